@@ -1,0 +1,74 @@
+"""What can be had without a model. A score means something only beside these."""
+
+import random
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from reanalogy.scoring.alignment import Column, align, varies
+from reanalogy.scoring.classes import generalise, literal, run
+
+MAX_OPEN_ENDS = 4  # each multiplies the ways in which `re` can backtrack
+
+
+def copy(facts: Sequence[str], rng: random.Random) -> str:
+    """Repeat a fact."""
+    return rng.choice(facts)
+
+
+def mutate(facts: Sequence[str], rng: random.Random) -> str:
+    """Change one character, where the facts vary most, to a like one seen in that place."""
+    columns = _columns(facts)
+    varying = [column for column in columns if varies(column)] or columns
+    column = max(varying, key=lambda column: (len(set(column)), len(set("".join(column)))))
+    kinds: dict[str, list[str]] = {}
+    for char in sorted(set("".join(column))):
+        kinds.setdefault(_kind(char), []).append(char)
+    alike = max(kinds.values(), key=len)
+    if len(alike) == 1:
+        alike = sorted(set("".join(column)))
+
+    before = columns[: next(i for i, other in enumerate(columns) if other is column)]
+    places = [
+        (fact, sum(len(other[row]) for other in before) + offset)
+        for row, fact in enumerate(facts)
+        for offset, char in enumerate(column[row])
+        if char in alike
+    ]
+    rng.shuffle(places)
+    rng.shuffle(alike)
+    mutants = (fact[:at] + char + fact[at + 1 :] for fact, at in places for char in alike)
+    return next((mutant for mutant in mutants if mutant not in facts), facts[0])
+
+
+def template(facts: Sequence[str]) -> str:
+    """A Python regex for all the facts: shared substrings as they are, classes for the rest."""
+    columns = _columns(list(dict.fromkeys(facts)))
+    open_ends = [at for at, pair in enumerate(pairwise(columns)) if _is_open_ended(*pair)]
+    if len(open_ends) > MAX_OPEN_ENDS:
+        rest = open_ends[MAX_OPEN_ENDS]
+        columns[rest:] = [tuple(map("".join, zip(*columns[rest:], strict=True)))]
+    return "".join(run(part).pattern if varies(part) else literal(part[0]) for part in columns)
+
+
+def _columns(facts: Sequence[str]) -> list[Column]:
+    """The facts cut into shared text and stretches of one class."""
+    columns: list[Column] = []
+    for column in align(facts):
+        columns += [part.column for part in generalise(column)] if varies(column) else [column]
+    return columns
+
+
+def _is_open_ended(column: Column, following: Column) -> bool:
+    """Whether a column's class could run on into the next, so that `re` must guess its end."""
+    if len(set(map(len, column))) == 1:
+        return False
+    pattern = run(column).pattern
+    return any(re.fullmatch(pattern, piece[0]) for piece in following if piece)
+
+
+def _kind(char: str) -> str:
+    for kind in (str.isdigit, str.islower, str.isupper, str.isspace):
+        if kind(char):
+            return kind.__name__
+    return "other"

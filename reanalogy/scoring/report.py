@@ -1,0 +1,98 @@
+"""report.html: one page that needs no network and runs no script."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from itertools import groupby
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
+import jinja2
+from markupsafe import Markup
+
+from reanalogy.scoring.breakdowns import by_feature, by_rule_length
+from reanalogy.scoring.cells import Cell, Row, by_series
+from reanalogy.scoring.metrics import HEADLINE_METRICS, METRICS, Sample
+from reanalogy.seeds import stable_seed
+from reanalogy.terminal import visible
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FAILURES_SHOWN = 10  # for each cell; samples.jsonl has them all
+
+MEANINGS = {
+    "fact_score": "The true rule matches the new fact. Copying a fact earns 1.",
+    "fact_score_prefix": "The true rule matches the start of the new fact.",
+    "novel_fact_score": "The true rule matches the new fact, and the prompt didn't show it.",
+    "rule_recall": "Share of unseen true facts that the inferred rule matches.",
+    "rule_rejection": "Share of near misses that the inferred rule rejects.",
+    "rule_score": "The inferred rule both matches unseen facts and rejects near misses.",
+    "rule_compiles": "The inferred rule is a valid regex.",
+    "rule_fits": "The inferred rule matches every fact of the prompt.",
+    "rule_exact": "The inferred rule has the true rule's normal form.",
+    "bits_per_byte": "The model's loss on an unseen true fact after the prompt. Lower is better.",
+    "timed_out": "A match ran out of time, and was scored as a miss.",
+}
+
+
+def render_report(
+    cells: Sequence[Cell],
+    differences: Sequence[Row],
+    figures: Mapping[str, "Figure"],
+    about: Mapping[str, str],
+) -> str:
+    environment = jinja2.Environment(
+        autoescape=True,
+        finalize=_as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(stretches=_stretches, failures=_failures, by_pair=_by_pair)
+    source = files("reanalogy.scoring").joinpath("report.html").read_text(encoding="utf-8")
+    return environment.from_string(source).render(
+        about=about,
+        cells=cells,
+        lines=by_series(cells),
+        counts=sorted({cell.n_facts for cell in cells}),
+        metrics=[metric for metric in METRICS if any(metric in c.estimates for c in cells)],
+        headline=HEADLINE_METRICS,
+        meanings=MEANINGS,
+        differences=differences,
+        images={name: _data_url(figure) for name, figure in figures.items()},
+        breakdowns={"by_rule_length": by_rule_length(cells), "by_feature": by_feature(cells)},
+        failures_shown=FAILURES_SHOWN,
+    )
+
+
+def _as_text(value: object) -> object:
+    """Escaping stops markup; this stops control characters, such as those that reverse text."""
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _stretches(text: str) -> list[tuple[bool, str]]:
+    """Printable and unprintable stretches, so that a newline looks unlike a backslash and an n."""
+    return [(printable, "".join(chars)) for printable, chars in groupby(text, str.isprintable)]
+
+
+def _failures(cell: Cell) -> list[Sample]:
+    """In an order that favours no kind of rule and is the same in every cell."""
+    failed = [sample for sample in cell.samples if sample.verdict != "novel"]
+    return sorted(failed, key=lambda sample: stable_seed(sample.rule))
+
+
+def _by_pair(differences: Sequence[Row]) -> list[dict[int, Row]]:
+    """A line of the table for each pair and top-k, holding its rows by fact count."""
+    lines: dict[tuple[object, ...], dict[int, Row]] = {}
+    place = itemgetter("model", "method", "other_model", "other_method", "top_k")
+    for row in sorted(differences, key=place):
+        lines.setdefault(place(row), {})[row["n_facts"]] = row
+    return list(lines.values())
+
+
+def _data_url(figure: "Figure") -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="png")
+    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()

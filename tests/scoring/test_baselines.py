@@ -1,0 +1,67 @@
+"""The baselines do what their names say, and `template` is sound on any facts."""
+
+import random
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reanalogy.scoring import template
+from reanalogy.scoring.baselines import mutate
+
+AWKWARD = st.text("ab01AF_ \n\t\x00\x1c-^]\\[.{}&|~#é٣²\u2028\ud800😀", max_size=12)
+
+
+@pytest.mark.parametrize(
+    ("facts", "expected"),
+    [
+        (["2024-01-05", "1999-12-31", "2007-06-18"], r"\d{4}-\d{2}-\d{2}"),
+        (["v1.20", "v33.4", "v5.678"], r"v\d+\.\d+"),
+        (["#0fa3c1", "#b7e902", "#41d8fe"], r"#[\da-f]{6}"),
+        (["QX1234", "LM987", "ZT56"], r"[A-Z]{2}\d+"),
+        (["ann@mail.org", "bert@post.org", "jo@x.org"], r"[a-z]+@[a-z]+\.org"),
+        (["x!%&=?<hr>", "~;7<hr>q@*({|"], r".+<hr>.*"),
+        (["cat", "cats"], "cats?"),
+        (["λόγος", "мир"], r"\w+"),
+        (["a+b (c)\n"], r"a\+b \(c\)\n"),
+    ],
+)
+def test_template_keeps_what_is_shared_and_generalises_the_rest(facts, expected):
+    assert template(facts) == expected
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(AWKWARD, AWKWARD), min_size=1, max_size=5), AWKWARD)
+def test_template_matches_every_fact(ends, middle):
+    facts = [start + middle + end for start, end in ends]
+    pattern = template(facts)
+    assert pattern.isprintable()
+    assert all(re.fullmatch(pattern, fact) for fact in facts)
+
+
+@pytest.mark.parametrize("n_fields", [20, 2000])
+def test_template_of_long_facts_cannot_backtrack_without_end(n_fields):
+    rng = random.Random(0)
+    facts = [
+        "key:".join("".join(rng.choices("!%&=?<>~", k=rng.randint(2, 9))) for _ in range(n_fields))
+        for _ in range(8)
+    ]
+    pattern = template(facts)
+    assert pattern.count(".+") <= 5
+    assert all(re.fullmatch(pattern, fact) for fact in facts)
+
+
+def test_mutate_changes_one_character_where_the_facts_vary():
+    facts = ["id-17.png", "id-420.png", "id-9.png"]
+    for seed in range(30):
+        mutant = mutate(facts, random.Random(seed))
+        assert re.fullmatch(r"id-\d+\.png", mutant)
+        (source,) = (fact for fact in facts if len(fact) == len(mutant))
+        assert sum(a != b for a, b in zip(source, mutant, strict=True)) == 1
+
+
+@pytest.mark.parametrize("facts", [["a"], ["a", "b"], ["a", "aa"], ["é\n"]])
+def test_mutate_answers_even_with_nothing_to_go_on(facts):
+    assert len(mutate(facts, random.Random(0))) in map(len, facts)

@@ -1,0 +1,150 @@
+"""Results can be recounted from their files, and hostile text stays text in all of them."""
+
+import csv
+import json
+import random
+import re
+from collections import defaultdict
+from html.parser import HTMLParser
+
+import pytest
+
+from reanalogy.errors import UserError
+from reanalogy.scoring import METHODS, METRICS, Grid, Results, Sample, spreadsheet_safe, sweep
+from reanalogy.scoring.intervals import estimate
+
+GRID = Grid(METHODS, top_k=(2, 6), n_facts=(2, 5))
+HOSTILE = "=1+1<script>alert(1)</script>\x1b[2J\u202e$^$"
+
+
+def sample(model, method, rule, hit, novel=None, top_k=2):
+    scores = {"fact_score": hit, "novel_fact_score": hit if novel is None else novel}
+    scores["timed_out"] = 0
+    return Sample(model, method, top_k, 5, str(rule), "python", (), ("a",), "b", None, scores)
+
+
+@pytest.fixture(scope="module")
+def samples(learner, episodes):
+    hostile = learner(lambda facts, rng: (HOSTILE + "\ud800", HOSTILE), name=HOSTILE)
+    learners = [learner(name="regpt"), learner(name="gpt", dialect=None), hostile, None]
+    return [s for one in learners for s in sweep(one, episodes, GRID, batch_size=16)]
+
+
+@pytest.fixture(scope="module")
+def folder(samples, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("results")
+    Results(samples).write(folder, {"corpus": "tiny", "checkpoints": HOSTILE})
+    return folder
+
+
+def read_rows(folder):
+    with (folder / "results.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_lines(folder):
+    return [json.loads(line) for line in (folder / "samples.jsonl").read_text().splitlines()]
+
+
+def test_results_can_be_recounted_from_samples_with_re(folder):
+    cells = defaultdict(list)
+    for line in read_lines(folder):
+        keys = (line["model"], line["method"], line["top_k"], line["n_facts"])
+        cells[tuple(spreadsheet_safe(str(key)) for key in keys)].append(line)
+    rows = read_rows(folder)
+    assert len(rows) == len(cells) == (3 + 1 + 3) * 4 + 3 * 2
+    for row in rows:
+        lines = cells[row["model"], row["method"], row["top_k"], row["n_facts"]]
+        written = [line for line in lines if line["fact"] is not None]
+        true = [line for line in written if re.fullmatch(line["rule"], line["fact"])]
+        novel = [line for line in true if line["fact"] not in line["facts"]]
+        started = [line for line in written if re.match(line["rule"], line["fact"])]
+        assert int(row["n_rules"]) == len(lines) == 8
+        assert float(row["fact_score"]) == len(true) / 8
+        assert float(row["novel_fact_score"]) == len(novel) / 8
+        assert float(row["fact_score_prefix"]) == len(started) / 8
+        assert [line for line in lines if line["verdict"] == "novel"] == novel
+
+
+def test_files_say_what_they_are(folder):
+    names = {path.name for path in folder.iterdir()}
+    assert names == {"results.csv", "samples.jsonl", "report.html"}
+    assert read_lines(folder)[0]["format_version"] == 1
+    copy = next(row for row in read_rows(folder) if row["method"] == "copy")
+    assert (copy["format_version"], copy["corpus"], copy["top_k"]) == ("1", "tiny", "0")
+    assert (copy["fact_score"], copy["novel_fact_score"], copy["rule_score"]) == ("1.0", "0.0", "")
+    assert all(f"{metric}{end}" in copy for metric in METRICS for end in ("", "_low", "_high"))
+
+
+def test_the_order_of_samples_does_not_matter(samples):
+    first, second = Results(samples), Results(random.Random(0).sample(samples, len(samples)))
+    assert (first.rows, first.differences) == (second.rows, second.differences)
+
+
+def test_intervals_agree_with_the_binomial():
+    # 0.5 plus or minus 1.96 * sqrt(0.25 / 400)
+    assert estimate([0, 1] * 200) == pytest.approx((0.5, 0.451, 0.549), abs=0.006)
+    assert estimate([0.7]) == (0.7, 0.7, 0.7)
+
+
+def test_differences_are_paired_on_the_rules_that_both_have():
+    # Apart, 0.50 and 0.56 on 100 rules can't be told from each other; rule by rule they can.
+    samples = [sample("gpt", "direct", rule, rule < 50) for rule in range(120)]
+    samples += [sample("regpt", "iil", rule, rule < 56) for rule in range(100)]
+    row = Results(samples).differences[0]
+    assert list(row.values())[:8] == ["regpt", "iil", "gpt", "direct", 2, 5, 100, "fact_score"]
+    assert row["difference"] == pytest.approx(0.06)
+    assert 0 < row["low"] < 0.06 < row["high"] < 0.13
+
+
+def test_the_table_has_the_papers_shape():
+    samples = [sample("baseline", "copy", rule, 1, novel=0, top_k=0) for rule in range(2)]
+    for top_k in (10, 2):
+        samples += [sample("regpt", "iil", rule, 1, novel=rule, top_k=top_k) for rule in range(2)]
+        samples += [sample("gpt", "direct", rule, rule, top_k=top_k) for rule in range(2)]
+    assert Results(samples).table().splitlines()[:8] == [
+        "fact_score / novel_fact_score",
+        "top-k  model     method  5 facts",
+        "-----  --------  ------  -----------",
+        "2      gpt       direct  0.50 / 0.50",
+        "       regpt     iil     1.00 / 0.50",
+        "10     gpt       direct  0.50 / 0.50",
+        "       regpt     iil     1.00 / 0.50",
+        "-      baseline  copy    1.00 / 0.00",
+    ]
+
+
+def test_hostile_text_stays_text_in_the_terminal_and_in_spreadsheets(samples, folder):
+    for text in (Results(samples).table(), *(path.read_text("utf-8") for path in folder.iterdir())):
+        assert text.replace("\n", "").isprintable()
+    cells = [cell for row in read_rows(folder) for cell in row.values()]
+    assert any(cell.startswith("'=1+1") for cell in cells)
+    assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
+    assert HOSTILE in {line["inferred_rule"] for line in read_lines(folder)}
+
+
+def test_the_report_is_self_contained_and_shows_markup_as_text(folder):
+    tags, texts = [], []
+    page = HTMLParser()
+    page.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    page.handle_data = texts.append
+    page.feed((folder / "report.html").read_text("utf-8"))
+    assert not {"script", "link", "iframe"} & {tag for tag, _ in tags}
+    assert [found["src"][:14] for _, found in tags if "src" in found] == ["data:image/png"] * 4
+    assert all(found["href"].startswith("#") for _, found in tags if "href" in found)
+    for text in ("=1+1<script>alert(1)</script>", "<b>.+</b>", "Differences between models"):
+        assert text in texts
+
+
+def test_one_rule_and_no_model_still_make_a_report(episodes, tmp_path):
+    results = Results(sweep(None, episodes[:1], Grid(("direct",), (1,), (1,)), batch_size=1))
+    results.write(tmp_path / "new", {})
+    assert "template" in (tmp_path / "new" / "report.html").read_text("utf-8")
+    assert results.differences == []
+
+
+def test_no_samples_or_two_models_of_one_name_are_refused():
+    with pytest.raises(UserError, match="nothing to score"):
+        Results([])
+    with pytest.raises(ValueError, match="names must differ"):
+        Results([sample("gpt", "direct", "a", 1)] * 2)
