@@ -1,0 +1,102 @@
+"""Show what the filter keeps of one or more corpora, and plot the paper's Figure 2."""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import median
+from typing import Any, get_args
+
+from reanalogy.corpus import CORPUS_NAMES, SPLITS, Corpus, load_corpus
+from reanalogy.corpus.building import REASONS
+from reanalogy.corpus.export import destination, json_lines
+from reanalogy.corpus.figures import PLOT_SUFFIXES, Profile, plot, profile
+from reanalogy.errors import UserError
+from reanalogy.files import write_text
+from reanalogy.rules import Dialect
+from reanalogy.terminal import notice, table, visible
+
+_NAMES = [name for name in CORPUS_NAMES if name != "file"]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("corpora", nargs="+", metavar="NAME_OR_FILE", help=f"{', '.join(_NAMES)}, or a file")
+    add("--dialect", choices=get_args(Dialect), help="default: the corpus's own; python for a file")
+    add("--json", action="store_true", help="print one JSON object a line, for each corpus")
+    add("-o", "--output", type=Path, metavar="FILE", help="write the kept rules as JSON Lines")
+    add("--plot", type=Path, metavar="FILE", help="draw Figure 2 as .png, .pdf or .svg")
+
+
+def run(args: argparse.Namespace) -> None:
+    _check(args)
+    files = [label for label in args.corpora if label not in _NAMES]
+    output = args.output and destination(args.output, files)
+    figure = args.plot and destination(args.plot, files)
+
+    corpora = {label: _load(label, args.dialect) for label in args.corpora}
+    profiles = {label: profile(corpus) for label, corpus in corpora.items()}
+    summaries = [_summary(label, corpora[label], profiles[label]) for label in corpora]
+    print(json_lines(summaries).rstrip() if args.json else _table(summaries))
+    if output:
+        (corpus,) = corpora.values()
+        rules = ({"pattern": p, "split": split} for split in SPLITS for p in corpus.split(split))
+        write_text(output, json_lines(rules))
+        notice(f"Wrote {args.output}")
+    if figure:
+        plot({visible(label): each for label, each in profiles.items()}, figure)
+        notice(f"Wrote {args.plot}")
+
+
+def _check(args: argparse.Namespace) -> None:
+    for label in args.corpora:
+        if label not in _NAMES and not Path(label).exists():
+            raise UserError(f"{label} is neither a file nor one of {', '.join(_NAMES)}.")
+    if args.output and len(args.corpora) > 1:
+        raise UserError("-o writes one corpus. Run the command once for each.")
+    if args.plot and args.plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise UserError(f"--plot needs a name that ends in one of {', '.join(PLOT_SUFFIXES)}.")
+
+
+def _load(label: str, dialect: Dialect | None) -> Corpus:
+    if label in _NAMES:
+        return load_corpus(label, dialect=dialect)
+    return load_corpus("file", path=label, dialect=dialect)
+
+
+def _summary(label: str, corpus: Corpus, shape: Profile) -> dict[str, Any]:
+    return {
+        "name": label,
+        "dialect": corpus.dialect,
+        "fingerprint": corpus.fingerprint,
+        "read": corpus.funnel.read,
+        "kept": corpus.kept,
+        "dropped": corpus.funnel.dropped,
+        "splits": {split: len(corpus.split(split)) for split in SPLITS},
+        "median_length": median(shape.lengths) if shape.lengths else None,
+        "median_similarity": round(median(shape.similarities), 3) if shape.similarities else None,
+        "skipped": corpus.funnel.skipped,
+    }
+
+
+def _table(summaries: list[dict[str, Any]]) -> str:
+    """A column for each corpus."""
+    reasons = [reason for reason in REASONS if any(reason in s["dropped"] for s in summaries)]
+    columns = [_column(summary, reasons) for summary in summaries]
+    return table([[heading, *(column[heading] for column in columns)] for heading in columns[0]])
+
+
+def _column(summary: Mapping[str, Any], reasons: list[str]) -> dict[str, str]:
+    return {
+        "corpus": summary["name"],
+        "dialect": summary["dialect"],
+        "read": f"{summary['read']:,}",
+        **{f"dropped: {reason}": f"{summary['dropped'].get(reason, 0):,}" for reason in reasons},
+        "kept": f"{summary['kept']:,}",
+        **{f"  {split}": f"{size:,}" for split, size in summary["splits"].items()},
+        **{
+            f"median {figure}": "-" if value is None else f"{value:g}"
+            for figure in ("length", "similarity")
+            for value in [summary[f"median_{figure}"]]
+        },
+        "fingerprint": summary["fingerprint"],
+    }

@@ -1,0 +1,37 @@
+"""Extract the regexes from Python source code, without running it."""
+
+import argparse
+from pathlib import Path
+
+from reanalogy.corpus.export import destination, json_lines
+from reanalogy.corpus.mining import mine
+from reanalogy.errors import UserError
+from reanalogy.files import write_text
+from reanalogy.terminal import notice
+
+_UNREADABLE_SHOWN = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("targets", nargs="+", metavar="PATH", help="a file, folder or git URL")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="write JSON Lines here, not to stdout"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    output = args.output and destination(args.output, args.targets)
+    haul = mine(args.targets)
+    for message in haul.unreadable[:_UNREADABLE_SHOWN]:
+        notice(f"Skipped {message}")
+    if not haul.files_read:
+        raise UserError("Found no Python file that could be read, so nothing was written.")
+    if output:
+        write_text(output, json_lines(haul.records))
+    else:
+        print(json_lines(haul.records), end="")
+    distinct = len({record["pattern"] for record in haul.records})
+    notice(
+        f"Regexes: {len(haul.records):,} found, {distinct:,} distinct. "
+        f"Files: {haul.files_read:,} read, {len(haul.unreadable):,} unreadable."
+    )

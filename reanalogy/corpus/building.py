@@ -1,0 +1,123 @@
+"""The filter and the split: from raw patterns to a corpus, wherever the patterns came from."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reanalogy.corpus.corpus import SPLITS, Corpus, Funnel, Split
+from reanalogy.rules import (
+    MAX_LENGTH,
+    Dialect,
+    InvalidRule,
+    NoMatch,
+    OnlyLongerMatches,
+    Rule,
+    RuleError,
+)
+from reanalogy.seeds import stable_seed
+from reanalogy.terminal import progress
+
+MIN_FACTS = 13  # twelve to show and one new
+_DRAWS = (16, 48, 136)  # 200 in all; most rules pass on the first few, and some draw slowly
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+# Mistakes come first, so that a report which is cut short still shows them.
+REASONS = (
+    "unreadable",
+    "invalid",
+    "lone_surrogate",
+    "matches_nothing",
+    "only_longer_matches",
+    "gave_up",
+    "too_long",
+    "too_few_facts",
+    "duplicate",
+)
+_REASON_OF_ERROR = {
+    InvalidRule: "invalid",
+    NoMatch: "matches_nothing",
+    OnlyLongerMatches: "only_longer_matches",
+}
+
+
+class Entry(NamedTuple):
+    """One record of a source."""
+
+    pattern: str
+    where: str = ""  # such as "line 3"; only a user's own file has this
+    problem: str = ""  # why the record holds no pattern, if it doesn't
+
+
+class _Dropped(Exception):
+    def __init__(self, reason: str, explanation: str) -> None:
+        super().__init__(explanation)
+        self.reason = reason
+
+
+def build_corpus(name: str, entries: Sequence[Entry], dialect: Dialect) -> Corpus:
+    """Filter and split. The order of the entries has no effect on the fingerprint."""
+    kept: dict[Split, list[str]] = {split: [] for split in SPLITS}
+    dropped: Counter[str] = Counter()
+    skipped: dict[str, list[str]] = {reason: [] for reason in REASONS}
+    seen: set[str] = set()
+    with progress(f"Filtering {name}", len(entries), "patterns") as bar:
+        for entry in entries:
+            bar.update()
+            if not entry.problem:
+                if entry.pattern in seen:
+                    dropped["duplicate"] += 1
+                    continue
+                seen.add(entry.pattern)
+            try:
+                kept[_admit(entry, dialect)].append(entry.pattern)
+            except _Dropped as drop:
+                dropped[drop.reason] += 1
+                if entry.where:
+                    skipped[drop.reason].append(f"{entry.where}: {drop}")
+    funnel = Funnel(
+        read=len(entries),
+        dropped={reason: dropped[reason] for reason in REASONS if dropped[reason]},
+        skipped=tuple(message for messages in skipped.values() for message in messages),
+    )
+    # Ordered by a hash, so that the first n rules of a split are a fair sample of it.
+    train, val, test = (tuple(sorted(kept[split], key=stable_seed)) for split in SPLITS)
+    return Corpus(name, dialect, train, val, test, funnel)
+
+
+def split_of(rule: Rule) -> Split:
+    """80/10/10 by the normal form alone, so a rule has the same split in every corpus."""
+    tenth = stable_seed(rule.normal_form) % 10
+    return "train" if tenth < 8 else "val" if tenth == 8 else "test"
+
+
+def varied_facts(rule: Rule) -> list[str]:
+    """The first MIN_FACTS distinct, non-empty facts in 200 seeded draws, or as many as came."""
+    rng = random.Random(stable_seed("filter", rule.pattern))
+    facts: dict[str, None] = {}
+    for count in _DRAWS:
+        facts.update(dict.fromkeys(filter(None, rule.sample(count, seed=rng))))
+        if len(facts) >= MIN_FACTS:
+            break
+    return list(facts)[:MIN_FACTS]
+
+
+def _admit(entry: Entry, dialect: Dialect) -> Split:
+    """The entry's split, if it passes the filter."""
+    pattern = entry.pattern
+    if entry.problem:
+        raise _Dropped("unreadable", entry.problem)
+    if len(pattern) > MAX_LENGTH:
+        raise _Dropped("too_long", f"{len(pattern)} characters, over the limit of {MAX_LENGTH}")
+    if _SURROGATE.search(pattern):
+        raise _Dropped("lone_surrogate", "holds a lone surrogate, which UTF-8 can't encode")
+    try:
+        rule = Rule(pattern, dialect=dialect)
+        found = len(varied_facts(rule))
+        if found < MIN_FACTS:
+            raise _Dropped("too_few_facts", f"{pattern} gives {found} of {MIN_FACTS} facts needed")
+        return split_of(rule)
+    except RuleError as error:
+        reasons = (reason for kind, reason in _REASON_OF_ERROR.items() if isinstance(error, kind))
+        raise _Dropped(next(reasons, "gave_up"), str(error)) from error

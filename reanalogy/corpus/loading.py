@@ -1,0 +1,77 @@
+"""From a corpus's name to the corpus: pick the source, and build it unless it is cached."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import get_args
+
+from reanalogy.corpus.building import Entry, build_corpus
+from reanalogy.corpus.cache import cached
+from reanalogy.corpus.corpus import Corpus
+from reanalogy.corpus.environment import describe_environment, mine_environment
+from reanalogy.corpus.sources import CORPUS_NAMES, PUBLISHED
+from reanalogy.corpus.user_files import is_saved_corpus, parse_entries, read_text
+from reanalogy.errors import UserError
+from reanalogy.rules import Dialect
+from reanalogy.terminal import notice
+
+_SKIPS_SHOWN = 20
+
+
+def load_corpus(
+    name: str, *, path: str | Path | None = None, dialect: Dialect | None = None
+) -> Corpus:
+    """The corpus called `name`, or with "file", the rules in `path`.
+
+    `dialect` defaults to the source's own, which for a file is Python. Give "python" to read
+    `kb13` or `nl_rx_turk` as the paper did.
+    """
+    if name not in CORPUS_NAMES:
+        raise UserError(f"There is no corpus {name!r}. Choose from {', '.join(CORPUS_NAMES)}.")
+    if dialect not in (None, *get_args(Dialect)):
+        raise UserError(f"There is no dialect {dialect!r}. Choose python or brics.")
+    if name == "file":
+        if not path:
+            raise UserError("The file corpus needs a path, as in data=file data.path=rules.txt.")
+        return _load_file(Path(path).expanduser(), dialect)
+    if path:
+        raise UserError(f"The {name} corpus takes no path. To read {path}, use data=file.")
+    if name == "local":
+        return _load_named(name, "python", dialect, describe_environment(), mine_environment)
+    source = PUBLISHED[name]
+    checksums = " ".join(file.checksum for file in source.files)
+    return _load_named(name, source.dialect, dialect, checksums, source.patterns)
+
+
+def _load_named(
+    name: str, own: Dialect, asked: Dialect | None, key: str, patterns: Callable[[], list[str]]
+) -> Corpus:
+    dialect = asked or own
+    if own == "python" and dialect != own:
+        raise UserError(f"The {name} corpus holds Python regexes, so it can't be read as {asked}.")
+    return cached(
+        name,
+        f"{dialect} {key}",
+        lambda: build_corpus(name, [Entry(pattern) for pattern in patterns()], dialect),
+    )
+
+
+def _load_file(path: Path, asked: Dialect | None) -> Corpus:
+    text = read_text(path)
+    if is_saved_corpus(text):
+        corpus = Corpus.read(path)
+        if asked not in (None, corpus.dialect):
+            raise UserError(f"{path} is a saved {corpus.dialect} corpus; give no other dialect.")
+        return corpus
+    dialect = asked or "python"
+    corpus = cached(
+        "file",
+        f"{dialect} {path.suffix} {hashlib.sha256(text.encode()).hexdigest()}",
+        lambda: build_corpus("file", parse_entries(text, path), dialect),
+    )
+    skipped = corpus.funnel.skipped
+    for message in skipped[:_SKIPS_SHOWN]:
+        notice(f"Skipped {path}, {message}")
+    if (more := len(skipped) - _SKIPS_SHOWN) > 0:
+        notice(f"Skipped {more:,} more; `reanalogy corpus {path} --json` lists them all.")
+    return corpus

@@ -1,0 +1,166 @@
+"""The regexes in one Python module: calls into `re`, and Pygments' lexer tables.
+
+Statements are followed in order, noting what each name holds, so aliases and constants need no
+special cases. Nothing is run.
+"""
+
+import ast
+import re
+from collections import ChainMap, deque
+from typing import NamedTuple
+
+from reanalogy.corpus.constants import FLAG_LETTERS, Function, Value, evaluate, flags_of
+
+# The functions that take a pattern first, and which positional argument is their flags.
+_FLAGS_POSITION = {
+    **dict.fromkeys(["match", "fullmatch", "search", "findall", "finditer"], 2),
+    **{"compile": 1, "split": 3, "sub": 4, "subn": 4},
+}
+_RE_MEMBERS: dict[str, Value] = {
+    **{name: Function(name) for name in [*_FLAGS_POSITION, "escape"]},
+    **{name: frozenset(letter) for name, letter in FLAG_LETTERS.items()},
+    **{letter.upper(): frozenset(letter) for letter in FLAG_LETTERS.values()},
+}
+_RE_MODULES = ("re", "regex")
+
+_Scope = ChainMap[str, Value]
+_Callable = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+
+class Found(NamedTuple):
+    pattern: str  # with its flags inline
+    line: int
+
+
+def find_regexes(source: bytes) -> list[Found]:
+    """Takes bytes, so that the parser honours a byte-order mark or a `coding:` line."""
+    finder = _Finder(source.splitlines())
+    finder.visit(ast.parse(source), ChainMap())
+    while finder.functions:
+        finder.visit_function(*finder.functions.popleft())
+    return sorted(finder.found, key=lambda found: found.line)
+
+
+class _Finder:
+    def __init__(self, lines: list[bytes]) -> None:
+        self._lines = lines
+        self._leads = {*_RE_MODULES, "RegexLexer"}  # and each alias of `re` or its functions
+        self.found: list[Found] = []
+        # Bodies wait until their surroundings are done: they may use names defined below them.
+        self.functions: deque[tuple[_Callable, _Scope]] = deque()
+        self._around_class: dict[int, _Scope] = {}
+
+    def visit(self, node: ast.AST, scope: _Scope) -> None:
+        if isinstance(node, ast.Name):
+            if isinstance(node.ctx, ast.Store):  # a loop variable, say: no longer a constant
+                scope[node.id] = None
+        elif isinstance(node, ast.Call):
+            self._call(node, scope)
+            self._children(node, scope)
+        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+            self._assignment(node, scope)
+        elif isinstance(node, _Callable):
+            self._function(node, scope)
+        elif isinstance(node, ast.ClassDef):
+            self._class(node, scope)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            self._import(node, scope)
+        elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+            inner = scope.new_child()
+            for loop in node.generators:  # its variables are bound before the rest reads them
+                self.visit(loop.target, inner)
+            self._children(node, inner)
+        elif not isinstance(node, ast.Constant):
+            self._children(node, scope)
+
+    def visit_function(self, node: _Callable, scope: _Scope) -> None:
+        text = b"\n".join(self._lines[node.lineno - 1 : node.end_lineno]).decode(errors="replace")
+        if not any(re.search(rf"{lead}\b(?<!\w{lead})", text) for lead in self._leads):
+            return  # most bodies end here; walking them all would take as long as parsing did
+        for statement in node.body if isinstance(node.body, list) else [node.body]:
+            self.visit(statement, scope)
+
+    def _children(self, node: ast.AST, scope: _Scope) -> None:
+        for child in ast.iter_child_nodes(node):
+            self.visit(child, scope)
+
+    def _call(self, call: ast.Call, scope: _Scope) -> None:
+        function = evaluate(call.func, scope)
+        if not isinstance(function, Function) or function.name not in _FLAGS_POSITION:
+            return
+        arguments: dict[int | str | None, ast.expr] = dict(enumerate(call.args))
+        arguments.update((keyword.arg, keyword.value) for keyword in call.keywords)
+        pattern = arguments.get(0) or arguments.get("pattern")
+        flags = arguments.get(_FLAGS_POSITION[function.name]) or arguments.get("flags")
+        self._record(evaluate(pattern, scope), flags_of(evaluate(flags, scope)), call.lineno)
+
+    def _assignment(self, node: ast.Assign | ast.AnnAssign | ast.AugAssign, scope: _Scope) -> None:
+        if isinstance(node, ast.AugAssign):
+            value = evaluate(ast.BinOp(node.target, node.op, node.value), scope)
+        else:
+            value = evaluate(node.value, scope)
+        if node.value:
+            self.visit(node.value, scope)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            if isinstance(target, ast.Name):
+                self._bind(target.id, value, scope)
+            else:
+                self.visit(target, scope)
+
+    def _function(self, node: _Callable, scope: _Scope) -> None:
+        self.visit(node.args, scope)  # default values
+        for decorator in getattr(node, "decorator_list", []):
+            self.visit(decorator, scope)
+        args = node.args
+        parameters = [*args.posonlyargs, *args.args, *args.kwonlyargs, args.vararg, args.kwarg]
+        names: dict[str, Value] = {parameter.arg: None for parameter in parameters if parameter}
+        outer = self._around_class.get(id(scope))
+        if outer is not None:  # a method sees its class only through `self` or `cls`
+            names.update(dict.fromkeys(names.keys() & {"self", "cls"}, scope.maps[0]))
+        self.functions.append((node, (scope if outer is None else outer).new_child(names)))
+        if not isinstance(node, ast.Lambda):
+            scope[node.name] = None
+
+    def _class(self, node: ast.ClassDef, scope: _Scope) -> None:
+        body = scope.new_child()
+        self._around_class[id(body)] = scope
+        self._children(node, body)
+        del self._around_class[id(body)]
+        scope[node.name] = body.maps[0]
+        if any(ast.unparse(base).endswith("Lexer") for base in node.bases):
+            self._lexer(node, body)
+
+    def _lexer(self, node: ast.ClassDef, body: _Scope) -> None:
+        """Read `tokens = {state: [(pattern, token), ...]}`."""
+        # Lexers are multi-line by default, to find lines in a file; a fact stands alone.
+        flags = flags_of(body.maps[0].get("flags")) - {"m"}
+        for statement in node.body:
+            match statement:
+                case ast.Assign([ast.Name("tokens")], ast.Dict() as table):
+                    states = (state for state in ast.walk(table) if isinstance(state, ast.List))
+                    for rule in (rule for state in states for rule in state.elts):
+                        if isinstance(rule, ast.Tuple) and len(rule.elts) >= 2:
+                            self._record(evaluate(rule.elts[0], body), flags, rule.lineno)
+
+    def _import(self, node: ast.Import | ast.ImportFrom, scope: _Scope) -> None:
+        for alias in node.names:
+            name = alias.asname or alias.name
+            if isinstance(node, ast.Import):
+                self._bind(name, _RE_MEMBERS if alias.name in _RE_MODULES else None, scope)
+            elif node.module not in _RE_MODULES or node.level:
+                scope[name] = None
+            elif name == "*":
+                for member, value in _RE_MEMBERS.items():
+                    self._bind(member, value, scope)
+            else:
+                self._bind(name, _RE_MEMBERS.get(alias.name), scope)
+
+    def _bind(self, name: str, value: Value, scope: _Scope) -> None:
+        scope[name] = value
+        if value is _RE_MEMBERS or isinstance(value, Function):
+            self._leads.add(name)
+
+    def _record(self, pattern: Value, flags: frozenset[str], line: int) -> None:
+        if isinstance(pattern, str) and pattern:
+            inline = f"(?{''.join(sorted(flags))})" if flags else ""
+            self.found.append(Found(inline + pattern, line))

@@ -1,0 +1,110 @@
+"""A user's own rules, as people really save them: find the encoding, then the format."""
+
+import codecs
+import re
+from pathlib import Path
+
+from reanalogy.corpus.building import Entry
+from reanalogy.corpus.corpus import FORMAT
+from reanalogy.corpus.records import csv_entries, json_entries
+from reanalogy.errors import UserError
+
+MAX_FILE_BYTES = 100_000_000
+_BYTE_ORDER_MARKS = {  # UTF-32 first: its little-endian mark starts with UTF-16's
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_OTHER_FORMATS = (".yaml", ".yml", ".toml", ".xml", ".xls", ".xlsx", ".rtf", ".pkl", ".gz", ".zip")
+_SAVE_AS = "Save the rules as UTF-8 text, JSON, JSON Lines or CSV."
+_JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"\w+"\s*:\s*["\[\d]|\[\n|\[\s*"[^"\n]*",\s*")')
+_CSV_HEADER = re.compile(r'(?i)\s*(?:\w+[,;\t])*"?(?:pattern|regex)"?(?:[,;\t]\w+)*\n')
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with every kind of line end as \\n."""
+    if path.is_dir() or path.suffix == ".py":
+        raise UserError(
+            f"{path} is not a file of rules. To take the regexes from source code, run "
+            f"`reanalogy mine {path} -o rules.jsonl`."
+        )
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"Can't read {path}: {error.strerror}.") from error
+    if len(content) > MAX_FILE_BYTES:
+        raise UserError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB. Keep only its patterns.")
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise UserError(f"{path}: {path.suffix} files aren't supported. {_SAVE_AS}")
+    text = re.sub(r"\r*\n|\r", "\n", _decode(content, path))
+    # Files joined with `cat` have byte-order marks inside, and with `copy`, a Ctrl-Z at the end.
+    return re.sub("(?m)^\ufeff+", "", text).removesuffix("\x1a")
+
+
+def is_saved_corpus(text: str) -> bool:
+    return bool(re.match(rf'\{{\s*"format": "{FORMAT}"', text))
+
+
+def parse_entries(text: str, path: Path) -> list[Entry]:
+    """The file's records. Its suffix names the format, since any line of text may be a regex."""
+    suffix = path.suffix.lower()
+    try:
+        if not text.strip():
+            entries = []
+        elif suffix in (".json", ".jsonl", ".ndjson"):
+            entries = json_entries(text, expect_lines=suffix != ".json")
+        elif suffix in (".csv", ".tsv"):
+            entries = csv_entries(text)
+        else:
+            entries = _text_entries(text)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+    if not entries:
+        raise UserError(f"{path} holds no patterns.")
+    if all(entry.problem for entry in entries):
+        raise UserError(f"{path} holds no patterns; {entries[0].where}: {entries[0].problem}.")
+    return entries
+
+
+def _text_entries(text: str) -> list[Entry]:
+    header = _CSV_HEADER.match(text)
+    if _JSON_START.match(text) or (header and re.search("[,;\t]", header[0])):
+        name, suffix = ("CSV", ".csv") if header else ("JSON", ".json")
+        raise UserError(
+            f"its name says one pattern a line, but it starts like {name}. Rename it to end in "
+            f"{suffix}, or if that really is a pattern, move it further down."
+        )
+    # Not `splitlines`, which also breaks at form feeds and other characters a pattern may hold.
+    lines = enumerate(text.split("\n"), start=1)
+    return [Entry(line, f"line {number}") for number, line in lines if line.strip()]
+
+
+def _decode(content: bytes, path: Path) -> str:
+    encoding = _encoding_of(content)
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        # Legacy encodings can't be told apart, and a wrong guess would change the rules.
+        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise UserError(
+            f"{path}, line {line}: byte {content[error.start]:#04x} is not {encoding.upper()}, "
+            f"so the encoding is unknown. {_SAVE_AS}"
+        ) from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UserError(f"{path}, line {line}: a NUL byte, so this is not plain text. {_SAVE_AS}")
+    return text
+
+
+def _encoding_of(content: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if content.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
+    start = content[:1000]
+    for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
+        if high_bytes.count(0) > len(high_bytes) / 2:
+            return encoding
+    return "utf-8"
