@@ -1,0 +1,5 @@
+"""Can a language model infer a rule from examples? Rules are regexes; facts are their matches."""
+
+from reanalogy.rules import Rule, RuleError
+
+__all__ = ["Rule", "RuleError"]

@@ -1,0 +1,122 @@
+"""Sets of characters. `re` decides what is in one; this module decides what is drawn from it."""
+
+import re
+import string
+import sys
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate
+from typing import Any
+
+Ranges = tuple[tuple[int, int], ...]  # sorted, disjoint and inclusive code points
+
+ASCII = "".join(map(chr, range(0x80)))
+_PRINTABLE = ASCII[0x20:0x7F]
+_LATIN = "".join(map(chr, range(0x250)))
+_SURROGATES = range(0xD800, 0xE000)
+
+
+class CharClass:
+    """One character out of a set.
+
+    `source` is a Python pattern for it, flags included. `written` holds the characters that it
+    names one by one or by range, and `spaces` says that it names `\\s`: unlike the other members
+    outside printable ASCII, those are meant to be drawn.
+    """
+
+    def __init__(self, source: str, written: Ranges, spaces: bool) -> None:
+        self.source = source
+        self.written = written
+        self._spaces = spaces
+        self._pattern = re.compile(source)
+
+    def __contains__(self, char: str) -> bool:
+        return self._pattern.match(char) is not None
+
+    def among(self, chars: str) -> Ranges:
+        return ranges_of(self._pattern.findall(chars))
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        """Every member. This scans all of Unicode, which takes milliseconds."""
+        runs = re.finditer(f"(?:{self.source})++", _every_character())
+        return tuple((run.start(), run.end() - 1) for run in runs)
+
+    @cached_property
+    def pool(self) -> Sequence[str]:
+        """The members that facts are drawn from."""
+        written = _without_surrogates(self.written)
+        likely = _PRINTABLE + string.whitespace * self._spaces
+        if len(named := _Spread(written)) <= 1024:
+            likely += "".join(named).swapcase()
+        ranges = merged(written + self.among(likely)) or self.among(_LATIN)
+        members = _Spread(ranges or _without_surrogates(self.ranges))
+        return "".join(members) if len(members) <= 256 else members
+
+
+@lru_cache(maxsize=16384)
+def char_class(source: str, written: Ranges = (), spaces: bool = False) -> CharClass:
+    """A shared instance: a corpus has far fewer different classes than rules."""
+    return CharClass(source, written, spaces)
+
+
+def merged(ranges: Iterable[tuple[int, int]]) -> Ranges:
+    result: list[tuple[int, int]] = []
+    for first, last in sorted(ranges):
+        if result and first <= result[-1][1] + 1:
+            result[-1] = (result[-1][0], max(last, result[-1][1]))
+        else:
+            result.append((first, last))
+    return tuple(result)
+
+
+def ranges_of(chars: Iterable[str]) -> Ranges:
+    return merged((code, code) for code in map(ord, chars))
+
+
+def spell_ranges(ranges: Ranges, *, negated: bool = False) -> str:
+    """A class that every regex engine reads in the same way."""
+    if not ranges:
+        return r"[\s\S]" if negated else r"[^\s\S]"
+    members = "".join(_spell(a) if a == b else f"{_spell(a)}-{_spell(b)}" for a, b in ranges)
+    if len(ranges) == 1 and ranges[0][0] == ranges[0][1] and not negated:
+        return members
+    return f"[{'^' * negated}{members}]"
+
+
+def _spell(code: int) -> str:
+    if code > 0x7F:
+        return f"\\U{code:08x}"
+    return chr(code) if chr(code).isalnum() else f"\\x{code:02x}"
+
+
+def _without_surrogates(ranges: Ranges) -> Ranges:
+    below = [(first, min(last, _SURROGATES.start - 1)) for first, last in ranges]
+    above = [(max(first, _SURROGATES.stop), last) for first, last in ranges]
+    return tuple((first, last) for first, last in below + above if first <= last)
+
+
+@cache
+def _every_character() -> str:
+    codes = array("I", range(sys.maxunicode + 1))
+    return codes.tobytes().decode(f"utf-32-{sys.byteorder[0]}e", "surrogatepass")
+
+
+class _Spread(Sequence[str]):
+    """The characters in some ranges, without storing each of them."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        self._ranges = ranges
+        self._offsets = [0, *accumulate(last - first + 1 for first, last in ranges)]
+
+    def __len__(self) -> int:
+        return self._offsets[-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        which = bisect_right(self._offsets, index) - 1
+        return chr(self._ranges[which][0] + index - self._offsets[which])
+
+
+ANYTHING = char_class(r"[\s\S]")

@@ -1,0 +1,38 @@
+"""Showing things to a person. Results go to stdout; notices and progress go to stderr."""
+
+import sys
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+
+def visible(text: str) -> str:
+    """The text with control characters spelt out, so that it can't drive a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def notice(message: str) -> None:
+    """Say something without tearing a progress bar."""
+    tqdm.write("\n".join(map(visible, message.split("\n"))), file=sys.stderr)
+
+
+def progress(description: str, total: int | None, unit: str, *, show: bool = True) -> tqdm:
+    """A progress bar that goes easy on log files."""
+    interval = 0.2 if sys.stderr.isatty() else 30
+    return tqdm(
+        desc=description,
+        total=total,
+        unit=f" {unit}",
+        disable=not show,
+        mininterval=interval,
+        maxinterval=2 * interval,
+        dynamic_ncols=True,
+    )
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Aligned columns; the first row is the header."""
+    cells = [[visible(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
