@@ -9,7 +9,7 @@ Column = tuple[str, ...]  # one piece of each fact
 
 MAX_SEARCHED = 256  # in longer text only shared ends are found, which keeps the work linear
 MAX_CHANCE = 0.05  # a shared substring that luck gives more often than this is ignored
-MAX_SEPARATORS = 4  # text with more kinds of punctuation than this is free text
+MAX_STRAYS = 2  # kinds of punctuation in only some facts; with more, it is free text
 
 
 def align(facts: Sequence[str]) -> list[Column]:
@@ -30,9 +30,10 @@ def varies(column: Column) -> bool:
     return len(set(column)) > 1
 
 
-def is_free_text(text: str) -> bool:
-    """Whether it has too much punctuation for any class but a wide one."""
-    return len(set(re.findall(r"[^\w\s]", text))) > MAX_SEPARATORS
+def is_free_text(pieces: Sequence[str]) -> bool:
+    """Whether punctuation comes and goes as it does under `.`, rather than giving structure."""
+    marks = [set(re.findall(r"[^\w\s]", piece)) for piece in pieces]
+    return len(set.union(*marks) - set.intersection(*marks)) > MAX_STRAYS
 
 
 def _shared_prefix(facts: Sequence[str]) -> str:
@@ -53,17 +54,17 @@ def _anchor(facts: Sequence[str]) -> str | None:
             longest = shortest[start:end]
     if longest and _chance(longest, facts) < MAX_CHANCE:
         return longest
-    if is_free_text("".join(facts)):
+    if is_free_text(facts):
         return None
-    # Among letters and digits, punctuation that every fact has is a separator.
-    separators = re.findall(r"[^\w\s]|_", shortest)
+    # Among letters and digits, punctuation that every fact has is a separator. So is a space,
+    # unless other white space shows it to be one draw of `\s`.
+    separators = re.findall(r"[^\w\s]|_", shortest) + [" "] * "".join(facts).isprintable()
     return next((char for char in separators if all(char in fact for fact in facts)), None)
 
 
 def _chance(shared: str, facts: Sequence[str]) -> float:
     """How many substrings this long we expect random text of the facts' lengths to share."""
-    text = "".join(facts)
-    alphabet = 95 if is_free_text(text) else max(10, len(set(text)))
+    alphabet = 95 if is_free_text(facts) else max(10, len(set("".join(facts))))
     at_one_place = alphabet ** -len(shared)
     fewest, *places = sorted(len(fact) - len(shared) + 1 for fact in facts)
     return fewest * math.prod(1 - (1 - at_one_place) ** count for count in places)

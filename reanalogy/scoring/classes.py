@@ -49,10 +49,9 @@ def generalise(column: Column, cuts_left: int = 3) -> list[Run]:
 
 
 def run(column: Column) -> Run:
-    text = "".join(column)
-    members, size = _class(text)
+    members, size = _class(column)
     repeat, n_lengths = _repeat({len(piece) for piece in column})
-    bits = len(text) * math.log2(size) + len(column) * math.log2(n_lengths)
+    bits = sum(map(len, column)) * math.log2(size) + len(column) * math.log2(n_lengths)
     return Run(column, members + repeat, bits)
 
 
@@ -74,12 +73,12 @@ def _cuts(column: Column) -> Iterator[tuple[Column, Column]]:
                 yield left, right
 
 
-def _class(text: str) -> tuple[str, int]:
-    """The narrowest usual class that holds the text's characters, and roughly its size."""
-    chars = set(text)
+def _class(column: Column) -> tuple[str, int]:
+    """The narrowest usual class that holds the column's characters, and roughly its size."""
+    chars = set("".join(column))
     if len(chars) == 1:
-        return literal(text[0]), 1
-    if is_free_text(text):
+        return literal(chars.pop()), 1
+    if is_free_text(column):
         return (r"[\s\S]", 100) if "\n" in chars else (".", 95)
     letters = {char for char in chars if char.isalnum() or char == "_"}
     name = next((name for name, held in WORD_CLASSES.items() if letters.issubset(held)), r"\w")

@@ -1,15 +1,20 @@
 """The baselines do what their names say, and `template` is sound on any facts."""
 
+import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reanalogy.scoring import template
+from reanalogy.corpus.building import split_of
+from reanalogy.scoring import Grid, Results, make_episodes, sweep, template
 from reanalogy.scoring.baselines import mutate
+from reanalogy.scoring.metrics import read_rule
 
+PYPI = Path(__file__).parents[3] / "shared/data/corpora/pypi-uniquePatterns.json"
 AWKWARD = st.text("ab01AF_ \n\t\x00\x1c-^]\\[.{}&|~#é٣²\u2028\ud800😀", max_size=12)
 
 
@@ -22,6 +27,7 @@ AWKWARD = st.text("ab01AF_ \n\t\x00\x1c-^]\\[.{}&|~#é٣²\u2028\ud800😀", max
         (["QX1234", "LM987", "ZT56"], r"[A-Z]{2}\d+"),
         (["ann@mail.org", "bert@post.org", "jo@x.org"], r"[a-z]+@[a-z]+\.org"),
         (["x!%&=?<hr>", "~;7<hr>q@*({|"], r".+<hr>.*"),
+        (["1/2 3:45.6", "78/90 12:3.45", "9/87 6:54.321"], r"\d+/\d+ \d+:\d+\.\d+"),
         (["cat", "cats"], "cats?"),
         (["λόγος", "мир"], r"\w+"),
         (["a+b (c)\n"], r"a\+b \(c\)\n"),
@@ -49,7 +55,7 @@ def test_template_of_long_facts_cannot_backtrack_without_end(n_fields):
         for _ in range(8)
     ]
     pattern = template(facts)
-    assert pattern.count(".+") <= 5
+    assert 1 <= pattern.count("+") <= 5
     assert all(re.fullmatch(pattern, fact) for fact in facts)
 
 
@@ -65,3 +71,17 @@ def test_mutate_changes_one_character_where_the_facts_vary():
 @pytest.mark.parametrize("facts", [["a"], ["a", "b"], ["a", "aa"], ["é\n"]])
 def test_mutate_answers_even_with_nothing_to_go_on(facts):
     assert len(mutate(facts, random.Random(0))) in map(len, facts)
+
+
+@pytest.mark.skipif(not PYPI.exists(), reason="needs the pypi patterns in ../shared")
+def test_the_baselines_are_no_straw_men_on_real_rules():
+    patterns = [json.loads(line)["pattern"] for line in PYPI.read_bytes().splitlines()[::20]]
+    rules = (read_rule(text, "python") for text in patterns if len(str(text)) <= 64)
+    val = [rule.pattern for rule in rules if rule and split_of(rule) == "val"]
+    episodes = make_episodes(val, "python", n_rules=200, seed=0)
+    samples = sweep(None, episodes, Grid(("direct",), (1,), (5,)), batch_size=64)
+    rows = {row["method"]: row for row in Results(samples).rows}
+    assert rows["mutate"]["n_rules"] == 200
+    assert rows["mutate"]["novel_fact_score"] >= 0.85
+    assert rows["template"]["rule_score"] >= 0.68
+    assert rows["template"]["rule_fits"] == 1
