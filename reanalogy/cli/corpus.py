@@ -3,17 +3,16 @@
 import argparse
 from collections.abc import Mapping
 from pathlib import Path
-from statistics import median
 from typing import Any, get_args
 
 from reanalogy.corpus import CORPUS_NAMES, SPLITS, Corpus, load_corpus
 from reanalogy.corpus.building import REASONS
 from reanalogy.corpus.export import destination, json_lines
-from reanalogy.corpus.figures import PLOT_SUFFIXES, Profile, plot, profile
+from reanalogy.corpus.figures import PLOT_SUFFIXES, plot
 from reanalogy.errors import UserError
 from reanalogy.files import write_text
 from reanalogy.rules import Dialect
-from reanalogy.terminal import notice, table, visible
+from reanalogy.terminal import notice, table
 
 _NAMES = [name for name in CORPUS_NAMES if name != "file"]
 
@@ -34,16 +33,17 @@ def run(args: argparse.Namespace) -> None:
     figure = args.plot and destination(args.plot, files)
 
     corpora = {label: _load(label, args.dialect) for label in args.corpora}
-    profiles = {label: profile(corpus) for label, corpus in corpora.items()}
-    summaries = [_summary(label, corpora[label], profiles[label]) for label in corpora]
-    print(json_lines(summaries).rstrip() if args.json else _table(summaries))
+    if args.json:
+        print(json_lines(_summary(label, corpus) for label, corpus in corpora.items()), end="")
+    else:
+        print(_table(corpora))
     if output:
         (corpus,) = corpora.values()
         rules = ({"pattern": p, "split": split} for split in SPLITS for p in corpus.split(split))
         write_text(output, json_lines(rules))
         notice(f"Wrote {args.output}")
     if figure:
-        plot({visible(label): each for label, each in profiles.items()}, figure)
+        plot(corpora, figure)
         notice(f"Wrote {args.plot}")
 
 
@@ -63,7 +63,7 @@ def _load(label: str, dialect: Dialect | None) -> Corpus:
     return load_corpus("file", path=label, dialect=dialect)
 
 
-def _summary(label: str, corpus: Corpus, shape: Profile) -> dict[str, Any]:
+def _summary(label: str, corpus: Corpus) -> dict[str, Any]:
     return {
         "name": label,
         "dialect": corpus.dialect,
@@ -72,31 +72,25 @@ def _summary(label: str, corpus: Corpus, shape: Profile) -> dict[str, Any]:
         "kept": corpus.kept,
         "dropped": corpus.funnel.dropped,
         "splits": {split: len(corpus.split(split)) for split in SPLITS},
-        "median_length": median(shape.lengths) if shape.lengths else None,
-        "median_similarity": round(median(shape.similarities), 3) if shape.similarities else None,
         "skipped": corpus.funnel.skipped,
     }
 
 
-def _table(summaries: list[dict[str, Any]]) -> str:
+def _table(corpora: Mapping[str, Corpus]) -> str:
     """A column for each corpus."""
-    reasons = [reason for reason in REASONS if any(reason in s["dropped"] for s in summaries)]
-    columns = [_column(summary, reasons) for summary in summaries]
-    return table([[heading, *(column[heading] for column in columns)] for heading in columns[0]])
-
-
-def _column(summary: Mapping[str, Any], reasons: list[str]) -> dict[str, str]:
-    return {
-        "corpus": summary["name"],
-        "dialect": summary["dialect"],
-        "read": f"{summary['read']:,}",
-        **{f"dropped: {reason}": f"{summary['dropped'].get(reason, 0):,}" for reason in reasons},
-        "kept": f"{summary['kept']:,}",
-        **{f"  {split}": f"{size:,}" for split, size in summary["splits"].items()},
-        **{
-            f"median {figure}": "-" if value is None else f"{value:g}"
-            for figure in ("length", "similarity")
-            for value in [summary[f"median_{figure}"]]
-        },
-        "fingerprint": summary["fingerprint"],
+    each = corpora.values()
+    reasons = [reason for reason in REASONS if any(reason in c.funnel.dropped for c in each)]
+    counts = {
+        "read": [c.funnel.read for c in each],
+        **{f"dropped: {why}": [c.funnel.dropped.get(why, 0) for c in each] for why in reasons},
+        "kept": [c.kept for c in each],
+        **{f"  {split}": [len(c.split(split)) for c in each] for split in SPLITS},
     }
+    return table(
+        [
+            ["corpus", *corpora],
+            ["dialect", *(c.dialect for c in each)],
+            *([heading, *(f"{count:,}" for count in row)] for heading, row in counts.items()),
+            ["fingerprint", *(c.fingerprint for c in each)],
+        ]
+    )

@@ -43,8 +43,12 @@ class Corpus:
     funnel: Funnel = field(default_factory=Funnel, repr=False, hash=False)
 
     @property
+    def patterns(self) -> tuple[str, ...]:
+        return self.train + self.val + self.test
+
+    @property
     def kept(self) -> int:
-        return len(self.train) + len(self.val) + len(self.test)
+        return len(self.patterns)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -66,7 +70,9 @@ class Corpus:
             "dialect": self.dialect,
             "fingerprint": self.fingerprint,
             "funnel": asdict(self.funnel),
-            **{name: self.split(name) for name in SPLITS},
+            "train": self.train,
+            "val": self.val,
+            "test": self.test,
         }
         write_text(Path(path), json.dumps(document, indent=1) + "\n")
 

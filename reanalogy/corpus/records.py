@@ -114,7 +114,13 @@ def _unpack(value: Any, where: str) -> Iterator[Entry]:
 def _not_json(error: Exception) -> str:
     if not isinstance(error, json.JSONDecodeError):
         return "not readable JSON: too deeply nested, or a number is too long"
-    hint = "; in JSON, every backslash is written twice" if "escape" in error.msg else ""
+    if "escape" in error.msg:
+        hint = "; in JSON, every backslash is written twice"
+    elif error.doc[: error.pos].rstrip().endswith(",") or error.doc[error.pos :].strip() == ",":
+        hint = "; look for a stray comma"
+    else:
+        found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+        hint = f"; found {found!r}" if found else ""
     return f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}){hint}"
 
 
