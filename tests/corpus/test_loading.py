@@ -1,0 +1,145 @@
+"""Loading by name, and the cache behind it."""
+
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from reanalogy.corpus import Corpus, building, load_corpus
+from reanalogy.corpus import cache as cache_module
+from reanalogy.corpus.sources import PUBLISHED
+from reanalogy.errors import UserError
+
+COPIES = Path(__file__).resolve().parents[2].parent / "shared" / "data" / "corpora"
+TINY = Corpus("tiny", "python", (r"\d+",), (), ())
+
+
+def patterns(corpus):
+    return set(corpus.patterns)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"name": "pipy"}, "Choose from local, pypi"),
+        ({"name": "file"}, "needs a path"),
+        ({"name": "local", "path": "rules.txt"}, "takes no path"),
+        ({"name": "local", "dialect": "perl"}, "no dialect"),
+        ({"name": "local", "dialect": "brics"}, "holds Python regexes"),
+        ({"name": "file", "path": "missing.txt"}, "Can't read missing.txt"),
+        ({"name": "file", "path": "."}, "reanalogy mine"),
+    ],
+)
+def test_bad_arguments_are_explained(arguments, message):
+    with pytest.raises(UserError, match=message):
+        load_corpus(**arguments)
+
+
+def test_a_cached_load_builds_no_rule_and_still_reports_skips(write, monkeypatch, capsys):
+    path = write("rules.txt", "\\d+\n(\n")
+    first = load_corpus("file", path=path)
+    capsys.readouterr()
+    monkeypatch.setattr(building, "Rule", None)
+    assert load_corpus("file", path=path) == first
+    assert "rules.txt, line 2: " in capsys.readouterr().err
+
+
+def test_an_edit_or_another_dialect_is_not_served_from_the_cache(write):
+    path = write("rules.txt", "[a-z]+&[0-9]+\n")
+    assert load_corpus("file", path=path).kept == 1
+    assert load_corpus("file", path=path, dialect="brics").kept == 0
+    assert patterns(load_corpus("file", path=write("rules.txt", r"\d+"))) == {r"\d+"}
+
+
+def test_a_new_sampler_rebuilds(monkeypatch):
+    cache_module.cached("tiny", "key", lambda: TINY)
+    monkeypatch.setattr(cache_module, "SAMPLER_VERSION", -1)
+    other = Corpus("tiny", "python", (), (), ())
+    assert cache_module.cached("tiny", "key", lambda: other) == other
+
+
+def test_a_damaged_cache_file_is_rebuilt(cache):
+    cache_module.cached("tiny", "key", lambda: TINY)
+    (file,) = cache.rglob("*.json")
+    file.write_bytes(file.read_bytes()[:50])
+    assert cache_module.cached("tiny", "key", lambda: TINY) == TINY == Corpus.read(file)
+
+
+def test_a_cache_that_cannot_be_written_names_the_fix(write, monkeypatch):
+    monkeypatch.setenv("REANALOGY_CACHE", str(write("a-file", "")))
+    with pytest.raises(UserError, match="Set REANALOGY_CACHE"):
+        cache_module.cached("tiny", "key", lambda: TINY)
+
+
+RANK = """
+import sys
+from reanalogy.corpus import Corpus
+from reanalogy.corpus.cache import cached
+
+def build():
+    print("building", flush=True)
+    sys.stdin.read()
+    return Corpus("tiny", "python", (r"\\d+",), (), ())
+
+print(cached("tiny", "key", build).fingerprint, "torch" in sys.modules)
+"""
+
+
+@pytest.fixture
+def start_rank():
+    ranks = []
+
+    def start():
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        ranks.append(subprocess.Popen([sys.executable, "-c", RANK], text=True, **pipes))
+        return ranks[-1]
+
+    yield start
+    for rank in ranks:
+        rank.kill()
+        rank.wait()
+
+
+def test_of_several_ranks_only_one_builds(start_rank):
+    first = start_rank()
+    assert first.stdout.readline() == "building\n"
+    others = [start_rank(), start_rank()]
+    assert all("Waiting" in rank.stderr.readline() for rank in others)
+    for rank in [first, *others]:
+        assert rank.communicate(timeout=60)[0] == f"{TINY.fingerprint} False\n"
+
+
+def test_a_killed_build_is_taken_over(start_rank):
+    first = start_rank()
+    assert first.stdout.readline() == "building\n"
+    second = start_rank()
+    assert "Waiting" in second.stderr.readline()
+    first.kill()
+    assert second.communicate(timeout=60)[0] == f"building\n{TINY.fingerprint} False\n"
+
+
+def test_local_mines_without_importing_and_follows_installs(tmp_path, write, monkeypatch):
+    write("lib/text.py", "import os, re\nre.compile('[a-z]+')")
+    write("lib/broken.py", "import re\ndef (")
+    write("lib/site-packages/not_on_the_path.py", "import re\nre.compile('x.+')")
+    write("site-packages/one/__init__.py", "from re import sub\nsub('[0-9]+', '', '')\n1 / 0")
+    write("site-packages/one/lex.py", "class A(RegexLexer):\n tokens = {'a': [('#.*', 1)]}")
+    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path / "lib"))
+    import filelock  # noqa: F401  (while it can still be found)
+
+    kept = [entry for entry in sys.path if not entry.endswith("-packages")]
+    monkeypatch.setattr(sys, "path", [*kept, str(tmp_path / "site-packages")])
+    assert patterns(load_corpus("local")) == {"[a-z]+", "[0-9]+", "#.*"}
+
+    write("site-packages/one/new.py", "import regex as rx\nrx.match('[A-Z]+', '')")
+    write("site-packages/one-2.0.dist-info/METADATA", "")
+    assert "[A-Z]+" in patterns(load_corpus("local"))
+
+
+@pytest.mark.skipif(not (COPIES / "kb13.txt").exists(), reason="needs ../shared/data/corpora")
+def test_kb13_reads_as_published(monkeypatch):
+    monkeypatch.setenv("REANALOGY_DATA", str(COPIES))
+    lines = PUBLISHED["kb13"].patterns()
+    assert (len(lines), len(set(lines)), lines[0]) == (824, 732, "~(.*e.*)")

@@ -1,0 +1,113 @@
+"""Rules files as people save them."""
+
+import json
+
+import pytest
+
+from reanalogy.corpus import user_files
+from reanalogy.errors import UserError
+
+RULES = [r"\d{2,3}", ' é;"[a-z]+" ']
+RECORDS = [{"name": "x", "Pattern": rule} for rule in RULES]
+QUOTED = '" é;""[a-z]+"" "'
+FORMS = {
+    "plain.txt": f"{RULES[0]}\n\n{RULES[1]}\n  \n",
+    "no-suffix": "\n".join(RULES),
+    "strings.json": json.dumps(RULES),
+    "objects.JSON": json.dumps(RECORDS, indent=2, ensure_ascii=False),
+    "wrapped.json": json.dumps({"version": 1, "rules": RECORDS}, indent=2),
+    "lines.json": "\n".join(map(json.dumps, RECORDS)),
+    "jq.json": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
+    "strings.jsonl": "\n".join(map(json.dumps, RULES)),
+    "commas.csv": f'rule,pattern\na,"{RULES[0]}"\n,\nb,{QUOTED}\n',
+    "semicolons.csv": f"sep=;\nREGEX;id\n{RULES[0]};1\n{QUOTED};2\n",
+    "titled.csv": f'My rules\n\nid, Pattern\n1, "{RULES[0]}"\n2, {QUOTED}\n',
+    "one-column.csv": f"pattern\n{RULES[0]}\n{QUOTED}\n",
+    "tabs.tsv": f"id\tpattern\n1\t{RULES[0]}\t\n2\t{QUOTED}\t\n",
+}
+
+
+@pytest.fixture
+def read(write):
+    def read(name, content):
+        path = write(name, content)
+        return user_files.parse_entries(user_files.read_text(path), path)
+
+    return read
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_same_rules(read, name):
+    for encoding in ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]:
+        for line_end in ["\n", "\r\n", "\r"]:
+            entries = read(name, FORMS[name].replace("\n", line_end).encode(encoding))
+            assert [entry.pattern for entry in entries] == RULES, (encoding, line_end)
+
+
+def test_text_breaks_only_at_line_ends(read):
+    assert [entry.pattern for entry in read("a.txt", "#a\x0cb\u2028c\n")] == ["#a\x0cb\u2028c"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "lines"),
+    [
+        ("a.txt", "a\n\nb", [1, 3]),
+        ("a.json", '[\n"a",\n{"id": 1,\n"pattern": "b"}]', [2, 4]),
+        ("a.jsonl", '\n"a"\n\n{"pattern": "b"}', [2, 4]),
+        ("a.csv", 'pattern,note\na,"two\nlines"\n\nb,\n', [2, 5]),
+    ],
+)
+def test_entries_know_their_lines(read, name, content, lines):
+    assert [entry.where for entry in read(name, content)] == [f"line {line}" for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line", "problem"),
+    [
+        ("a.jsonl", '{"pattern": "\\d"}\n{"pattern": "ok"}', 1, "backslash is written twice"),
+        ("a.jsonl", '{"pattern": "ok"}\n{"pattern": "cut sho', 2, "not valid JSON"),
+        ("a.jsonl", '{"pattern": "ok"}\n{"pattern": null}', 2, "null where a pattern"),
+        ("a.jsonl", '{"pattern": "ok"}\n{"text": "a"}', 2, 'no "pattern"'),
+        ("a.csv", "pattern,id\na{2,3},1\nok,2", 2, "3 cells under 2 headings"),
+        ("a.csv", 'pattern,id\n"[^"]*",1\nok,2', 2, "not valid CSV"),
+        ("a.csv", "id,pattern\n1,ok\n2", 3, "nothing under 'pattern'"),
+    ],
+)
+def test_a_bad_record_does_not_spoil_the_rest(read, name, content, line, problem):
+    entries = read(name, content)
+    assert [entry.pattern for entry in entries if not entry.problem] == ["ok"]
+    (bad,) = (entry for entry in entries if entry.problem)
+    assert bad.where == f"line {line}"
+    assert problem in bad.problem
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "\n \n", "holds no patterns"),
+        ("a.txt", "a\né+".encode("cp1252"), "line 2: byte 0xe9 is not UTF-8"),
+        ("a.txt", b"PK\x03\x04\x00 binary", "not plain text"),
+        ("a.txt", '{"pattern": "a+"}\n', "starts like JSON"),
+        ("a.txt", "id,pattern\n1,a+\n", "starts like CSV"),
+        ("a.yaml", "- a+", "aren't supported"),
+        ("a.json", '[\n"a",\n"b" "c"]', "line 3: not valid JSON"),
+        ("a.json", '["a",\n]', "stray comma"),
+        ("a.json", "[" * 100_000, "too deeply nested"),
+        ("a.json", '{"email": "a+", "zip": "b+"}', 'no "pattern" among the keys'),
+        ("a.csv", "name,text\na,b\n", "no column is headed"),
+        ("a.csv", "pattern,regex\na,b\n", "both 'pattern' and 'regex'"),
+        ("a.csv", 'id,pattern\n1,"a\n2,b\n', "line 2: a quote is never closed"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_an_unclear_file_is_refused_with_the_cause(read, name, content, message):
+    with pytest.raises(UserError, match=message) as caught:
+        read(name, content)
+    assert name in str(caught.value)
+
+
+def test_the_size_limit(read, monkeypatch):
+    monkeypatch.setattr(user_files, "MAX_FILE_BYTES", 5)
+    with pytest.raises(UserError, match="is over"):
+        read("a.txt", "abcdef")
