@@ -3,3 +3,9 @@
 
 class UserError(Exception):
     """Something the user can put right. The message names the cause and the fix."""
+
+    exit_code = 1
+
+
+class OutOfMemory(UserError):
+    """Unlike the other errors of a job, this may strike one rank alone."""

@@ -16,12 +16,15 @@ def notice(message: str) -> None:
     tqdm.write("\n".join(map(visible, message.split("\n"))), file=sys.stderr)
 
 
-def progress(description: str, total: int | None, unit: str, *, show: bool = True) -> tqdm:
+def progress(
+    description: str, total: int | None, unit: str, *, show: bool = True, initial: int = 0
+) -> tqdm:
     """A progress bar that goes easy on log files."""
     interval = 0.2 if sys.stderr.isatty() else 30
     return tqdm(
         desc=description,
         total=total,
+        initial=initial,
         unit=f" {unit}",
         disable=not show,
         mininterval=interval,

@@ -86,7 +86,9 @@ class Automaton:
             self.budget.spend(len(ranges) // 8)
             edges = {code for first, last in ranges for code in (first, last + 1)}
             probes += map(chr, sorted(edges - {0x110000}))
-        return list({self.kind(c): c for c in probes[::-1] if not "\ud800" <= c <= "\udfff"}.values())
+        return list(
+            {self.kind(c): c for c in probes[::-1] if not "\ud800" <= c <= "\udfff"}.values()
+        )
 
     def levels(self) -> Iterator[list[State]]:
         """The live states first reached after 0, 1, 2... characters."""
@@ -95,7 +97,9 @@ class Automaton:
             yield level
             self.budget.spend(len(level) * len(self.alphabet) // 4)
             reached = (self.follow(state, char) for state in level for char in self.alphabet)
-            level = [state for state in dict.fromkeys(reached) if state.threads and state not in seen]
+            level = [
+                state for state in dict.fromkeys(reached) if state.threads and state not in seen
+            ]
             seen.update(level)
 
     def _add_edge(self, state: State, char: str) -> State:

@@ -9,7 +9,17 @@ from reanalogy.rules.anchors import word_boundary
 from reanalogy.rules.charclass import ANYTHING, char_class, merged, spell_ranges
 from reanalogy.rules.cursor import Cursor, bounds
 from reanalogy.rules.errors import InvalidRule
-from reanalogy.rules.tree import Both, Node, Not, Repeat, Text, check_depth, children, concat, either
+from reanalogy.rules.tree import (
+    Both,
+    Node,
+    Not,
+    Repeat,
+    Text,
+    check_depth,
+    children,
+    concat,
+    either,
+)
 
 _QUANTIFIER = re.compile(r"[*+?]|\{[0-9]{1,9}(?:,[0-9]{0,9})?\}")
 _CLASS = re.compile(r"\[(\^?+)(\]?+(?:\\.|[^\]\\])*)\]", re.DOTALL)

@@ -4,7 +4,6 @@ Each node becomes a function that returns a column, its part of every draw. Pyth
 then paid once a node, not once a character, and `bytes.translate` does the choosing.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -12,43 +11,55 @@ from random import Random
 from statistics import fmean
 
 from reanalogy.rules.charclass import CharClass
-from reanalogy.rules.outline import counts
-from reanalogy.rules.tree import Backref, Concat, Either, Group, Node, Repeat, Text, has, shortest
+from reanalogy.rules.marks import CLOSE, OPEN, Checks, mark, mark_for, settled
+from reanalogy.rules.outline import counts, fitting
+from reanalogy.rules.tree import Backref, Concat, Either, Group, Node, Repeat, Text, has
 
 Column = Callable[[Random, int], Sequence[str]]
 
-# Groups and backreferences leave marks to resolve later: surrogates, which no fact holds.
-_OPEN, _CLOSE, _COPY, _MARKS_EACH = 0xD800, 0xDA00, 0xDC00, 0x200
-_MARKED = re.compile(r"([\ud800-\udfff]?)([^\ud800-\udfff]*)")
 
+def compile_outline(outline: Node, room: int, checks: Checks) -> Column | None:
+    """A function that makes `n` draws and returns those that fit `room` and pass `checks`.
 
-def compile_outline(outline: Node, room: int) -> Column | None:
-    """None if draws would so far outgrow `room` that making them is a waste."""
-    if _mean_work(outline, room) > 8 * max(room, 16):
+    None if draws would so far outgrow the room that making them is a waste.
+    """
+    if _mean_work(outline, room) > 2 * max(room, 16):
         return None
-    draw = _column(outline, room)
-    if has(outline, Group, Backref):
-        return lambda rng, n: [_resolve(draft, room) for draft in draw(rng, n)]
-    return draw
+    draw = _Compiler(room, checks).column(outline)
+    if checks or has(outline, Group, Backref):
+        return lambda rng, n: settled(draw(rng, n), checks, room)
+    return lambda rng, n: [fact for fact in draw(rng, n) if len(fact) <= room]
 
 
-def _column(node: Node, room: int) -> Column:
-    match node:
-        case Text(text):
-            return _constant(text)
-        case CharClass():
-            return _characters(node.pool)
-        case Concat(items):
-            return _joined([_column(item, room) for item in items]) if items else _constant("")
-        case Either():
-            return _one_of(_fitting(node, room), room)
-        case Repeat(body) if counts(node, room) != range(1):
-            return _repeated(body, counts(node, room), room)
-        case Group(body, index):
-            return _joined([_mark(_OPEN, index), _column(body, room), _mark(_CLOSE, index)])
-        case Backref(index):
-            return _mark(_COPY, index)
-    return _constant("")
+class _Compiler:
+    def __init__(self, room: int, checks: Checks) -> None:
+        self._room = room
+        self._checks = checks
+
+    def column(self, node: Node) -> Column:
+        match node:
+            case Text(text):
+                return _constant(text)
+            case CharClass():
+                return _characters(node.pool)
+            case Concat(items) if items:
+                return _joined([self.column(item) for item in items])
+            case Either():
+                options = fitting(node, self._room)
+                texts = [option.text for option in options if isinstance(option, Text)]
+                if len(texts) == len(options):
+                    return _words(texts)
+                return _one_of([self.column(option) for option in options])
+            case Repeat(body) if (how_many := counts(node, self._room)) != range(1):
+                if isinstance(body, CharClass):
+                    return _runs(body.pool, how_many)
+                if isinstance(body, Text):
+                    return _words([body.text * count for count in how_many])
+                return _repeated(self.column(body), how_many)
+            case Group(body, index):
+                opening, closing = _constant(mark(OPEN, index)), _constant(mark(CLOSE, index))
+                return _joined([opening, self.column(body), closing])
+        return _constant(mark_for(node, self._checks))
 
 
 def _constant(text: str) -> Column:
@@ -56,16 +67,16 @@ def _constant(text: str) -> Column:
 
 
 def _joined(columns: list[Column]) -> Column:
-    join = "".join
-    return lambda rng, n: [*map(join, zip(*[column(rng, n) for column in columns]))]  # noqa: B905
+    return lambda rng, n: [*map("".join, zip(*[column(rng, n) for column in columns]))]  # noqa: B905
 
 
-def _one_of(options: list[Node], room: int) -> Column:
-    pick = _numbers(range(len(options)))
-    texts = [option.text for option in options if isinstance(option, Text)]
-    if len(texts) == len(options):
-        return lambda rng, n: [texts[index] for index in pick(rng, n)]
-    columns = [_column(option, room) for option in options]
+def _words(words: list[str]) -> Column:
+    pick = _numbers(range(len(words)))
+    return lambda rng, n: [words[index] for index in pick(rng, n)]
+
+
+def _one_of(columns: list[Column]) -> Column:
+    pick = _numbers(range(len(columns)))
 
     def draw(rng: Random, n: int) -> Sequence[str]:
         picks = pick(rng, n)
@@ -75,17 +86,13 @@ def _one_of(options: list[Node], room: int) -> Column:
     return draw
 
 
-def _repeated(body: Node, how_many: range, room: int) -> Column:
-    if isinstance(body, Text):
-        return _one_of([Text(body.text * count) for count in how_many], room)
-    if isinstance(body, CharClass):
-        return _runs(body.pool, how_many)
-    count, inner, join = _numbers(how_many), _column(body, room), "".join
+def _repeated(body: Column, how_many: range) -> Column:
+    count = _numbers(how_many)
 
     def draw(rng: Random, n: int) -> Sequence[str]:
         cuts = [0, *accumulate(count(rng, n))]
-        parts = inner(rng, cuts[-1])
-        return [join(parts[start:end]) for start, end in pairwise(cuts)]
+        parts = body(rng, cuts[-1])
+        return ["".join(parts[start:end]) for start, end in pairwise(cuts)]
 
     return draw
 
@@ -125,50 +132,25 @@ def _bytes(choices: bytes) -> Callable[[Random, int], bytes]:
     fair = choices * (256 // len(choices))
     table = fair.ljust(256)
     unfair = bytes(range(len(fair), 256))  # thrown away, so that every choice is as likely
-    stretch = len(fair) - 8
+    usable = len(fair) - 8  # a little pessimistic, so that one round nearly always does
 
     def draw(rng: Random, n: int) -> bytes:
-        size = n * 256 // stretch + 4
+        size = n * 256 // usable + 4
         drawn = rng.getrandbits(8 * size).to_bytes(size).translate(table, unfair)
         return drawn[:n] if len(drawn) >= n else drawn + draw(rng, n - len(drawn))
 
     return draw
 
 
-def _mark(kind: int, group: int) -> Column:
-    return _constant(chr(kind + group % _MARKS_EACH))
-
-
-def _resolve(draft: str, room: int) -> str:
-    text = ""
-    starts: dict[int, int] = {}
-    captured: dict[int, str] = {}
-    for mark, following in _MARKED.findall(draft):
-        if mark and len(text) <= room:  # copies of copies could grow without bound
-            group = ord(mark) % _MARKS_EACH
-            kind = ord(mark) - group
-            if kind == _OPEN:
-                starts[group] = len(text)
-            elif kind == _CLOSE:
-                captured[group] = text[starts[group] :]
-            else:
-                text += captured.get(group, "")
-        text += following
-    return text
-
-
-def _fitting(node: Either, room: int) -> list[Node]:
-    return [option for option in node.options if shortest(option) <= room]
-
-
 def _mean_work(node: Node, room: int) -> float:
+    """Roughly, the mean length of a draw."""
     match node:
         case Text(text):
             return len(text)
         case Concat(items):
             return sum(_mean_work(item, room) for item in items) or 1
         case Either():
-            return fmean([_mean_work(option, room) for option in _fitting(node, room)])
+            return fmean([_mean_work(option, room) for option in fitting(node, room)])
         case Repeat(body) if (choices := counts(node, room)) != range(1):
             return (choices[0] + choices[-1]) / 2 * _mean_work(body, room)
         case Group(body):

@@ -40,7 +40,7 @@ def is_plain(tree: Node) -> bool:
 
 
 def outline(node: Node) -> Node:
-    """Holds only texts, classes, concatenations, alternatives, repeats, groups and backrefs."""
+    """Assertions stay in it, but only to show where they stand."""
     match node:
         case Text(text):
             return NOTHING if _SURROGATE.search(text) else node
@@ -61,8 +61,6 @@ def outline(node: Node) -> Node:
             return NOTHING if body is NOTHING else Group(body, index)
         case Atomic(body):
             return outline(body)
-        case Look() | Anchor():
-            return EMPTY
         case Both(operands):  # any operand will do, but a complement offers no guidance
             parts = [outline(operand) for operand in operands]
             if NOTHING in parts:
@@ -71,6 +69,10 @@ def outline(node: Node) -> Node:
         case Not():
             return ANY_TEXT
     return node
+
+
+def fitting(choice: Either, room: int) -> list[Node]:
+    return [option for option in choice.options if shortest(option) <= room]
 
 
 def counts(repeat: Repeat, room: int, *, capped: bool = True) -> range:

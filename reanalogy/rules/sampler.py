@@ -1,13 +1,16 @@
-"""Drawing facts: quick draws from the outline while enough of them match, and a search otherwise."""
+"""Drawing facts: quick draws while enough of them are usable, and slower, surer ways otherwise."""
 
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
 from random import Random
 
 from reanalogy.rules.anchors import without_outer_anchors
-from reanalogy.rules.automaton import STEPS, Automaton
-from reanalogy.rules.columns import compile_outline
+from reanalogy.rules.automaton import Automaton
+from reanalogy.rules.columns import Column, compile_outline
 from reanalogy.rules.errors import GaveUp, NoMatch, OnlyLongerMatches, RuleError
+from reanalogy.rules.fitted import draw_fitted
+from reanalogy.rules.marks import assertion_checks
 from reanalogy.rules.matcher import Matcher
 from reanalogy.rules.outline import is_plain, outline
 from reanalogy.rules.search import Search
@@ -20,7 +23,7 @@ _LARGEST_ROUND = 4096
 
 
 class Sampler:
-    """Draws matches of at most `room` characters."""
+    """Draws matches of at most `room` characters, without ever consulting a clock."""
 
     def __init__(self, matcher: Matcher, room: int) -> None:
         self.room = room
@@ -29,40 +32,62 @@ class Sampler:
         self._plain = is_plain(tree)
         self._outline = outline(tree)
         self._fits = shortest(self._outline) <= room
-        self._columns = compile_outline(self._outline, room) if self._fits else None
+        self._re_is_safe = not self._plain and matcher.safe_length >= room
+        checks = None if self._plain or self._re_is_safe else assertion_checks(tree, room)
+        self._exact = self._plain or checks is not None  # so draws need no matching
+        self._checks = checks or {}
+        self._quick = compile_outline(self._outline, room, self._checks) if self._fits else None
 
     def sample(self, n: int, rng: Random) -> list[str]:
         facts: list[str] = []
-        if self._plain and self._columns:  # nearly every call ends here
-            room = self.room
-            facts = [fact for fact in self._columns(rng, n) if len(fact) <= room]
-            if len(facts) == n:
+        if self._exact and self._quick:
+            facts += self._quick(rng, n)
+            if len(facts) == n:  # nearly every call ends here
                 return facts
-        judge = _Judge(self._matcher, self.room, self._plain)
-        self._top_up(facts, n, rng, judge)
+        if self._fits:
+            with suppress(OutOfSteps):
+                self._draw_and_discard(facts, n, rng)
         if len(facts) < n:
-            self._search(facts, n, rng, judge)
+            self._search(facts, n, rng)
         return facts[:n]
 
-    def _top_up(self, facts: list[str], n: int, rng: Random, judge: "_Judge") -> None:
-        """Draw and discard, for as long as that is cheaper than a search."""
-        tried = 0
-        while self._columns and len(facts) < n and tried < judge.patience * (len(facts) + 2):
-            expected = (n - len(facts)) * (tried + 1) // (len(facts) + 1)
-            size = min(expected + 2, judge.patience * (len(facts) + 1), _LARGEST_ROUND)
-            tried += size
-            try:
-                facts += judge.matching(self._columns(rng, size))
-            except OutOfSteps:
-                return
+    def _draw_and_discard(self, facts: list[str], n: int, rng: Random) -> None:
+        keep = list if self._exact else self._matching()
 
-    def _search(self, facts: list[str], n: int, rng: Random, judge: "_Judge") -> None:
+        def top_up(draw: Column, patience: int) -> None:
+            """Stops once a fact costs more than `patience` draws."""
+            tried = 0
+            while len(facts) < n and tried < patience * (len(facts) + 2):
+                expected = (n - len(facts)) * (tried + 1) // (len(facts) + 1)
+                size = min(expected + 2, patience * (len(facts) + 2), _LARGEST_ROUND)
+                tried += size
+                facts.extend(keep(draw(rng, size)))
+
+        cheap_to_check = self._exact or self._re_is_safe
+        if self._quick:
+            top_up(self._quick, patience=64 if cheap_to_check and not self._plain else 4)
+        if cheap_to_check:
+            top_up(partial(draw_fitted, self._outline, self.room, self._checks), patience=16)
+
+    def _matching(self) -> Callable[[Sequence[str]], Iterable[str]]:
+        compiled, safe_length = self._matcher.compiled, self._matcher.safe_length
+        if compiled and self._re_is_safe:
+            return partial(filter, compiled.fullmatch)
+        slowly = Automaton(self._matcher.tree).matches
+        return partial(filter, lambda d: self._confirms(d) if len(d) <= safe_length else slowly(d))
+
+    def _confirms(self, fact: str) -> bool:
+        """`re` has the last word, wherever it is safe to ask."""
+        return len(fact) > self._matcher.safe_length or self._matcher.matches(fact, whole=True)
+
+    def _search(self, facts: list[str], n: int, rng: Random) -> None:
         if not facts and self._obstacle:
             raise self._obstacle()
-        automaton = None if self._plain else judge.automaton
-        search = Search(self._outline, self.room, automaton, judge.confirms, rng)
-        while len(facts) < n and (fact := search.draw()) is not None:
-            facts.append(fact)
+        if not self._plain:
+            automaton = Automaton(self._matcher.tree)
+            search = Search(self._outline, self.room, automaton, self._confirms, rng)
+            while len(facts) < n and (fact := search.draw()) is not None:
+                facts.append(fact)
         if not facts:
             raise GaveUp(
                 f"gave up looking for a match of at most {self.room} characters; "
@@ -73,55 +98,17 @@ class Sampler:
     @cached_property
     def _obstacle(self) -> Callable[[], RuleError] | None:
         """The error to raise, if it can be proven that there is nothing to find."""
-        if self._outline is NOTHING:
-            length = None
-        elif self._plain:
-            length = int(shortest(self._outline))
-        else:
-            length = _least_length(self._matcher.tree)
-        if length is None:
-            return lambda: NoMatch("it matches nothing; look for conditions that contradict")
+        length = 0 if self._plain else _least_length(self._matcher.tree)
+        if length is None or self._outline is NOTHING:
+            return partial(NoMatch, "it matches nothing; look for conditions that contradict")
         length = max(length, int(shortest(self._outline)))
         if length <= self.room:
             return None
-        return lambda: OnlyLongerMatches(
+        return partial(
+            OnlyLongerMatches,
             f"it has no match shorter than {length:,} characters, and the limit is {self.room}; "
-            "raise the maximum length"
+            "raise the maximum length",
         )
-
-
-class _Judge:
-    """Decides which draws match, for one call and without consulting a clock."""
-
-    def __init__(self, matcher: Matcher, room: int, plain: bool) -> None:
-        self._matcher = matcher
-        self._room = room
-        self._plain = plain
-        # How many quick draws a fact may cost.
-        self.patience = 64 if not plain and matcher.safe_length >= min(room, 32) else 12
-
-    @cached_property
-    def automaton(self) -> Automaton:
-        return Automaton(self._matcher.tree)
-
-    def matching(self, draws: Iterable[str]) -> list[str]:
-        fitting = [draw for draw in draws if len(draw) <= self._room]
-        if self._plain:
-            return fitting
-        compiled, safe_length = self._matcher.compiled, self._matcher.safe_length
-        if compiled and safe_length >= self._room:
-            return list(filter(compiled.fullmatch, fitting))
-        self.automaton.budget.left = STEPS
-        return [
-            draw
-            for draw in fitting
-            if (self.confirms if len(draw) <= safe_length else self.automaton.matches)(draw)
-        ]
-
-    def confirms(self, fact: str) -> bool:
-        """Whether `re` agrees, where it is safe to ask: it has the last word."""
-        compiled = self._matcher.compiled
-        return not compiled or len(fact) > self._matcher.safe_length or bool(compiled.fullmatch(fact))
 
 
 def _least_length(tree: Node) -> int | None:

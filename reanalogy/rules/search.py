@@ -1,20 +1,30 @@
 """The sure way to follow an outline: one draw at a time, undoing the choices that lead nowhere.
 
-Room is kept for the rest of the outline at every choice, so a draw always fits. The automaton,
-if the rule has conditions, reads along and says when the text can no longer match.
+The rule's automaton reads along, and says when the text can no longer match.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from functools import cache
+from itertools import chain
 from random import Random
 from typing import NamedTuple, TypeVar
 
 from reanalogy.rules.automaton import STEPS, Automaton, State
 from reanalogy.rules.charclass import CharClass
 from reanalogy.rules.outline import counts
-from reanalogy.rules.threads import Budget, OutOfSteps
-from reanalogy.rules.tree import Backref, Concat, Either, Group, Node, Repeat, Text, shortest
+from reanalogy.rules.threads import OutOfSteps
+from reanalogy.rules.tree import (
+    ANY_TEXT,
+    Backref,
+    Concat,
+    Either,
+    Group,
+    Node,
+    Repeat,
+    Text,
+    shortest,
+)
 
 T = TypeVar("T")
 
@@ -31,7 +41,7 @@ class _Draft(NamedTuple):
     todo: tuple[Node, ...]
     needed: float  # the fewest characters that `todo` takes
     text: str
-    state: State | None
+    state: State
 
 
 class Search:
@@ -39,15 +49,15 @@ class Search:
         self,
         outline: Node,
         room: int,
-        automaton: Automaton | None,
+        automaton: Automaton,
         confirm: Callable[[str], bool],
         rng: Random,
     ) -> None:
         self._shortest = cache(shortest)
-        self._start = _Draft((outline,), shortest(outline), "", automaton and automaton.start)
+        self._start = _Draft((outline,), shortest(outline), "", automaton.start)
         self._room = room
         self._automaton = automaton
-        self._budget = automaton.budget if automaton else Budget(STEPS)
+        self._budget = automaton.budget
         self._confirm = confirm
         self._rng = rng
         self._kinds: dict[CharClass, list[list[str]]] = {}
@@ -63,7 +73,7 @@ class Search:
             except OutOfSteps:
                 fact = None
             self._has_drawn |= fact is not None
-            if self._has_drawn or self._reach is _Reach.ANY_CHARACTER or not self._automaton:
+            if self._has_drawn or self._reach is _Reach.ANY_CHARACTER:
                 return fact
             self._reach = _Reach(self._reach + 1)
             self._dead_ends.clear()
@@ -78,24 +88,19 @@ class Search:
                 continue
             self._budget.spend(1 + len(draft.todo) // 128)
             room = self._room - len(draft.text)
-            if draft.needed > room or (draft.state and not draft.state.threads):
+            if draft.needed > room or not draft.state.threads:
                 continue
             if draft.todo:
                 place = self._place(draft)
                 if self._dead_ends.get(place, -1) < room:
                     stack.append((place, room, self._continuations(draft, room)))
-            elif self._is_match(draft):
+            elif self._automaton.accepts(draft.state) and self._confirm(draft.text):
                 return draft.text
         return None
 
-    def _is_match(self, draft: _Draft) -> bool:
-        if not (self._automaton and draft.state):
-            return True
-        return self._automaton.accepts(draft.state) and self._confirm(draft.text)
-
     def _place(self, draft: _Draft) -> object:
         """Drafts in the same place have the same future."""
-        if draft.state and draft.state.text and self._reach is not _Reach.ANY_CHARACTER:
+        if draft.state.text and self._reach is not _Reach.ANY_CHARACTER:
             # Every text is a place of its own under a backreference. At first, hope otherwise.
             return draft.todo, draft.state.threads
         return draft.todo, draft.state
@@ -110,7 +115,7 @@ class Search:
             return _Draft(nodes + rest, needed + more, draft.text, draft.state)
 
         def writing(text: str) -> _Draft:
-            state = draft.state and self._automaton and self._automaton.follow(draft.state, text)
+            state = self._automaton.follow(draft.state, text)
             return _Draft(rest, needed, draft.text + text, state)
 
         if needed == room:  # the rest takes all the room, so this node can only be empty
@@ -132,8 +137,9 @@ class Search:
                 text, ends = draft.text, range(len(draft.text) + 1)
                 self._budget.spend(len(ends) ** 2 // 16)
                 stretches = dict.fromkeys(text[a:b] for b in ends for a in range(b + 1))
-                return map(writing, self._shuffled(list(stretches)))
-        raise TypeError(f"{type(node).__name__} doesn't belong in an outline")
+                # A lookahead may have captured text that is still to be written.
+                return chain(map(writing, self._shuffled(list(stretches))), [doing(ANY_TEXT)])
+        return iter([doing()])
 
     def _counts(self, repeat: Repeat, room: int) -> Iterator[int]:
         usual = counts(repeat, room)
@@ -143,22 +149,20 @@ class Search:
 
     def _characters(self, chars: CharClass) -> Iterator[str]:
         yield self._rng.choice(chars.pool)
-        if not self._automaton:
-            return
         if self._automaton.refers_back:
             yield from self._shuffled(_thinned(chars.pool))
         else:  # one of each kind is enough, with the larger kinds likelier to come first
-            kinds = self._kinds_in(chars, self._automaton)
+            kinds = self._kinds_in(chars)
             for kind in sorted(kinds, key=lambda kind: self._rng.expovariate(len(kind))):
                 yield self._rng.choice(kind)
         if self._reach is _Reach.ANY_CHARACTER:
             yield from (char for char in self._automaton.alphabet if char in chars)
 
-    def _kinds_in(self, chars: CharClass, automaton: Automaton) -> list[list[str]]:
+    def _kinds_in(self, chars: CharClass) -> list[list[str]]:
         if chars not in self._kinds:
             kinds: dict[str, list[str]] = {}
             for char in _thinned(chars.pool):
-                kinds.setdefault(automaton.kind(char), []).append(char)
+                kinds.setdefault(self._automaton.kind(char), []).append(char)
             self._kinds[chars] = list(kinds.values())
         return self._kinds[chars]
 

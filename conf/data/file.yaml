@@ -1,0 +1,2 @@
+# Your own rules, from data.path.
+name: file

@@ -1,0 +1,2 @@
+# The list that the paper's authors released.
+name: reanalogy

@@ -1,0 +1,5 @@
+# Local files only.
+defaults:
+  - wandb
+
+mode: disabled

@@ -1,0 +1,2 @@
+# Trains on facts alone.
+name: gpt

@@ -1,0 +1,5 @@
+name: muon
+lr: 0.006
+weight_decay: 0.0
+warmup_steps: 30
+decay_share: 1.0  # the last share of max_steps, over which the rate falls to zero

@@ -1,0 +1,24 @@
+defaults:
+  - launcher
+  - _self_
+  - data: local
+  - model: regpt
+  - backbone: lfm2_tiny
+  - optimizer: muon
+  - trainer: default
+  - logger: wandb
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+run_dir: null  # a new folder under runs/; give an earlier run's folder to resume it
+checkpoint_every: 500  # steps
+
+data:
+  path: null  # the rules of data=file
+  dialect: null  # python or brics; null is the corpus's own
+  sampler: reanalogy  # or exrex
+  n_facts: [2, 12]  # fewest and most in a sequence, or one number
+  batch_tokens: 2048  # in a step, over all ranks and accumulation
+  workers: null  # loader processes per rank; null is 4 on a GPU and 0 on a CPU

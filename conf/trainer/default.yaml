@@ -1,0 +1,15 @@
+accelerator: auto  # cuda if there is one, else cpu
+devices: 1  # per node, or auto for every GPU
+num_nodes: 1
+precision: auto  # bf16-mixed on a GPU that has it, else 32-true
+compile: false
+accumulate_grad_batches: 1  # splits each step to save memory; the run stays the same
+gradient_clip_val: 1.0
+
+max_steps: 10000
+max_time: null  # HH:MM:SS for this launch; it then saves and ends
+patience: null  # stop after this many validations without a better loss
+
+log_every_n_steps: 20
+val_check_interval: 2000  # steps
+val_rules: 256  # 0 turns validation off

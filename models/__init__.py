@@ -1,0 +1,1 @@
+"""The networks: backbones, their optimizer and Lightning module, and decoding from them."""

@@ -1,0 +1,3 @@
+from reanalogy.cli.main import main
+
+main()

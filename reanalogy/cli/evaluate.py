@@ -1,0 +1,20 @@
+"""Sweep the Fact Score of checkpoints over methods, top-k and fact counts."""
+
+from reanalogy.cli.jobs import Job, run_jobs
+from reanalogy.scoring import Grid
+from reanalogy.training.settings import EvaluateSettings
+
+
+def main(overrides: list[str]) -> None:
+    run_jobs("evaluate", overrides, _run)
+
+
+def _run(job: Job) -> None:
+    settings = EvaluateSettings.parse(job.config)
+    grid = Grid(settings.methods, settings.top_k, settings.n_facts)
+    # torch is slow to import, so the settings are checked first.
+    from reanalogy.training.evaluate import evaluate, read_candidates
+
+    candidates = read_candidates(settings)
+    with job.launched(settings.trainer) as (folder, ranks):
+        evaluate(settings, grid, candidates, folder, ranks)

@@ -1,0 +1,28 @@
+"""Save a checkpoint as a folder that plain transformers loads, tokenizer included."""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reanalogy.errors import UserError
+from reanalogy.terminal import notice
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("checkpoint", help="a training run's folder, or a .ckpt file")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
+
+
+def run(args: argparse.Namespace) -> None:
+    output = args.output.expanduser().absolute()
+    if output.exists() and (output.is_file() or any(output.iterdir())):
+        raise UserError(f"{output} is not an empty folder. Choose another for -o.")
+    from reanalogy.models.export import export
+    from reanalogy.training.checkpoints import Checkpoint, find_checkpoint
+
+    backbone = Checkpoint.read(find_checkpoint(args.checkpoint)).backbone()
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=output.parent) as scratch:
+        export(backbone, Path(scratch, "model"))
+        Path(scratch, "model").replace(output)
+    notice(f"Exported to {output}")

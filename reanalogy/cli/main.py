@@ -1,0 +1,65 @@
+"""The `reanalogy` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module, metadata
+
+from reanalogy.errors import UserError
+from reanalogy.terminal import notice
+
+_COMMANDS = {
+    "train": "train GPT or ReGPT; takes Hydra overrides",
+    "evaluate": "sweep the Fact Score of checkpoints; takes Hydra overrides",
+    "sample": "print strings that match a regex",
+    "mine": "extract the regexes from Python source code",
+    "corpus": "count, plot or export a corpus of rules",
+    "export": "save a checkpoint as a plain transformers model",
+}
+_HYDRA_COMMANDS = ("train", "evaluate")
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        prog="reanalogy",
+        usage="reanalogy COMMAND [ARGUMENTS]",
+        description="Can a language model infer a rule from examples?",
+        epilog="commands:\n" + "\n".join(f"  {name:10}{job}" for name, job in _COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("reanalogy"))
+    parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="one of those below")
+    argv = sys.argv[1:] if argv is None else argv
+    name = parser.parse_args(argv[:1] or ["--help"]).command
+    with _reporting_errors():
+        command = import_module(f"reanalogy.cli.{name}")
+        if name in _HYDRA_COMMANDS:
+            command.main(argv[1:])
+        else:
+            parser = argparse.ArgumentParser(prog=f"reanalogy {name}", description=command.__doc__)
+            command.add_arguments(parser)
+            command.run(parser.parse_args(argv[1:]))
+
+
+@contextmanager
+def _reporting_errors() -> Iterator[None]:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # facts needn't fit the terminal's encoding
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except UserError as error:
+        notice(f"reanalogy: {error}")
+        sys.exit(error.exit_code)
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        notice(f"reanalogy: {error.strerror or error}{where}. Check the path and its permissions.")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)

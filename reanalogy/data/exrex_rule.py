@@ -1,0 +1,47 @@
+"""Facts from exrex instead of our sampler. exrex is AGPL, so it is imported only when chosen."""
+
+import io
+import random
+import warnings
+from contextlib import redirect_stderr, redirect_stdout, suppress
+
+from reanalogy.rules import MAX_LENGTH, Rule
+
+_REPEAT_CHOICES = 11  # so that `*` stops at 10
+
+
+class ExrexRule(Rule):
+    def sample(
+        self, n: int = 1, seed: int | random.Random | None = None, max_length: int = MAX_LENGTH
+    ) -> list[str]:
+        """Those of `n` draws that really are facts."""
+        rng = seed if isinstance(seed, random.Random) else random.Random(seed)
+        draws = exrex_draws(self.pattern, n, rng.getrandbits(64))
+        return [draw for draw in draws if len(draw) <= max_length and self._is_fact(draw)]
+
+    def _is_fact(self, draw: str) -> bool:
+        try:
+            draw.encode()
+            return self.matches(draw)
+        except ValueError:  # a surrogate, or a time-out
+            return False
+
+
+def exrex_draws(pattern: str, n: int, seed: int) -> list[str]:
+    """What exrex makes of a pattern, right or wrong; nothing if it crashes."""
+    outer_state = random.getstate()
+    random.seed(seed)  # exrex draws from the global generator
+    try:
+        complaints = io.StringIO()
+        with (
+            warnings.catch_warnings(action="ignore"),
+            redirect_stdout(complaints),
+            redirect_stderr(complaints),
+        ):
+            import exrex
+
+            with suppress(Exception):
+                return [exrex.getone(pattern, _REPEAT_CHOICES) for _ in range(n)]
+        return []
+    finally:
+        random.setstate(outer_state)

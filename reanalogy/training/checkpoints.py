@@ -1,0 +1,91 @@
+"""The checkpoint file: tensors and plain values only, so that loading one can run no code."""
+
+import errno
+import json
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from transformers import PreTrainedModel
+
+from reanalogy.errors import UserError
+from reanalogy.files import replacing
+from reanalogy.models.backbones import backbone_from
+from reanalogy.rules import Dialect
+
+FORMAT_VERSION = 1
+
+LAST = Path("checkpoints/last.ckpt")
+BEST = Path("checkpoints/best.ckpt")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    run_id: str  # also the run's id in W&B
+    global_step: int
+    config: dict[str, Any]  # the run's settings
+    corpus_fingerprint: str
+    dialect: Dialect
+    backbone_config: dict[str, Any]  # as `transformers` has it
+    state_dict: dict[str, torch.Tensor]
+    optimizer_state: dict[str, Any]
+    val_losses: dict[int, float]  # by step
+
+    def save(self, path: Path) -> None:
+        try:
+            with replacing(path) as scratch, scratch.open("wb") as file:
+                torch.save({"format_version": FORMAT_VERSION, **vars(self)}, file)
+        except (OSError, RuntimeError) as error:  # torch reports a full disk as the latter
+            reason = getattr(error, "strerror", None) or os.strerror(errno.ENOSPC)
+            raise UserError(
+                f"Can't write {path}: {reason}. Any earlier checkpoint there is intact; "
+                "put that right and launch again with the same run_dir."
+            ) from error
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+                contents = torch.load(file, map_location="cpu", weights_only=True)
+            if (version := contents.pop("format_version")) <= FORMAT_VERSION:
+                return cls(**contents)
+        except PermissionError:
+            raise
+        except Exception as error:  # torch has many ways of saying that a file is damaged
+            raise UserError(
+                f"{path} is cut short, damaged or not a ReAnalogy checkpoint. "
+                "Copy it again, or use the run's other checkpoint."
+            ) from error
+        raise UserError(
+            f"{path} has checkpoint format {version}, and this ReAnalogy reads up to "
+            f"{FORMAT_VERSION}. Upgrade ReAnalogy."
+        )
+
+    @property
+    def rule_dialect(self) -> Dialect | None:
+        """The dialect in which the model writes rules; None for GPT, which writes none."""
+        return self.dialect if self.config["model"]["name"] == "regpt" else None
+
+    def backbone(self) -> PreTrainedModel:
+        backbone = backbone_from(self.backbone_config)
+        backbone.load_state_dict(self.state_dict)
+        return backbone
+
+
+def plain_config(backbone: PreTrainedModel) -> dict[str, Any]:
+    return json.loads(backbone.config.to_json_string(use_diff=False))
+
+
+def find_checkpoint(given: str | Path) -> Path:
+    """The file itself, or the latest checkpoint of a run folder."""
+    path = Path(given).expanduser()
+    if path.is_file():
+        return path
+    for candidate in (path / LAST, path / LAST.name):
+        if candidate.is_file():
+            return candidate
+    problem = f"{path} holds no {LAST}" if path.exists() else f"{path} doesn't exist"
+    raise UserError(f"{problem}. Give a training run's folder, or a .ckpt file.")

@@ -1,0 +1,156 @@
+"""An evaluation from start to end: checkpoints and a corpus in, result files out."""
+
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.errors import UserError
+from reanalogy.models.learner import ByteLearner
+from reanalogy.rules import Rule
+from reanalogy.scoring import METHODS, Episode, Grid, Results, Sample, make_episodes, sweep
+from reanalogy.terminal import notice, progress
+from reanalogy.training import run_folder
+from reanalogy.training.checkpoints import Checkpoint, find_checkpoint
+from reanalogy.training.ranks import Ranks, explaining_memory
+from reanalogy.training.settings import EvaluateSettings
+from reanalogy.training.tracking import tracked
+
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A checkpoint to evaluate."""
+
+    name: str
+    path: Path
+    checkpoint: Checkpoint
+
+    def training_corpus(self) -> Corpus | None:
+        """The run's own copy, or else the same corpus from its source; None if neither is left."""
+        copy, data = self.path.parent.parent / run_folder.CORPUS, self.checkpoint.config["data"]
+        corpus = Corpus.read(copy) if copy.exists() else None
+        if not corpus or corpus.fingerprint != self.checkpoint.corpus_fingerprint:
+            if data["name"] == "file" and not Path(data["path"]).expanduser().exists():
+                return None
+            corpus = load_corpus(data["name"], path=data["path"], dialect=data["dialect"])
+        return corpus if corpus.fingerprint == self.checkpoint.corpus_fingerprint else None
+
+
+def read_candidates(settings: EvaluateSettings) -> list[Candidate]:
+    if not settings.checkpoint and set(settings.methods) & set(METHODS):
+        raise UserError(
+            "Give checkpoint=DIR, the folder of a training run. "
+            "To score the baselines alone, set methods=[template] and data=NAME."
+        )
+    paths = list(dict.fromkeys(map(find_checkpoint, settings.checkpoint or ())))
+    checkpoints = [Checkpoint.read(path) for path in paths]
+    kinds = [checkpoint.config["model"]["name"] for checkpoint in checkpoints]
+    return [
+        Candidate(kind if Counter(kinds)[kind] == 1 else f"{kind} {path}", path, checkpoint)
+        for kind, path, checkpoint in zip(kinds, paths, checkpoints, strict=True)
+    ]
+
+
+def evaluate(
+    settings: EvaluateSettings, grid: Grid, candidates: list[Candidate], folder: Path, ranks: Ranks
+) -> None:
+    with ExitStack() as cleanup:
+        ranks.on_leader(lambda: cleanup.enter_context(run_folder.claimed(folder)))
+        ranks.on_leader(lambda: _refuse_to_overwrite(folder))
+        about, episodes = ranks.on_leader(lambda: _episodes(settings, candidates))
+        for candidate in candidates:
+            if ranks.leads and not candidate.checkpoint.rule_dialect and grid.methods != ("direct",):
+                notice(f"{candidate.name} was never shown rules, so it skips the iil methods.")
+        with explaining_memory("Lower batch_size."):
+            samples = _sweep(candidates, episodes, grid, settings.batch_size, ranks)
+        if not ranks.leads:
+            return
+        results = Results(samples)
+        results.write(folder, about)
+        run_id = run_folder.new_run_id()
+        run_folder.record(folder, "evaluate", run_id, settings)
+        print(results.table(), flush=True)
+        trained = [candidate.checkpoint.run_id for candidate in candidates]
+        config = settings.model_dump(mode="json") | about | {"training_runs": trained}
+        group = trained[0] if trained else run_id
+        with tracked(
+            settings.logger, folder, job_type="evaluate", run_id=run_id, group=group, config=config
+        ) as tracker:
+            tracker.log_table("results", results.rows)
+            tracker.log_table("differences", results.differences)
+            tracker.log_figures(results.figures())
+        notice(f"Wrote results.csv, samples.jsonl and report.html in {folder}")
+
+
+def _refuse_to_overwrite(folder: Path) -> None:
+    for name in ("results.csv", "samples.jsonl", "report.html", run_folder.RECORD):
+        if (folder / name).exists():
+            raise UserError(f"{folder} already holds {name}. Choose another run_dir.")
+
+
+def _episodes(
+    settings: EvaluateSettings, candidates: list[Candidate]
+) -> tuple[dict[str, str], list[Episode]]:
+    """The episodes, and what to record about them."""
+    trained_on = [candidate.training_corpus() for candidate in candidates]
+    data = settings.data
+    if data.name:
+        corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
+    elif data.path or data.dialect:
+        raise UserError("data.path and data.dialect need a corpus too, as in data=file.")
+    elif trained_on and trained_on[0]:
+        corpus = trained_on[0]
+    else:
+        raise UserError("There is no training corpus to evaluate on. Name one, as in data=pypi.")
+    patterns = list(corpus.split(settings.split))
+    for candidate, own in zip(candidates, trained_on, strict=True):
+        if own is None:
+            notice(f"{candidate.name}'s corpus is gone, so its rules can't be left out by text.")
+        elif own.fingerprint != corpus.fingerprint:
+            patterns = _unseen(patterns, corpus, own, by_meaning=settings.split == "train")
+    episodes = make_episodes(patterns, corpus.dialect, n_rules=settings.n_rules, seed=settings.seed)
+    if not episodes:
+        raise UserError(
+            f"The {settings.split} split of {corpus.name} has no usable rule that the model didn't "
+            "train on. Use a larger corpus or another split."
+        )
+    notice(f"Evaluating on {len(episodes):,} {settings.split} rules of {corpus.name}.")
+    about = {
+        "corpus": corpus.name,
+        "fingerprint": corpus.fingerprint,
+        "split": settings.split,
+        "seed": str(settings.seed),
+        "checkpoints": ", ".join(str(candidate.path) for candidate in candidates),
+    }
+    return about, episodes
+
+
+def _unseen(patterns: list[str], corpus: Corpus, own: Corpus, *, by_meaning: bool) -> list[str]:
+    """Without the rules that a model trained on in another corpus.
+
+    A normal form has the same split everywhere, so outside `train` only the text can recur, read
+    in another dialect.
+    """
+    seen = set(own.train)
+    patterns = [pattern for pattern in patterns if pattern not in seen]
+    if by_meaning:
+        forms = {Rule(pattern, own.dialect).normal_form for pattern in seen}
+        patterns = [p for p in patterns if Rule(p, corpus.dialect).normal_form not in forms]
+    return patterns
+
+
+def _sweep(
+    candidates: list[Candidate], episodes: list[Episode], grid: Grid, batch_size: int, ranks: Ranks
+) -> list[Sample]:
+    mine = episodes[ranks.rank :: ranks.size]
+    prompts = len(mine) * len(grid.n_facts) * (len(candidates) + 1)
+    with progress("Evaluating", prompts, "prompts", show=ranks.leads) as bar:
+        samples = []
+        for candidate in candidates:
+            backbone = candidate.checkpoint.backbone().to(ranks.device).eval()
+            learner = ByteLearner(candidate.name, backbone, candidate.checkpoint.rule_dialect)
+            samples += sweep(learner, mine, grid, batch_size=batch_size, on_progress=bar.update)
+        samples += sweep(None, mine, grid, batch_size=batch_size, on_progress=bar.update)
+    return ranks.gather(samples)

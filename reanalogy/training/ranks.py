@@ -1,0 +1,149 @@
+"""Starting and joining the processes of a job, whether Lightning, torchrun or SLURM launches it.
+
+They join before any work, so that one of them can pick the run folder for all.
+"""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+import torch
+from lightning.fabric import Fabric
+from lightning.fabric.plugins.environments import SLURMEnvironment
+from torch import distributed
+
+from reanalogy.errors import OutOfMemory, UserError
+from reanalogy.training.settings import DeviceSettings
+
+T = TypeVar("T")
+
+
+class Ranks:
+    """This process's place in the job, and the ways in which it talks to the others."""
+
+    def __init__(self, fabric: Fabric, devices: int) -> None:
+        self.rank = fabric.global_rank
+        self.size = fabric.world_size
+        self.device = fabric.device
+        self.devices = devices  # on each node
+        self._fabric = fabric
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def on_leader(self, work: Callable[[], T]) -> T:
+        """Only the first rank does the work. All get its result, or its `UserError`."""
+        outcome: Any = None
+        if self.leads:
+            try:
+                outcome = work()
+            except (UserError, OSError) as error:
+                outcome = error
+        outcome = self._fabric.broadcast(outcome)
+        if isinstance(outcome, UserError | OSError):
+            raise outcome
+        return outcome
+
+    def gather(self, items: list[T]) -> list[T]:
+        """Every rank's items, on every rank. The lists may differ in length."""
+        if self.size == 1:
+            return items
+        shares: list[Any] = [None] * self.size
+        distributed.all_gather_object(shares, items)
+        return [item for share in shares for item in share]
+
+    def total(self, value: torch.Tensor | float) -> float:
+        summed = torch.as_tensor(value, dtype=torch.float64, device=self.device).clone()
+        if self.size > 1:
+            distributed.all_reduce(summed)
+        return summed.item()
+
+
+@contextmanager
+def joined(settings: DeviceSettings) -> Iterator[Ranks]:
+    """Leaves the process as it was found, so that a sweep can go on to its next job."""
+    accelerator, devices = _hardware(settings)
+    _check_launcher(devices, settings.num_nodes)
+    environment, threads = os.environ.copy(), torch.get_num_threads()
+    if environment.get("SLURM_NTASKS") == "1" and devices * settings.num_nodes == 1:
+        os.environ["SLURM_JOB_NAME"] = "interactive"  # a lone process needs no cluster set-up
+    fabric = Fabric(
+        accelerator=accelerator,
+        devices=devices,
+        num_nodes=settings.num_nodes,
+        strategy="ddp" if devices * settings.num_nodes > 1 else "auto",
+    )
+    try:
+        fabric.launch()
+        yield Ranks(fabric, devices)
+    except BaseException as error:
+        if isinstance(error, OutOfMemory) or not isinstance(error, UserError):
+            # Only this rank knows, so the others would wait for it for ever.
+            for child in _children(fabric):
+                child.kill()
+        raise
+    finally:
+        if distributed.is_initialized():
+            distributed.destroy_process_group()
+        for child in _children(fabric):
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(timeout=20)
+            child.kill()
+        _children(fabric).clear()  # or Lightning's watchdog answers a dead child with SIGKILL
+        os.environ.clear()
+        os.environ.update(environment)
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def explaining_memory(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+            raise OutOfMemory(f"Out of memory. {advice}") from error
+        raise
+
+
+def _children(fabric: Fabric) -> list[subprocess.Popen[bytes]]:
+    return getattr(fabric.strategy.launcher, "procs", [])
+
+
+def _hardware(settings: DeviceSettings) -> tuple[str, int]:
+    gpus = torch.cuda.device_count()
+    if settings.accelerator == "cpu" or (settings.accelerator == "auto" and not gpus):
+        return "cpu", 1 if settings.devices == "auto" else settings.devices
+    wanted = max(gpus, 1) if settings.devices == "auto" else settings.devices
+    if wanted > gpus:
+        raise UserError(
+            f"This asks for {wanted} CUDA devices, and torch finds {gpus}. "
+            "Lower trainer.devices, or set trainer.accelerator=cpu."
+        )
+    return "cuda", wanted
+
+
+def _check_launcher(devices: int, nodes: int) -> None:
+    """A job with too few or too many processes would hang, waiting for the rest."""
+    if distributed.is_torchelastic_launched():
+        launcher, started = "torchrun", int(os.environ["WORLD_SIZE"])
+        per_node = int(os.environ["LOCAL_WORLD_SIZE"])
+        advice = f"--nproc-per-node={devices} --nnodes={nodes}"
+    elif SLURMEnvironment.detect():
+        launcher, started = "SLURM", int(os.environ["SLURM_NTASKS"])
+        per_node = started // int(os.environ.get("SLURM_NNODES", nodes))
+        advice = f"--ntasks-per-node={devices} --nodes={nodes}"
+    else:
+        if nodes > 1 and "MASTER_ADDR" not in os.environ:
+            raise UserError(
+                f"trainer.num_nodes={nodes} needs a launcher. Use torchrun or srun, or set "
+                "MASTER_ADDR, MASTER_PORT and NODE_RANK on every node."
+            )
+        return
+    if (started, per_node) != (devices * nodes, devices):
+        raise UserError(
+            f"{launcher} started {started} processes, {per_node} to a node, but trainer.devices="
+            f"{devices} and trainer.num_nodes={nodes}. Change those, or launch with {advice}."
+        )

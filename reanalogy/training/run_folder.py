@@ -1,0 +1,154 @@
+"""A run's folder: naming it, keeping other launches out, and deciding whether it may be resumed."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.errors import UserError
+from reanalogy.files import write_text
+from reanalogy.training.settings import Settings, TrainSettings, flattened
+
+FORMAT_VERSION = 1
+
+RUNS = Path("runs")
+RECORD = "run.json"
+CORPUS = "corpus.json"
+
+# These decide what a run computes. The others only decide how fast, and for how long.
+_DEFINING = ("seed", "data.", "model.", "backbone.", "optimizer.", "trainer.gradient_clip_val")
+_INCIDENTAL = ("data.workers", "data.path", "data.dialect")  # the corpus itself is compared
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    id: str
+    corpus: Corpus
+
+
+def choose_folder(run_dir: str | None, command: str, job: int | None) -> Path:
+    """`job` numbers the jobs of a sweep, which share a parent folder."""
+    if run_dir:
+        folder = Path(run_dir).expanduser()
+    elif command == "train" and "SLURM_JOB_ID" in os.environ and "SLURM_JOB_NAME" in os.environ:
+        folder = RUNS / _slurm_name()
+    else:
+        folder = _new_folder(command)
+    return folder if job is None else folder / str(job)
+
+
+def _slurm_name() -> str:
+    """The same after a requeue, so that the job resumes; different for each `srun` of a job."""
+    name = f"train-slurm-{os.environ['SLURM_JOB_ID']}"
+    return f"{name}.{os.environ['SLURM_STEP_ID']}" if "SLURM_STEP_ID" in os.environ else name
+
+
+@cache
+def _new_folder(command: str) -> Path:
+    name = f"{command}-{datetime.now():%Y%m%d-%H%M%S}"
+    for attempt in count(1):
+        folder = RUNS / (name if attempt == 1 else f"{name}-{attempt}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            if not RUNS.is_dir():
+                raise
+        else:
+            break
+    return folder
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file. Give run_dir a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=10)  # the loader workers of a killed launch hold it for a few seconds
+    except Timeout:
+        raise UserError(f"Another launch is using {folder}. Choose another run_dir.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def record(folder: Path, command: str, run_id: str, settings: Settings) -> None:
+    document = {
+        "format_version": FORMAT_VERSION,
+        "command": command,
+        "id": run_id,
+        "config": settings.model_dump(mode="json"),
+    }
+    write_text(folder / RECORD, json.dumps(document, indent=2) + "\n")
+
+
+def new_run_id() -> str:
+    return os.environ.get("WANDB_RUN_ID") or uuid.uuid4().hex[:12]  # a W&B agent dictates one
+
+
+def refuse_differences(folder: Path, before: dict[str, Any], settings: TrainSettings) -> None:
+    now = dict(flattened(settings.model_dump(mode="json")))
+    differences = [
+        f"{key} was {value}, and is now {now.get(key)}"
+        for key, value in flattened(before)
+        if key.startswith(_DEFINING) and key not in _INCIDENTAL and now.get(key) != value
+    ]
+    if differences:
+        raise UserError(
+            f"Can't resume {folder}: {'; '.join(differences)}. "
+            "Launch with the run's own settings, or with a new run_dir."
+        )
+
+
+def open_run(folder: Path, settings: TrainSettings) -> Run:
+    """The run in `folder` if `settings` describe it, or a new one if there is none."""
+    earlier = read_record(folder)
+    if earlier and earlier["command"] != "train":
+        raise UserError(f"{folder} holds an evaluation. Choose another run_dir.")
+    if earlier:
+        refuse_differences(folder, earlier["config"], settings)
+    data = settings.data
+    if earlier and (folder / CORPUS).exists():
+        # Named corpora change with the installed packages, so a run goes on with its own copy.
+        corpus = Corpus.read(folder / CORPUS)
+        dialect_changed = data.dialect != earlier["config"]["data"]["dialect"]
+        if data.name == "file" or dialect_changed:
+            asked = load_corpus(data.name, path=data.path, dialect=data.dialect)
+            refuse_other_corpus(folder, corpus.fingerprint, asked)
+    else:
+        corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
+    return Run(folder, earlier["id"] if earlier else new_run_id(), corpus)
+
+
+def refuse_other_corpus(folder: Path, fingerprint: str, corpus: Corpus) -> None:
+    if corpus.fingerprint != fingerprint:
+        raise UserError(
+            f"Can't resume {folder}: its corpus had the fingerprint {fingerprint}, and this one "
+            f"has {corpus.fingerprint}. Restore the rules and dialect, or use a new run_dir."
+        )
+
+
+def read_record(folder: Path) -> dict[str, Any] | None:
+    path = folder / RECORD
+    if not path.exists():
+        return None
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format_version"] <= FORMAT_VERSION:
+            return {key: document[key] for key in ("command", "id", "config")}
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged or isn't ours. Choose another run_dir.") from None
+    raise UserError(f"{path} was written by a newer ReAnalogy. Upgrade ReAnalogy.")

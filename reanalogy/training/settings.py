@@ -1,0 +1,193 @@
+"""Every setting of `train` and `evaluate`, with its type and range. The defaults live in conf/.
+
+This imports no torch, so that a mistake is reported at once.
+"""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from reanalogy.errors import UserError
+from reanalogy.rules import Dialect
+
+T = TypeVar("T")
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _range(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value, value]
+
+
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+Share = Annotated[float, Field(ge=0, le=1)]
+FactCount = Annotated[int, Field(ge=1, le=12)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+            if problem["type"] == "extra_forbidden":
+                known = [name for name, _ in flattened(values) if name != key]
+                raise unknown_setting(key, known) from None
+            reason = problem["msg"].removeprefix("Value error, ").replace("Input", "it")
+            given = "" if isinstance(problem["input"], dict) else f"={problem['input']}"
+            raise UserError(f"Can't use {key}{given}: {reason}.") from None
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested settings under the dotted names that overrides use."""
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def unknown_setting(key: str, known: list[str]) -> UserError:
+    close = [name for name in known if name.endswith(f".{key}")]
+    close += difflib.get_close_matches(key, known, n=1)
+    hint = f"Did you mean {close[0]}?" if close else "--help lists them all."
+    return UserError(f"There is no setting {key}. {hint}")
+
+
+class CorpusSettings(Settings):
+    name: str | None
+    path: str | None
+    dialect: Dialect | None
+
+
+class DataSettings(CorpusSettings):
+    name: str
+    sampler: Literal["reanalogy", "exrex"]
+    n_facts: Annotated[tuple[FactCount, FactCount], BeforeValidator(_range)]
+    batch_tokens: Annotated[int, Field(ge=1024, le=2**22)]
+    workers: NonNegativeInt | None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.n_facts[0] > self.n_facts[1]:
+            raise ValueError("n_facts is [fewest,most], in that order")
+        return self
+
+
+class ModelSettings(Settings):
+    name: Literal["gpt", "regpt"]
+    rule_last: Share = 1.0
+
+
+class BackboneSettings(Settings):
+    architecture: Literal["gpt2", "lfm2"]
+    layers: PositiveInt
+    width: PositiveInt
+    heads: PositiveInt
+    mlp_width: PositiveInt
+    dropout: Annotated[float, Field(ge=0, lt=1)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.width % (2 * self.heads):
+            raise ValueError(f"width must be a multiple of twice the {self.heads} heads")
+        if self.architecture == "lfm2" and self.dropout:
+            raise ValueError("lfm2 has no dropout, so leave it at 0")
+        if self.architecture == "lfm2" and self.layers < 2:
+            raise ValueError("lfm2 needs at least 2 layers, since the first has no attention")
+        return self
+
+
+class OptimizerSettings(Settings):
+    name: Literal["adam", "muon"]
+    lr: Annotated[float, Field(gt=0)]
+    weight_decay: Annotated[float, Field(ge=0)]
+    warmup_steps: NonNegativeInt
+    decay_share: Share
+
+
+class DeviceSettings(Settings):
+    accelerator: Literal["auto", "cpu", "cuda", "gpu"]
+    devices: PositiveInt | Literal["auto"]
+    num_nodes: PositiveInt
+
+
+class TrainerSettings(DeviceSettings):
+    precision: Literal["auto", "32", "32-true", "bf16-mixed"] | Literal[32]
+    compile: bool
+    max_steps: PositiveInt
+    max_time: str | None
+    accumulate_grad_batches: PositiveInt
+    gradient_clip_val: Annotated[float, Field(gt=0)] | None
+    log_every_n_steps: PositiveInt
+    val_check_interval: PositiveInt
+    val_rules: NonNegativeInt
+    patience: PositiveInt | None
+
+    @property
+    def max_seconds(self) -> float:
+        if self.max_time is None:
+            return float("inf")
+        parts = map(int, reversed(self.max_time.split(":")))
+        return sum(part * unit for part, unit in zip(parts, (1, 60, 3600, 86400), strict=False))
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        parts = (self.max_time or "0:0:0").split(":")
+        if len(parts) not in (3, 4) or not all(part.isdecimal() for part in parts):
+            raise ValueError("max_time is HH:MM:SS or DD:HH:MM:SS, as in 00:20:00")
+        return self
+
+
+class LoggerSettings(Settings):
+    mode: Literal["auto", "offline", "disabled"]
+    project: str
+    entity: str | None
+    name: str | None
+    tags: OneOrMore[str]
+
+
+class TrainSettings(Settings):
+    seed: int
+    run_dir: str | None
+    checkpoint_every: PositiveInt
+    data: DataSettings
+    model: ModelSettings
+    backbone: BackboneSettings
+    optimizer: OptimizerSettings
+    trainer: TrainerSettings
+    logger: LoggerSettings
+
+
+class EvaluateSettings(Settings):
+    seed: int
+    run_dir: str | None
+    checkpoint: OneOrMore[str] | None
+    data: CorpusSettings
+    split: Literal["train", "val", "test"]
+    n_rules: PositiveInt | None
+    methods: OneOrMore[str]
+    top_k: OneOrMore[PositiveInt]
+    n_facts: OneOrMore[FactCount]
+    batch_size: PositiveInt
+    trainer: DeviceSettings
+    logger: LoggerSettings
