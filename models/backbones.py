@@ -84,7 +84,7 @@ def summed_loss(backbone: PreTrainedModel, tokens: torch.Tensor) -> torch.Tensor
 
 
 def training_flops(backbone: PreTrainedModel) -> tuple[int, int]:
-    """Operations to train on a token: a fixed part, and a part for each token that it attends to."""
+    """Operations to train on a token: a fixed part, and a part per token attended to."""
     config = backbone.config
     kinds = getattr(config, "layer_types", None) or ["full_attention"] * config.num_hidden_layers
     multiplied = backbone.num_parameters(exclude_embeddings=True) + SIZE * config.hidden_size

@@ -42,7 +42,7 @@ class LanguageModel(LightningModule):
         part = self.global_rank * accumulation + index % accumulation
         torch.manual_seed(stable_seed(self.seed, "dropout", self.steps_done, part))
         total = summed_loss(self.backbone, batch.tokens)
-        # Lightning averages over the parts of a step. Undo that, so that every token weighs the same.
+        # Lightning averages over the parts of a step. Undo that, so that all tokens weigh alike.
         parts = self.trainer.world_size * accumulation
         return {"loss": total * (parts / batch.step_targets), "summed_loss": total.detach()}
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import torch
 from torch import nn
 
-_MOMENTUM = 0.95
+MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients
 _NEWTON_SCHULZ_STEPS = 5
 
@@ -44,7 +44,8 @@ class Muon(torch.optim.AdamW):
 
     def __init__(self, model: nn.Module, lr: float, weight_decay: float) -> None:
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
-        by_shape, others = defaultdict(list), []
+        by_shape: dict[torch.Size, list[nn.Parameter]] = defaultdict(list)
+        others: list[nn.Parameter] = []
         for weight in model.parameters():
             hidden = weight.ndim == 2 and weight not in tables
             (by_shape[weight.shape] if hidden else others).append(weight)
@@ -67,8 +68,8 @@ class Muon(torch.optim.AdamW):
         state = self.state[weights[0]]
         if not state:  # AdamW expects a step count in every state that it loads
             state.update(step=torch.zeros(()), momentum=torch.zeros_like(gradients))
-        momentum = state["momentum"].lerp_(gradients, 1 - _MOMENTUM)
-        updates = orthogonalised(gradients.lerp_(momentum, _MOMENTUM))
+        momentum = state["momentum"].lerp_(gradients, 1 - MOMENTUM)
+        updates = orthogonalised(gradients.lerp_(momentum, MOMENTUM))
         like_adamw = 0.2 * max(updates.shape[1:]) ** 0.5
         for weight, update in zip(weights, updates, strict=True):
             weight.mul_(1 - lr * weight_decay).sub_(update, alpha=lr * like_adamw)

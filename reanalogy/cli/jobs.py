@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from unittest.mock import patch
@@ -41,6 +42,7 @@ OmegaConf.register_new_resolver("sweep_dir", lambda run_dir: str(run_dir or RUNS
 class Job:
     command: str
     config: dict[str, Any]
+    started: str  # when the command was, in ISO format
     number: int | None  # in a sweep
 
     @contextmanager
@@ -56,7 +58,7 @@ class Job:
                 patch.dict(os.environ, {_JOB_VARIABLE: json.dumps(asdict(self))}),
                 joined(devices) as ranks,
             ):
-                where = self.config["run_dir"], self.command, self.number
+                where = self.config["run_dir"], self.command, self.started, self.number
                 yield ranks.on_leader(lambda: choose_folder(*where)), ranks
         except UserError as error:
             if ranks and not ranks.leads and not isinstance(error, OutOfMemory):
@@ -69,7 +71,7 @@ def run_jobs(command: str, overrides: list[str], run: Callable[[Job], None]) -> 
     """Call `run` for the one job that `overrides` describe, or for each job of a sweep."""
     if _JOB_VARIABLE in os.environ:
         return run(Job(**json.loads(os.environ[_JOB_VARIABLE])))
-    command_line = sys.argv
+    command_line, started = sys.argv, datetime.now().isoformat()
 
     @hydra.main(config_path=f"pkg://{_CONFIGS}", config_name=command, version_base="1.3")
     def start(config: DictConfig) -> None:
@@ -77,7 +79,7 @@ def run_jobs(command: str, overrides: list[str], run: Callable[[Job], None]) -> 
         values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         try:
             with patch.object(sys, "argv", command_line):
-                run(Job(command, values, HydraConfig.get().job.num if sweeping else None))
+                run(Job(command, values, started, HydraConfig.get().job.num if sweeping else None))
         except Exception as error:
             raise _JobFailed from error
 

@@ -28,7 +28,9 @@ class Layout:
 
     def sequence(self, rule: Rule, rng: Random) -> bytes | None:
         """None if the rule or its facts don't fit their slots."""
-        n = rng.randint(*self.n_facts)
+        counts = range(self.n_facts[0], self.n_facts[1] + 1)
+        # Long sequences are drawn less often, so that each count gets about as many tokens.
+        (n,) = rng.choices(counts, [1 / count for count in counts])
         # Both layouts make the same random choices, so GPT and ReGPT can be compared like for like.
         slot = n if rng.random() < self.rule_last else rng.randrange(n)
         facts = distinct_facts(rule, n + 1, rng)

@@ -103,7 +103,8 @@ class FactStream(IterableDataset[Batch]):
 
     def _rows(self, step: int) -> list[_Row]:
         turn, lane = divmod(step, LANES)
-        block, position = divmod(turn, BLOCK_STEPS)
+        # Lanes start part-way into their first block, so that they don't all run out at once.
+        block, position = divmod(turn + lane * BLOCK_STEPS // LANES, BLOCK_STEPS)
         if lane not in self._lanes or self._lanes[lane][0] != block:
             self._lanes[lane] = block, self._block(Random(stable_seed(self._seed, lane, block)))
         return self._lanes[lane][1][position]

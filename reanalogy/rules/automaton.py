@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from reanalogy.rules.charclass import ASCII, CharClass
+from reanalogy.rules.charclass import ASCII, BEYOND_ASCII, CharClass
 from reanalogy.rules.threads import (
     Budget,
     Mark,
@@ -18,10 +18,6 @@ from reanalogy.rules.threads import (
 from reanalogy.rules.tree import EMPTY, Group, Look, Node, Text, walk
 
 STEPS = 100_000  # about a third of a second
-
-# All that a class written in ASCII can tell apart beyond ASCII: a letter, a digit, a space, a
-# symbol, and the four letters that match ASCII ones when case is ignored.
-_BEYOND_ASCII = "\xe9\u0663\u2003\u20ac\u017f\u212a\u0130\u0131"
 
 
 @dataclass(eq=False, slots=True)
@@ -78,9 +74,11 @@ class Automaton:
     @cached_property
     def alphabet(self) -> list[str]:
         """A character of every kind, surrogates aside."""
-        probes = [*ASCII[0x20:], *ASCII[:0x20], *_BEYOND_ASCII, *sorted(self.literals)]
-        written = [last for chars in self._classes for _, last in chars.written]
-        if max([0, *written, *map(ord, self.literals)]) >= 0x80:
+        probes = [*ASCII[0x20:], *ASCII[:0x20], *BEYOND_ASCII, *sorted(self.literals)]
+        if (
+            not all(chars.written_in_ascii for chars in self._classes)
+            or not "".join(self.literals).isascii()
+        ):
             ranges = [span for chars in self._classes for span in chars.ranges]
             ranges += [(code, code) for code in map(ord, self.literals)] + [(0xD800, 0xDFFF)]
             self.budget.spend(len(ranges) // 8)

@@ -89,7 +89,7 @@ class _Parser(Cursor):
         if any(first > last for first, last in ranges):
             raise self.error("bad character range")
         source = spell_ranges(merged(ranges), negated=negated)
-        return char_class(source, () if negated else merged(ranges))
+        return char_class(source, merged(ranges), negated=negated)
 
 
 def _stacked_repeats(node: Node) -> int:

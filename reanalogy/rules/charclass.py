@@ -13,6 +13,10 @@ from typing import Any
 Ranges = tuple[tuple[int, int], ...]  # sorted, disjoint and inclusive code points
 
 ASCII = "".join(map(chr, range(0x80)))
+# All that a class written in ASCII can tell apart beyond ASCII: a letter, a digit, a space, a
+# symbol, and the four letters that match ASCII ones when case is ignored.
+BEYOND_ASCII = "\xe9\u0663\u2003\u20ac\u017f\u212a\u0130\u0131"
+
 _PRINTABLE = ASCII[0x20:0x7F]
 _LATIN = "".join(map(chr, range(0x250)))
 _SURROGATES = range(0xD800, 0xE000)
@@ -22,13 +26,14 @@ class CharClass:
     """One character out of a set.
 
     `source` is a Python pattern for it, flags included. `written` holds the characters that it
-    names one by one or by range, and `spaces` says that it names `\\s`: unlike the other members
-    outside printable ASCII, those are meant to be drawn.
+    names one by one or by range, and `spaces` says that it asks for whitespace. Those are meant to
+    be drawn, unlike its other members outside printable ASCII.
     """
 
-    def __init__(self, source: str, written: Ranges, spaces: bool) -> None:
+    def __init__(self, source: str, written: Ranges, negated: bool, spaces: bool) -> None:
         self.source = source
-        self.written = written
+        self.named = () if negated else written
+        self.written_in_ascii = all(last < 0x80 for _, last in written)
         self._spaces = spaces
         self._pattern = re.compile(source)
 
@@ -47,7 +52,7 @@ class CharClass:
     @cached_property
     def pool(self) -> Sequence[str]:
         """The members that facts are drawn from."""
-        written = _without_surrogates(self.written)
+        written = _without_surrogates(self.named)
         likely = _PRINTABLE + string.whitespace * self._spaces
         if len(named := _Spread(written)) <= 1024:
             likely += "".join(named).swapcase()
@@ -57,9 +62,11 @@ class CharClass:
 
 
 @lru_cache(maxsize=16384)
-def char_class(source: str, written: Ranges = (), spaces: bool = False) -> CharClass:
+def char_class(
+    source: str, written: Ranges = (), *, negated: bool = False, spaces: bool = False
+) -> CharClass:
     """A shared instance: a corpus has far fewer different classes than rules."""
-    return CharClass(source, written, spaces)
+    return CharClass(source, written, negated, spaces)
 
 
 def merged(ranges: Iterable[tuple[int, int]]) -> Ranges:

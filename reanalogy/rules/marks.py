@@ -47,7 +47,7 @@ def assertion_checks(tree: Node, room: int) -> Checks | None:
 
     Checking them where they were drawn is quick even if matching the whole rule is not.
     """
-    checks = {}
+    checks: dict[Node, re.Pattern[str]] = {}
     for node in dict.fromkeys(walk(tree, into_anchors=False)):
         match node:
             case Atomic() | Both() | Not() | Conditional():

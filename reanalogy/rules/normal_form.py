@@ -67,7 +67,7 @@ def _runs(node: Node) -> list[_Run]:
 @lru_cache(maxsize=4096)
 def _members(chars: CharClass) -> Ranges:
     # Keeping what is written beyond ASCII tells Greek rules from Cyrillic ones.
-    return merged(chars.among(ASCII) + chars.written)
+    return merged(chars.among(ASCII) + chars.named)
 
 
 def _options(node: Node) -> list[Node]:

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Set
 
 from reanalogy.rules import anchors
-from reanalogy.rules.charclass import CharClass, Ranges, char_class, merged, ranges_of, spell_ranges
+from reanalogy.rules.charclass import CharClass, char_class, merged, ranges_of, spell_ranges
 from reanalogy.rules.cursor import Cursor, bounds
 from reanalogy.rules.errors import InvalidRule
 from reanalogy.rules.tree import (
@@ -99,7 +99,7 @@ class _Parser(Cursor):
         if self.skip("."):
             return char_class("(?s:.)" if "s" in flags else ".")
         if token := self.take(_CATEGORY):
-            return _class(token[0], flags, spaces=token[0] == r"\s")
+            return char_class(_flagged(token[0], flags), spaces=token[0] == r"\s")
         if token := self.take(_CLASS):
             return _bracketed(token, flags)
         if token := self.take(_ANCHOR):
@@ -162,27 +162,24 @@ def _anchor(spelling: str, flags: Set[str]) -> Node:
 def _literal(char: str, flags: Set[str]) -> Node:
     if "i" in flags and char.lower() != char.upper():
         written = ranges_of(char)
-        return _class(spell_ranges(written), flags, written)
+        return char_class(_flagged(spell_ranges(written), flags), written)
     return Text(char)
 
 
 def _bracketed(token: re.Match[str], flags: Set[str]) -> CharClass:
-    members = _MEMBER.findall(token[2])
-    categories = [category for category, _, _ in members]
-    if token[1]:
-        return _class(token[0], flags, spaces=r"\S" in categories)
+    negated, members = bool(token[1]), _MEMBER.findall(token[2])
     written = merged(
         (ord(_unescape(first)), ord(_unescape(last or first)))
         for category, first, last in members
         if not category
     )
-    return _class(token[0], flags, written, spaces=r"\s" in categories)
+    spaces = any(category == (r"\S" if negated else r"\s") for category, _, _ in members)
+    return char_class(_flagged(token[0], flags), written, negated=negated, spaces=spaces)
 
 
-def _class(source: str, flags: Set[str], written: Ranges = (), spaces: bool = False) -> CharClass:
-    if letters := "".join(sorted(flags & {"a", "i"})):
-        source = f"(?{letters}:{source})"
-    return char_class(source, written, spaces)
+def _flagged(source: str, flags: Set[str]) -> str:
+    letters = "".join(sorted(flags & {"a", "i"}))
+    return f"(?{letters}:{source})" if letters else source
 
 
 def _unescape(character: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from random import Random
+from random import Random, getrandbits
 from typing import Literal
 
 from reanalogy.rules import brics_syntax, python_syntax, tree
@@ -62,8 +62,10 @@ class Rule:
             if not 0 <= max_length <= 10_000:
                 raise RuleError(f"the maximum length must be from 0 to 10,000, not {max_length}")
             self._sampler = Sampler(self._matcher, max_length)
+        if not isinstance(seed, Random):
+            seed = Random(getrandbits(64) if seed is None else seed)
         try:
-            return self._sampler.sample(n, seed if isinstance(seed, Random) else Random(seed))
+            return self._sampler.sample(n, seed)
         except RuleError as error:
             raise type(error)(f"can't sample {quoted(self.pattern)}: {error}") from None
 

@@ -143,6 +143,7 @@ class Reader:
         """Do the first task. Threads that read the character go to `after`; others are returned."""
         todo, captures, conditions = thread
         task, rest = todo[0], todo[1:]
+        onward = Thread(rest, captures, conditions)
 
         def then(*tasks: Task) -> list[Thread]:
             return [Thread(tasks + rest, captures, conditions)]
@@ -162,22 +163,22 @@ class Reader:
                 if done < repeat.low:
                     return then(repeat.body, Loop(repeat, done + 1))
                 if done == repeat.high:
-                    return then()
+                    return [onward]
                 again = repeat.body, Mark.IDLE, Loop(repeat, done + (repeat.high is not None))
-                return self._choose([again, ()] if repeat.greedy else [(), again], *then())
+                return self._choose([again, ()] if repeat.greedy else [(), again], onward)
             case Repeat():
                 return then(Loop(task, 0))
             case Concat(items):
                 return then(*items)
             case Either(options):
-                return self._choose([(option,) for option in options], *then())
+                return self._choose([(option,) for option in options], onward)
             case Mark.FINISH:
                 if not self._char:
                     advance()
             case Mark.IDLE:  # like `re`, leave a loop after an empty iteration
                 return [Thread(rest[1:], captures, conditions)]
             case Mark.COMMIT:
-                return then()
+                return [onward]
             case Atomic(body):
                 return then(body, Mark.COMMIT)
             case Anchor(body):
@@ -185,9 +186,9 @@ class Reader:
             case Look(body, True, True) if has(body, Group):  # its captures are needed afterwards
                 return then(body, Mark.COMMIT, Rewind(self._position))
             case Look(body, True, wanted):
-                return _provided(*then(), [(wanted, self.read([Thread((body,), captures)]))])
+                return _provided(onward, [(wanted, self.read([Thread((body,), captures)]))])
             case Look(body, False, wanted):
-                return self._look_behind(body, wanted, *then())
+                return self._look_behind(body, wanted, onward)
             case Rewind(position):
                 for again_read in self._reread(Thread(rest, captures), position):
                     after.update(_provided(again_read, conditions))
@@ -210,7 +211,7 @@ class Reader:
                 read = [(wanted, *split_finished(self.read(inner))) for wanted, inner in operands]
                 if self._char and all(going or not wanted for wanted, _, going in read):
                     advance(Inside(tuple((wanted, going) for wanted, _, going in read)))
-                return _provided(*then(), [(wanted, ended) for wanted, ended, _ in read])
+                return _provided(onward, [(wanted, ended) for wanted, ended, _ in read])
         return ()
 
     def _choose(self, options: Sequence[Tasks], thread: Thread) -> Iterator[Thread]:

@@ -18,7 +18,6 @@ from reanalogy.training.settings import EvaluateSettings
 from reanalogy.training.tracking import tracked
 
 
-
 @dataclass(frozen=True)
 class Candidate:
     """A checkpoint to evaluate."""
@@ -61,7 +60,11 @@ def evaluate(
         ranks.on_leader(lambda: _refuse_to_overwrite(folder))
         about, episodes = ranks.on_leader(lambda: _episodes(settings, candidates))
         for candidate in candidates:
-            if ranks.leads and not candidate.checkpoint.rule_dialect and grid.methods != ("direct",):
+            if (
+                ranks.leads
+                and not candidate.checkpoint.rule_dialect
+                and grid.methods != ("direct",)
+            ):
                 notice(f"{candidate.name} was never shown rules, so it skips the iil methods.")
         with explaining_memory("Lower batch_size."):
             samples = _sweep(candidates, episodes, grid, settings.batch_size, ranks)

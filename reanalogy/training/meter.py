@@ -75,6 +75,8 @@ class Meter:
             "speed/padding": 1 - sums["tokens"] / sums["positions"],
             "speed/data_wait": sums["waited"] / seconds,
         }
+        if self._ranks.device.type == "cuda":
+            reading["speed/peak_memory_gb"] = torch.cuda.max_memory_allocated() / 1e9
         if self._peak:
             reading["speed/mfu"] = sums["flops"] / seconds / self._peak / self._ranks.size
         self.reset()

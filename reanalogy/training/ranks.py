@@ -68,8 +68,6 @@ def joined(settings: DeviceSettings) -> Iterator[Ranks]:
     accelerator, devices = _hardware(settings)
     _check_launcher(devices, settings.num_nodes)
     environment, threads = os.environ.copy(), torch.get_num_threads()
-    if environment.get("SLURM_NTASKS") == "1" and devices * settings.num_nodes == 1:
-        os.environ["SLURM_JOB_NAME"] = "interactive"  # a lone process needs no cluster set-up
     fabric = Fabric(
         accelerator=accelerator,
         devices=devices,

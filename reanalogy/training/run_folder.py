@@ -25,6 +25,8 @@ RUNS = Path("runs")
 RECORD = "run.json"
 CORPUS = "corpus.json"
 
+_LOCK_SECONDS = 10  # the loader workers of a killed launch hold the lock for a few
+
 # These decide what a run computes. The others only decide how fast, and for how long.
 _DEFINING = ("seed", "data.", "model.", "backbone.", "optimizer.", "trainer.gradient_clip_val")
 _INCIDENTAL = ("data.workers", "data.path", "data.dialect")  # the corpus itself is compared
@@ -37,15 +39,21 @@ class Run:
     corpus: Corpus
 
 
-def choose_folder(run_dir: str | None, command: str, job: int | None) -> Path:
-    """`job` numbers the jobs of a sweep, which share a parent folder."""
+def choose_folder(run_dir: str | None, command: str, started: str, job: int | None) -> Path:
+    """`job` numbers the jobs of a sweep, which were `started` together and share a folder."""
     if run_dir:
         folder = Path(run_dir).expanduser()
-    elif command == "train" and "SLURM_JOB_ID" in os.environ and "SLURM_JOB_NAME" in os.environ:
+    elif command == "train" and _in_slurm_batch():
         folder = RUNS / _slurm_name()
     else:
-        folder = _new_folder(command)
+        folder = _new_folder(command, started)
     return folder if job is None else folder / str(job)
+
+
+def _in_slurm_batch() -> bool:
+    """In an interactive allocation, many launches share a job id, and none is requeued."""
+    interactive = os.environ.get("SLURM_JOB_NAME") in (None, "bash", "interactive")
+    return "SLURM_JOB_ID" in os.environ and not interactive
 
 
 def _slurm_name() -> str:
@@ -55,8 +63,8 @@ def _slurm_name() -> str:
 
 
 @cache
-def _new_folder(command: str) -> Path:
-    name = f"{command}-{datetime.now():%Y%m%d-%H%M%S}"
+def _new_folder(command: str, started: str) -> Path:
+    name = f"{command}-{datetime.fromisoformat(started):%Y%m%d-%H%M%S}"
     for attempt in count(1):
         folder = RUNS / (name if attempt == 1 else f"{name}-{attempt}")
         try:
@@ -76,7 +84,7 @@ def claimed(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")
     try:
-        lock.acquire(timeout=10)  # the loader workers of a killed launch hold it for a few seconds
+        lock.acquire(timeout=_LOCK_SECONDS)
     except Timeout:
         raise UserError(f"Another launch is using {folder}. Choose another run_dir.") from None
     try:

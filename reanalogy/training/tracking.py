@@ -45,10 +45,6 @@ class Tracker:
 
             self._run.log({name: wandb.Image(figure) for name, figure in figures.items()})
 
-    def summarise(self, values: Mapping[str, Any]) -> None:
-        if self._run:
-            self._run.summary.update(values)
-
     def forget_after(self, step: int) -> None:
         """A killed launch logged steps beyond its last checkpoint, which will now be run again."""
         if self._folder and (path := self._folder / METRICS).exists():

@@ -109,7 +109,12 @@ def _begin_records(settings: TrainSettings, run: Run, cleanup: ExitStack) -> Tra
     config = settings.model_dump(mode="json") | {"corpus_fingerprint": run.corpus.fingerprint}
     return cleanup.enter_context(
         tracked(
-            settings.logger, run.folder, job_type="train", run_id=run.id, group=run.id, config=config
+            settings.logger,
+            run.folder,
+            job_type="train",
+            run_id=run.id,
+            group=run.id,
+            config=config,
         )
     )
 

@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """Nothing of the user's is read or written, and nothing leaves this machine."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("WANDB_", "SLURM_"))]:
+            patch.delenv(name)
+        patch.setenv("REANALOGY_CACHE", str(home / "cache"))
+        patch.setenv("WANDB_MODE", "offline")
+        patch.setenv("WANDB_ERROR_REPORTING", "false")
+        for name in ("WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR", "NETRC"):
+            patch.setenv(name, str(home / name.lower()))
+        patch.setenv("OMP_NUM_THREADS", "1")
+        if os.uname().sysname == "Linux":
+            patch.setenv("GLOO_SOCKET_IFNAME", "lo")
+        yield
+
+
+@pytest.fixture(scope="session")
+def patterns():
+    """A small corpus that a tiny model can learn in seconds."""
+    words = ["id", "v", "key", "run", "no", "tag", "ref", "x", "at", "pin"]
+    signs = ["-", "=", ":", "_", " ", "/"]
+    tails = [r"\d+", r"[a-z]+", r"[A-Z]{3}", r"\d{2}\.\d", r"[a-f]{2,6}"]
+    return [word + sign + tail for word in words for sign in signs for tail in tails]

@@ -1,0 +1,60 @@
+"""The project's shape: which package may import which, and what the wheel holds."""
+
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PACKAGES = {"reanalogy": "reanalogy", "models": "reanalogy/models", "conf": "reanalogy/conf"}
+MAY_IMPORT = {
+    "rules": set(),
+    "corpus": {"rules"},
+    "data": {"rules", "corpus"},
+    "scoring": {"rules"},
+    "models": {"rules", "corpus", "data", "scoring"},
+    "training": {"rules", "corpus", "data", "scoring", "models"},
+}
+
+
+def imports(folder):
+    for path in folder.glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.split(".") for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_imports_point_one_way(package):
+    found = list(imports(ROOT / ("models" if package == "models" else f"reanalogy/{package}")))
+    ours = {name[1] for name in found if name[0] == "reanalogy"} & {*MAY_IMPORT, "cli"}
+    assert ours <= MAY_IMPORT[package] | {package}
+    assert not {name[0] for name in found} & {"hydra", "omegaconf"}
+
+
+def test_commands_that_need_no_model_import_no_torch():
+    code = """if True:
+        import sys, reanalogy.cli.corpus, reanalogy.cli.mine, reanalogy.cli.sample
+        import reanalogy.cli.train, reanalogy.cli.evaluate
+        sys.exit("torch" in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_wheel_holds_every_source_file_and_nothing_generic(tmp_path):
+    expected = set()
+    for folder, installed_as in PACKAGES.items():
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pyc*"))
+        files = (path for path in (tmp_path / folder).rglob("*") if path.is_file())
+        expected |= {f"{installed_as}/{path.relative_to(tmp_path / folder)}" for path in files}
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, tmp_path)
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
+    subprocess.run(build, cwd=tmp_path, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected

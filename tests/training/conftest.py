@@ -1,0 +1,117 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import torch
+
+from reanalogy.cli.main import main
+
+ROOT = Path(__file__).parents[2]
+
+
+class Lab:
+    """Runs the commands on a small corpus, in this process or in others."""
+
+    def __init__(self, rules):
+        self.rules = rules
+        self.started = []
+
+    def settings(self, folder, *overrides):
+        tiny = {
+            "data": "file",
+            "data.path": self.rules,
+            "data.batch_tokens": 1024,
+            "backbone.layers": 2,
+            "backbone.width": 32,
+            "backbone.heads": 2,
+            "backbone.mlp_width": 64,
+            "trainer.accelerator": "cpu",
+            "trainer.max_steps": 6,
+            "trainer.log_every_n_steps": 1,
+            "trainer.val_rules": 0,
+            "logger": "none",
+            "run_dir": folder or "null",
+        }
+        changed = {override.partition("=")[0] for override in overrides}
+        return [f"{key}={value}" for key, value in tiny.items() if key not in changed] + [
+            *overrides
+        ]
+
+    def train(self, folder, *overrides):
+        main(["train", *self.settings(folder, *overrides)])
+        return folder
+
+    def evaluate(self, folder, *overrides):
+        main(
+            ["evaluate", f"run_dir={folder}", "logger=none", "trainer.accelerator=cpu", *overrides]
+        )
+        return folder
+
+    def start(self, *arguments, env=None, cwd=ROOT):
+        """A process in a group of its own, so that it can be signalled with its children."""
+        process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)],
+            cwd=cwd,
+            env=os.environ | (env or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+        self.started.append(process)
+        return process
+
+    @staticmethod
+    def finish(process, status=0):
+        output = process.communicate(timeout=240)[0]
+        assert process.returncode == status, output
+        assert "Traceback" not in output, output
+        return output
+
+    @staticmethod
+    def checkpoint(folder, name="last"):
+        return torch.load(folder / f"checkpoints/{name}.ckpt", weights_only=True)
+
+    def same_weights(self, one, other):
+        ours, theirs = (self.checkpoint(folder)["state_dict"] for folder in (one, other))
+        return all(torch.equal(ours[name], theirs[name]) for name in ours)
+
+    @staticmethod
+    def lines(path):
+        return [json.loads(line) for line in path.read_text().splitlines()]
+
+    def curve(self, folder, metric="train/loss"):
+        logged = [line for line in self.lines(folder / "metrics.jsonl") if metric in line]
+        assert len({line["step"] for line in logged}) == len(logged)
+        return {line["step"]: line[metric] for line in logged}
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory, patterns):
+    rules = tmp_path_factory.mktemp("rules") / "rules.txt"
+    rules.write_text("\n".join(patterns))
+    torch.set_num_threads(1)
+    lab = Lab(rules)
+    yield lab
+    for process in lab.started:
+        if process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def refused(capsys):
+    """Runs a command that must fail, and returns its message."""
+
+    def refused(command, *arguments):
+        with pytest.raises(SystemExit) as stop:
+            command(*arguments)
+        assert stop.value.code == 1
+        return capsys.readouterr().err.splitlines()[-1]
+
+    return refused

@@ -1,0 +1,123 @@
+import csv
+import os
+import re
+from statistics import fmean
+
+import pytest
+import torch
+
+SMALL = ("top_k=[2,18]", "n_facts=[2,5]")
+
+
+@pytest.fixture(scope="module")
+def trained(lab, tmp_path_factory):
+    recipe = ("trainer.max_steps=500", "trainer.val_rules=30", "backbone.width=48")
+    return lab.train(tmp_path_factory.mktemp("trained"), *recipe)
+
+
+def rows(folder):
+    with (folder / "results.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_model_learns(lab, trained, tmp_path):
+    untrained = lab.train(tmp_path, "trainer.max_steps=1", "trainer.val_rules=30")
+
+    def final(folder, metric):
+        return list(lab.curve(folder, metric).values())[-1]
+
+    assert final(trained, "val/loss") < 0.4 * final(untrained, "val/loss")
+    for method in ("direct", "iil"):
+        assert final(untrained, f"val/{method}/fact_score") < 0.05
+        assert final(trained, f"val/{method}/novel_fact_score") > 0.4
+
+
+def test_results_can_be_recounted_from_the_samples(lab, trained, tmp_path, capsys):
+    lab.evaluate(tmp_path, f"checkpoint={trained}", "methods=[direct,iil,iil_model]", *SMALL)
+    assert "fact_score / novel_fact_score" in capsys.readouterr().out
+    samples, keys = lab.lines(tmp_path / "samples.jsonl"), ("model", "method", "top_k", "n_facts")
+    assert len(rows(tmp_path)) == 3 * 2 * 2 + 3 * 2
+    for row in rows(tmp_path):
+        cell = [s for s in samples if all(str(s[key]) == row[key] for key in keys)]
+        true = [s["fact"] is not None and bool(re.fullmatch(s["rule"], s["fact"])) for s in cell]
+        novel = [ok and s["fact"] not in s["facts"] for ok, s in zip(true, cell, strict=True)]
+        assert len(cell) == int(row["n_rules"]) > 10
+        assert float(row["fact_score"]) == pytest.approx(fmean(true), abs=1e-4)
+        assert float(row["novel_fact_score"]) == pytest.approx(fmean(novel), abs=1e-4)
+
+
+def outputs(lab, folder):
+    keys = ("model", "method", "top_k", "n_facts", "rule", "facts", "fact", "inferred_rule")
+    return [[sample[key] for key in keys] for sample in lab.lines(folder / "samples.jsonl")]
+
+
+def test_neither_ranks_nor_batch_size_change_a_sample(lab, trained, tmp_path):
+    """With one episode, the second rank has nothing to do."""
+    given = (f"checkpoint={trained}", *SMALL)
+    ranks = ("trainer.devices=2", "trainer.accelerator=cpu", "logger=none", "batch_size=3")
+    sweep = ("-m", "n_rules=5,1", f"run_dir={tmp_path}/two")
+    lab.finish(lab.start("evaluate.py", *sweep, *given, *ranks))
+    for job, n_rules in enumerate([5, 1]):
+        alone = lab.evaluate(tmp_path / f"one{job}", *given, f"n_rules={n_rules}")
+        assert outputs(lab, tmp_path / f"two/{job}") == outputs(lab, alone)
+
+
+def test_gpt_skips_iil_and_stands_beside_regpt(lab, trained, tmp_path, capsys):
+    gpt = lab.train(tmp_path / "gpt", "model=gpt", "trainer.val_rules=2")
+    lab.evaluate(tmp_path / "out", f"checkpoint=[{trained},{gpt}]", "n_rules=2", *SMALL)
+    assert "gpt was never shown rules" in capsys.readouterr().err
+    ran = {(row["model"], row["method"]) for row in rows(tmp_path / "out")}
+    assert {pair for pair in ran if pair[0] != "baseline"} == {
+        ("gpt", "direct"),
+        ("regpt", "direct"),
+        ("regpt", "iil"),
+    }
+
+
+def test_another_corpus_leaves_out_the_rules_trained_on(lab, trained, patterns, tmp_path):
+    respelt = [f"^(?:{pattern})$" for pattern in patterns]
+    new = [rf"new{n}\d+" for n in range(9)]
+    (tmp_path / "other.txt").write_text("\n".join(patterns + respelt + new))
+    other = ("data=file", f"data.path={tmp_path}/other.txt", "split=train", "top_k=2", "n_facts=2")
+    lab.evaluate(tmp_path / "out", f"checkpoint={trained}", *other)
+    scored = {sample["rule"] for sample in lab.lines(tmp_path / "out/samples.jsonl")}
+    assert scored and scored <= set(new)
+
+
+def test_baselines_need_no_checkpoint(lab, tmp_path):
+    lab.evaluate(tmp_path, "methods=[template]", "data=file", f"data.path={lab.rules}", "n_rules=2")
+    assert {row["method"] for row in rows(tmp_path)} == {"copy", "mutate", "template"}
+
+
+def test_earlier_results_are_never_overwritten(lab, trained, tmp_path, refused):
+    given = (f"checkpoint={trained}", "n_rules=1", *SMALL)
+    before = rows(lab.evaluate(tmp_path, *given))
+    assert "already holds" in refused(lab.evaluate, tmp_path, *given, "seed=1")
+    assert "holds an evaluation" in refused(lab.train, tmp_path)
+    assert rows(tmp_path) == before
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def test_bad_checkpoints(lab, trained, tmp_path, refused):
+    good = trained / "checkpoints/last.ckpt"
+    (tmp_path / "cut.ckpt").write_bytes(good.read_bytes()[:5000])
+    torch.save({"format_version": 1, "run_id": Trap(tmp_path / "ran")}, tmp_path / "code.ckpt")
+    torch.save(lab.checkpoint(trained) | {"format_version": 99}, tmp_path / "newer.ckpt")
+    for given, named in {
+        "null": "checkpoint=DIR",
+        tmp_path / "missing": "doesn't exist",
+        tmp_path: "holds no",
+        tmp_path / "cut.ckpt": "cut short",
+        tmp_path / "code.ckpt": "not a ReAnalogy checkpoint",
+        tmp_path / "newer.ckpt": "Upgrade",
+    }.items():
+        assert named in refused(lab.evaluate, tmp_path / "out", f"checkpoint={given}")
+    assert not (tmp_path / "ran").exists()
+    assert not (tmp_path / "out").exists()

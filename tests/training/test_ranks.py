@@ -1,0 +1,121 @@
+"""Real DDP on gloo, through the command line."""
+
+import json
+import os
+import signal
+import socket
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+TWENTY_STEPS = ("trainer.max_steps=20", "trainer.val_rules=5")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def agrees(lab, tmp_path_factory):
+    """Checks a run against one rank with no accumulation."""
+    alone = lab.train(tmp_path_factory.mktemp("alone"), *TWENTY_STEPS)
+
+    def agrees(folder):
+        assert lab.curve(folder, "speed/padding") == lab.curve(alone, "speed/padding")
+        for metric in ("train/loss", "train/gradient_norm", "val/loss", "val/bits_per_byte"):
+            assert lab.curve(folder, metric) == pytest.approx(lab.curve(alone, metric), abs=1e-4)
+
+    return agrees
+
+
+def test_accumulation(lab, agrees, tmp_path):
+    agrees(lab.train(tmp_path, *TWENTY_STEPS, "trainer.accumulate_grad_batches=2"))
+
+
+def test_a_sweep_on_two_ranks_has_a_folder_and_a_wandb_run_per_job(lab, agrees, tmp_path):
+    command = Path(sys.executable).with_name("reanalogy")
+    settings = lab.settings(None, *TWENTY_STEPS, "trainer.devices=2", "logger=wandb", "seed=0,1")
+    lab.finish(lab.start(command, "train", "--multirun", *settings, cwd=tmp_path))
+    first, second = sorted(path.parent for path in tmp_path.rglob("run.json"))
+    assert [path.name for path in tmp_path.glob("runs/*/*")] in (["0", "1"], ["1", "0"])
+    agrees(first)
+    assert lab.curve(first) != lab.curve(second)
+    ids = [path.stem.removeprefix("run-") for path in sorted(tmp_path.rglob("*.wandb"))]
+    assert ids == [json.loads((job / "run.json").read_text())["id"] for job in (first, second)]
+    assert len(set(ids)) == 2
+
+
+def test_two_torchrun_nodes(lab, agrees, tmp_path):
+    torchrun = ("-m", "torch.distributed.run", "--nnodes=2", "--master-addr=127.0.0.1")
+    torchrun += (f"--master-port={free_port()}",)
+    settings = lab.settings(None, *TWENTY_STEPS, "trainer.num_nodes=2")
+    settings += ["trainer.accumulate_grad_batches=2"]
+    command = ("-m", "reanalogy", "train", *settings)
+    for node in [lab.start(*torchrun, f"--node-rank={n}", *command, cwd=tmp_path) for n in (0, 1)]:
+        lab.finish(node)
+    (folder,) = tmp_path.glob("runs/*")
+    agrees(folder)
+
+
+def test_a_requeued_slurm_job_resumes(lab, agrees, tmp_path):
+    for steps in (10, 20):
+        job = {"NTASKS": 2, "NTASKS_PER_NODE": 2, "NNODES": 1, "NODEID": 0, "JOB_ID": 42}
+        job |= {"JOB_NAME": "train", "NODELIST": "127.0.0.1"}
+        validating = f"trainer.val_rules={5 if steps == 20 else 0}"
+        settings = lab.settings(None, f"trainer.max_steps={steps}", validating, "trainer.devices=2")
+        port, tasks = str(free_port()), []
+        for rank in (0, 1):
+            env = {
+                f"SLURM_{k}": str(v) for k, v in (job | {"PROCID": rank, "LOCALID": rank}).items()
+            }
+            env["MASTER_PORT"] = port
+            tasks.append(lab.start("-m", "reanalogy", "train", *settings, env=env, cwd=tmp_path))
+        output = [lab.finish(task) for task in tasks]
+    assert "Resuming" in output[0]
+    (folder,) = tmp_path.glob("runs/*")
+    agrees(folder)
+
+
+def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
+    recipe = ("backbone=gpt2_tiny", "trainer.devices=2", "trainer.max_steps=250")  # with dropout
+    folder, log = tmp_path / "interrupted", tmp_path / "interrupted/metrics.jsonl"
+
+    def launch(*more):
+        return lab.start("train.py", *lab.settings(folder, *recipe, *more))
+
+    def once_under_way(process, saved_step):
+        while not log.exists() or log.read_text().count("\n") < saved_step + 12:
+            assert process.poll() is None, process.stdout.read()
+            time.sleep(0.01)
+        return process
+
+    killed = once_under_way(launch("checkpoint_every=7"), 0)
+    os.killpg(killed.pid, signal.SIGKILL)
+    killed.communicate()
+    step = lab.checkpoint(folder)["global_step"]
+    assert step % 7 == 0
+
+    def second_rank(process):
+        children = psutil.Process(process.pid).children()
+        return next(child for child in children if child.environ().get("LOCAL_RANK") == "1")
+
+    for number, send, more in [
+        (signal.SIGTERM, lambda p, number: second_rank(p).send_signal(number), ()),
+        (signal.SIGTERM, lambda p, number: os.killpg(p.pid, number), ("data.workers=1",)),
+        (signal.SIGINT, lambda p, number: os.killpg(p.pid, number), ()),
+    ]:
+        already_logged = log.read_text().count("\n")
+        process = once_under_way(launch(*more), already_logged)
+        send(process, number)
+        assert "Interrupted" in lab.finish(process, status=128 + number)
+        assert step < (step := lab.checkpoint(folder)["global_step"]) < 250
+
+    lab.finish(launch())
+    lab.finish(lab.start("train.py", *lab.settings(tmp_path / "straight", *recipe)))
+    assert lab.curve(folder) == lab.curve(tmp_path / "straight")
+    assert lab.same_weights(folder, tmp_path / "straight")

@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import hydra
+import pytest
+from omegaconf import OmegaConf
+
+import reanalogy.conf
+from reanalogy.training.settings import TrainSettings
+
+CONF = Path(reanalogy.conf.__file__).parent
+
+
+def composed(*overrides):
+    with hydra.initialize_config_module("reanalogy.conf", version_base="1.3"):
+        return TrainSettings.parse(OmegaConf.to_container(hydra.compose("train", [*overrides])))
+
+
+@pytest.mark.parametrize(
+    "choice", sorted(f"{p.parent.name}={p.stem}" for p in CONF.glob("*/*.yaml"))
+)
+def test_every_preset_is_valid(choice):
+    assert composed(choice).trainer.max_steps > 0
+
+
+def test_the_papers_presets():
+    regpt, gpt = composed("experiment=paper_regpt"), composed("experiment=paper_gpt")
+    assert (regpt.model.name, gpt.model.name) == ("regpt", "gpt")
+    assert regpt.model_dump(exclude={"model"}) == gpt.model_dump(exclude={"model"})
+    assert (gpt.backbone.architecture, gpt.backbone.layers) == ("gpt2", 24)
+    assert (gpt.optimizer.name, gpt.optimizer.lr) == ("adam", 0.001)
+    assert gpt.trainer.patience
+
+
+@pytest.mark.parametrize(
+    ("override", "named"),
+    [
+        ("trainer.max_step=3", "Did you mean trainer.max_steps?"),
+        ("+trainer.max_step=3", "Did you mean trainer.max_steps?"),
+        ("devices=2", "Did you mean trainer.devices?"),
+        ("model=bert", "gpt, regpt"),
+        ("trainer.max_steps=-1", "trainer.max_steps=-1"),
+        ("trainer.max_steps=many", "integer"),
+        ("trainer.devices=0", "trainer.devices=0"),
+        ("trainer.max_time=20m", "HH:MM:SS"),
+        ("data.n_facts=13", "12"),
+        ("data.batch_tokens=10", "1024"),
+        ("backbone.width=33", "multiple"),
+        ("optimizer.lr=nan", "optimizer.lr"),
+        ("seed=1,2", "--multirun"),
+        ("seed=[1", "Can't read the settings"),
+        ("seed", "key=value"),
+        ("seed=${nowhere}", "nowhere"),
+        ("trainer.num_nodes=2", "launcher"),
+        ("data.path=missing.txt", "missing.txt"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(lab, tmp_path, refused, override, named):
+    assert named in refused(lab.train, tmp_path, override)
+    assert not list(tmp_path.glob("[!.]*"))
+
+
+def test_slurm_tasks_must_match_the_devices(lab, tmp_path, refused, monkeypatch):
+    for name, value in {"NTASKS": "1", "NNODES": "1", "JOB_NAME": "job", "JOB_ID": "7"}.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    assert "--ntasks-per-node=2" in refused(lab.train, tmp_path, "trainer.devices=2")
+
+
+def test_more_gpus_than_there_are(lab, tmp_path, refused):
+    message = refused(lab.train, tmp_path, "trainer.accelerator=cuda", "trainer.devices=99")
+    assert "99 CUDA devices" in message

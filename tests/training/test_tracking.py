@@ -1,0 +1,72 @@
+"""W&B, always offline or mocked."""
+
+import json
+from unittest.mock import MagicMock
+
+import pytest
+import torch
+import wandb
+
+from reanalogy.cli.main import main
+from reanalogy.models import module
+from reanalogy.training.tracking import Tracker
+
+
+@pytest.fixture
+def init(monkeypatch):
+    """A stand-in for `wandb.init`, for a user who is logged in."""
+    monkeypatch.delenv("WANDB_MODE")
+    monkeypatch.setattr(wandb, "login", lambda **_: True)
+    monkeypatch.setattr(wandb, "init", MagicMock())
+    wandb.init.return_value.dir = "wandb/run/files"
+    return wandb.init
+
+
+def logged(init):
+    return {name for call in init.return_value.log.call_args_list for name in call.args[0]}
+
+
+def test_without_a_login_it_goes_offline_and_a_resume_keeps_its_id(
+    lab, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.delenv("WANDB_MODE")
+    for steps in (1, 2):
+        lab.train(tmp_path, "logger=wandb", f"trainer.max_steps={steps}", "trainer.val_rules=1")
+    assert capsys.readouterr().err.count("No W&B login, so it is offline") == 2
+    run_id = json.loads((tmp_path / "run.json").read_text())["id"]
+    assert {path.name for path in tmp_path.glob("wandb/offline-*/*.wandb")} == {
+        f"run-{run_id}.wandb"
+    }
+    assert list(tmp_path.glob("wandb/offline-*/files/media/table/val/*"))
+
+
+def test_an_evaluation_is_linked_to_its_training_run(lab, tmp_path, init):
+    lab.train(tmp_path / "run", "logger=wandb", "trainer.val_rules=1")
+    training = init.call_args.kwargs
+    assert (training["mode"], training["config"]["model"]["name"]) == ("online", "regpt")
+    assert {"train/loss", "speed/data_wait", "val/iil/fact_score", "val/samples"} <= logged(init)
+    init.return_value.finish.assert_called_once_with(exit_code=0)
+    main(["evaluate", f"checkpoint={tmp_path}/run", f"run_dir={tmp_path}/out", "n_rules=1"])
+    evaluation = init.call_args.kwargs
+    assert evaluation["group"] == training["group"] == training["id"] != evaluation["id"]
+    assert evaluation["config"]["training_runs"] == [training["id"]]
+    assert "results" in logged(init)
+
+
+def test_a_crash_is_marked_as_one(lab, tmp_path, init, monkeypatch):
+    monkeypatch.setattr(module, "summed_loss", lambda *_: torch.ones(2) @ torch.ones(3))
+    with pytest.raises(RuntimeError):
+        lab.train(tmp_path, "logger=wandb")
+    init.return_value.finish.assert_called_once_with(exit_code=1)
+
+
+def test_an_unreachable_server_does_not_cost_the_run(lab, tmp_path, init):
+    init.side_effect = [wandb.errors.CommError("timed out"), init.return_value]
+    assert len(lab.curve(lab.train(tmp_path, "logger=wandb"))) == 6
+    assert init.call_args.kwargs["mode"] == "offline"
+
+
+def test_text_in_tables_stays_text():
+    run = MagicMock()
+    Tracker(None, run).log_table("t", [{"fact": "=1+1", "facts": ("\x1b[2J", "@x"), "score": -1}])
+    assert run.log.call_args.args[0]["t"].data == [["'=1+1", "\\x1b[2J\n'@x", -1]]
