@@ -125,7 +125,9 @@ class FactStream(IterableDataset[Batch]):
     def _row(self, rng: Random) -> _Row:
         for _ in range(_UNUSABLE_IN_A_ROW):
             pattern = rng.choice(self._patterns)
-            if tokens := self._layout.sequence(_rule(pattern, self._dialect, self._sampler), rng):
+            if tokens := self._layout.sequence(
+                compiled_rule(pattern, self._dialect, self._sampler), rng
+            ):
                 return _Row(tokens, pattern)
         raise UserError(
             "The training rules give too few different facts of at most 64 bytes; "
@@ -134,7 +136,7 @@ class FactStream(IterableDataset[Batch]):
 
 
 @lru_cache(maxsize=_RULES_KEPT)
-def _rule(pattern: str, dialect: Dialect, sampler: SamplerName) -> Rule:
+def compiled_rule(pattern: str, dialect: Dialect, sampler: SamplerName) -> Rule:
     return (ExrexRule if sampler == "exrex" else Rule)(pattern, dialect)
 
 

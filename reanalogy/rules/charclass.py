@@ -3,6 +3,7 @@
 import re
 import string
 import sys
+import warnings
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -35,7 +36,7 @@ class CharClass:
         self.named = () if negated else written
         self.written_in_ascii = all(last < 0x80 for _, last in written)
         self._spaces = spaces
-        self._pattern = re.compile(source)
+        self._pattern = compile_quietly(source)
 
     def __contains__(self, char: str) -> bool:
         return self._pattern.match(char) is not None
@@ -46,7 +47,7 @@ class CharClass:
     @cached_property
     def ranges(self) -> Ranges:
         """Every member. This scans all of Unicode, which takes milliseconds."""
-        runs = re.finditer(f"(?:{self.source})++", _every_character())
+        runs = compile_quietly(f"(?:{self.source})++").finditer(_every_character())
         return tuple((run.start(), run.end() - 1) for run in runs)
 
     @cached_property
@@ -67,6 +68,11 @@ def char_class(
 ) -> CharClass:
     """A shared instance: a corpus has far fewer different classes than rules."""
     return CharClass(source, written, negated, spaces)
+
+
+def compile_quietly(pattern: str) -> re.Pattern[str]:
+    with warnings.catch_warnings(action="ignore"):  # of what `[[a]` may mean in a later Python
+        return re.compile(pattern)
 
 
 def merged(ranges: Iterable[tuple[int, int]]) -> Ranges:

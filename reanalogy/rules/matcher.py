@@ -9,7 +9,7 @@ from functools import cached_property
 
 from reanalogy.rules.automaton import Automaton
 from reanalogy.rules.backtracking import safe_length
-from reanalogy.rules.charclass import spell_ranges
+from reanalogy.rules.charclass import compile_quietly, spell_ranges
 from reanalogy.rules.errors import MatchTimeout
 from reanalogy.rules.spelling import spell
 from reanalogy.rules.threads import OutOfSteps
@@ -30,7 +30,7 @@ class Matcher:
     def __init__(self, tree: Node, compiled: re.Pattern[str] | None) -> None:
         self.tree = tree
         if compiled is None and not has(tree, Both, Not):
-            compiled = re.compile(spell(tree, lambda chars: chars.source))
+            compiled = compile_quietly(spell(tree, lambda chars: chars.source))
         self.compiled = compiled
 
     @cached_property

@@ -6,11 +6,17 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Set
 
 from reanalogy.rules import anchors
-from reanalogy.rules.charclass import CharClass, char_class, merged, ranges_of, spell_ranges
+from reanalogy.rules.charclass import (
+    CharClass,
+    char_class,
+    compile_quietly,
+    merged,
+    ranges_of,
+    spell_ranges,
+)
 from reanalogy.rules.cursor import Cursor, bounds
 from reanalogy.rules.errors import InvalidRule
 from reanalogy.rules.tree import (
@@ -50,19 +56,17 @@ _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 
 def parse(pattern: str) -> tuple[Node, re.Pattern[str]]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # `re` warns of what `[[a]` may mean in a later Python
-        try:
-            compiled = re.compile(pattern)
-        except RecursionError:
-            check_depth(MAX_DEPTH + 1)
-        except (re.error, OverflowError, ValueError) as error:
-            raise InvalidRule(str(error)) from None
-        flags = {letter for letter, flag in _FLAGS.items() if compiled.flags & flag.value}
-        parser = _Parser(compiled, keep=set())
-        tree = either(parser.alternatives(flags, 0))
-        if parser.referenced:  # only now is it known which groups matter
-            tree = either(_Parser(compiled, keep=parser.referenced).alternatives(flags, 0))
+    try:
+        compiled = compile_quietly(pattern)
+    except RecursionError:
+        check_depth(MAX_DEPTH + 1)
+    except (re.error, OverflowError, ValueError) as error:
+        raise InvalidRule(str(error)) from None
+    flags = {letter for letter, flag in _FLAGS.items() if compiled.flags & flag.value}
+    parser = _Parser(compiled, keep=set())
+    tree = either(parser.alternatives(flags, 0))
+    if parser.referenced:  # only now is it known which groups matter
+        tree = either(_Parser(compiled, keep=parser.referenced).alternatives(flags, 0))
     return tree, compiled
 
 

@@ -48,7 +48,11 @@ class Settings(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             problem = error.errors()[0]
-            key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+            key = ".".join(map(str, problem["loc"]))
+            # Pydantic adds list positions and the members of unions, which are no part of a key.
+            key = next(
+                (name for name, _ in flattened(values) if f"{key}.".startswith(f"{name}.")), key
+            )
             if problem["type"] == "extra_forbidden":
                 known = [name for name, _ in flattened(values) if name != key]
                 raise unknown_setting(key, known) from None

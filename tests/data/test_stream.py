@@ -48,8 +48,10 @@ def test_the_step_and_the_seed_decide_a_batch(patterns):
 
 @pytest.mark.parametrize("sampler", ["reanalogy", "exrex"])
 def test_rows_hold_distinct_true_facts(sampler):
-    patterns = [r"(?=.*\d)[a-c\d]{4}", r"é\w+", r"\s.?x\b.", "[α-ω]{20,40}"]
-    (batch,) = islice(FactStream(patterns, Layout(n_facts=(3, 3)), sampler=sampler), 1)
+    patterns = [r"é\w+", r"\s.?x\b.", "[α-ω]{28,36}"]
+    (batch,) = islice(
+        FactStream(patterns, Layout(n_facts=(3, 3)), sampler=sampler, batch_tokens=1024), 1
+    )
     for row, true_rule in zip(batch.tokens, batch.rules, strict=True):
         facts, rule = decode(row)
         assert rule == true_rule

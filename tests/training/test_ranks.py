@@ -11,7 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-TWENTY_STEPS = ("trainer.max_steps=20", "trainer.val_rules=5")
+NO_DECAY = "optimizer.decay_share=0"  # so that a run of 10 steps is the start of one of 20
+TWENTY_STEPS = ("trainer.max_steps=20", "trainer.val_rules=5", NO_DECAY)
 
 
 def free_port():
@@ -68,6 +69,7 @@ def test_a_requeued_slurm_job_resumes(lab, agrees, tmp_path):
         job |= {"JOB_NAME": "train", "NODELIST": "127.0.0.1"}
         validating = f"trainer.val_rules={5 if steps == 20 else 0}"
         settings = lab.settings(None, f"trainer.max_steps={steps}", validating, "trainer.devices=2")
+        settings += [NO_DECAY]
         port, tasks = str(free_port()), []
         for rank in (0, 1):
             env = {

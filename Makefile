@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: install demo test lint gpu-check
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+demo: install
+	$(BIN)/python train.py experiment=demo run_dir=$(DEMO)
+	$(BIN)/python evaluate.py checkpoint=$(DEMO) n_rules=200 "top_k=[2,18]" "n_facts=[2,5,8]" \
+		run_dir=$(DEMO)/test
+
+test: install
+	$(BIN)/python -m pytest
+
+# models/ installs as reanalogy.models, which mypy can follow only through a link.
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typing/reanalogy
+	ln -sfn ../../../models build/typing/reanalogy/models
+	$(BIN)/mypy -p reanalogy -p reanalogy.models
+	$(BIN)/mypy train.py evaluate.py
+
+# With no network, use a Python that already has the dependencies: make gpu-check PYTHON=...
+GPU_PYTHON := $(if $(wildcard $(INSTALLED)),$(BIN)/python,$(PYTHON))
+gpu-check:
+	@$(GPU_PYTHON) -c "import reanalogy.models, sys, torch; \
+		sys.exit(None if torch.cuda.is_available() else 'gpu-check needs a CUDA device; torch finds none.')"
+	$(GPU_PYTHON) -m pytest -m gpu
+	$(GPU_PYTHON) benchmarks/gpu.py
