@@ -20,5 +20,5 @@ data:
   dialect: null  # python or brics; null is the corpus's own
   sampler: reanalogy  # or exrex
   n_facts: [2, 12]  # fewest and most in a sequence, or one number
-  batch_tokens: 2048  # in a step, over all ranks and accumulation
+  batch_tokens: 4096  # in a step, over all ranks and accumulation
   workers: null  # loader processes per rank; null is 4 on a GPU and 0 on a CPU

@@ -52,7 +52,8 @@ def build_backbone(
             "intermediate_size": mlp_width,
             "block_auto_adjust_ff_dim": False,
             "max_position_embeddings": CONTEXT,
-            "rope_parameters": {"rope_type": "default", "rope_theta": 10_000.0},
+            "rope_parameters": {"rope_type": "default", "rope_theta": 1e6},
+            "conv_L_cache": 5,
             # Convolutions hand attention each byte's neighbours, so copying is learnt early.
             "layer_types": ["full_attention" if i % 2 else "conv" for i in range(layers)],
         }

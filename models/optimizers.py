@@ -8,7 +8,7 @@ from typing import Any, Literal
 import torch
 from torch import nn
 
-MOMENTUM = 0.95
+MOMENTUM = 0.9
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients
 _NEWTON_SCHULZ_STEPS = 5
 
