@@ -30,10 +30,12 @@ lint: install
 	$(BIN)/mypy -p reanalogy -p reanalogy.models
 	$(BIN)/mypy train.py evaluate.py
 
-# With no network, use a Python that already has the dependencies: make gpu-check PYTHON=...
+# It must need no network, so without .venv it uses a PYTHON that already has the dependencies.
 GPU_PYTHON := $(if $(wildcard $(INSTALLED)),$(BIN)/python,$(PYTHON))
 gpu-check:
-	@$(GPU_PYTHON) -c "import reanalogy.models, sys, torch; \
+	@$(GPU_PYTHON) -c "import sys, torch; \
 		sys.exit(None if torch.cuda.is_available() else 'gpu-check needs a CUDA device; torch finds none.')"
+	$(GPU_PYTHON) -c "import reanalogy.models" 2>/dev/null || \
+		$(GPU_PYTHON) -m pip install --quiet --no-deps --no-build-isolation -e .
 	$(GPU_PYTHON) -m pytest -m gpu
 	$(GPU_PYTHON) benchmarks/gpu.py

@@ -73,9 +73,7 @@ def worker_memory() -> None:
     for pattern in corpus.train:
         Layout().sequence(stream.compiled_rule(pattern, corpus.dialect, "reanalogy"), rng)
     added = (psutil.Process().memory_info().rss - before) / 1e6
-    print(
-        f"wild keeps {corpus.kept:,} rules; compiled, `train` takes {added:.0f} MB"
-    )
+    print(f"wild keeps {corpus.kept:,} rules; compiled, `train` takes {added:.0f} MB")
 
 
 def hostile_patterns() -> None:

@@ -1,6 +1,6 @@
 """Does the default reach, in a tenth of the CPU time, what the paper's recipe reaches at its size?
 
-    python benchmarks/time_to_quality.py [--minutes 25] [--tuned-steps 400]
+    python benchmarks/time_to_quality.py [--minutes 25] [--tuned-steps 300]
 
 Both run on one thread through the same fast stream, and their CPU time includes starting up. The
 paper's rate is constant, so its run is simply stopped when the time is up.
@@ -47,7 +47,7 @@ def bits_per_byte(folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--minutes", type=float, default=25)
-    parser.add_argument("--tuned-steps", type=int, default=400)
+    parser.add_argument("--tuned-steps", type=int, default=300)
     args = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
     load_corpus("pypi")  # so that neither run pays for building it

@@ -10,7 +10,7 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 
-srun .venv/bin/python train.py "$@" \
+srun --kill-on-bad-exit .venv/bin/python train.py "$@" \
   trainer.num_nodes="$SLURM_NNODES" \
   trainer.devices="$SLURM_NTASKS_PER_NODE" \
   run_dir="runs/slurm-$SLURM_JOB_ID"

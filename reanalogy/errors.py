@@ -7,5 +7,10 @@ class UserError(Exception):
     exit_code = 1
 
 
+def explained(error: OSError) -> UserError:
+    where = f" ({error.filename})" if error.filename else ""
+    return UserError(f"{error.strerror or error}{where}. Check the path and its permissions.")
+
+
 class OutOfMemory(UserError):
     """Unlike the other errors of a job, this may strike one rank alone."""

@@ -25,3 +25,9 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def remove_scratch_files(folder: Path) -> None:
+    """Those that a killed writer left. Nothing else may be writing in the folder."""
+    for scratch in folder.glob(".*.????????.tmp"):
+        scratch.unlink()

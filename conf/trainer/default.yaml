@@ -6,7 +6,7 @@ compile: false
 accumulate_grad_batches: 1  # splits each step to save memory; the run stays the same
 gradient_clip_val: 1.0
 
-max_steps: 5600  # under 20 minutes on 2 cores
+max_steps: 5200  # under 20 minutes on 2 cores
 max_time: null  # HH:MM:SS for this launch; it then saves and ends
 patience: null  # stop after this many validations without a better loss
 

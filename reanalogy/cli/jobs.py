@@ -58,7 +58,7 @@ class Job:
                 patch.dict(os.environ, {_JOB_VARIABLE: json.dumps(asdict(self))}),
                 joined(devices) as ranks,
             ):
-                where = self.config["run_dir"], self.command, self.started, self.number
+                where = self.command, self.config, self.started, self.number
                 yield ranks.on_leader(lambda: choose_folder(*where)), ranks
         except UserError as error:
             if ranks and not ranks.leads and not isinstance(error, OutOfMemory):

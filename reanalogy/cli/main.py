@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module, metadata
 
-from reanalogy.errors import UserError
+from reanalogy.errors import UserError, explained
 from reanalogy.terminal import notice
 
 _COMMANDS = {
@@ -58,8 +58,7 @@ def _reporting_errors() -> Iterator[None]:
         notice(f"reanalogy: {error}")
         sys.exit(error.exit_code)
     except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
-        notice(f"reanalogy: {error.strerror or error}{where}. Check the path and its permissions.")
+        notice(f"reanalogy: {explained(error)}")
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

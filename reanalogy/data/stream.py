@@ -4,6 +4,7 @@ A step's batch is a pure function of the seed and the step's number. Ranks, work
 accumulation only share out the work, and a resumed run needs no state but the step.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
@@ -24,7 +25,7 @@ SamplerName = Literal["reanalogy", "exrex"]
 
 # Sequences are made for a block of steps at once, and sorted, so that each batch is of one length.
 BLOCK_STEPS = 48
-# Steps take turns among this many blocks, so that up to as many workers never make the same one.
+# Steps take turns among this many blocks, so that workers can each make different ones.
 LANES = 8
 
 _RULES_KEPT = 100_000  # compiled, in each process
@@ -143,4 +144,4 @@ def compiled_rule(pattern: str, dialect: Dialect, sampler: SamplerName) -> Rule:
 def _width(length: int) -> int:
     """Rounded up so that the model sees few shapes: sixteen lengths to an octave."""
     grain = 1 << max((length - 1).bit_length() - 5, 0)
-    return -((1 - length) // grain) * grain + 1
+    return math.ceil((length - 1) / grain) * grain + 1

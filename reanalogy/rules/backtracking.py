@@ -81,31 +81,29 @@ def _work(node: Node, follow: int, length: int) -> tuple[float, float]:
 
 def _first(node: Node, follow: int) -> int:
     """What may come next on entering a node."""
+    opening = _opening(node)
+    return (opening - _END) | follow if opening & _END and opening != _ANY else opening
+
+
+@lru_cache(maxsize=4096)
+def _opening(node: Node) -> int:
+    """The same, for a node with nothing after it."""
     match node:
         case Text(text):
             return 1 << ord(text[0]) if text[0].isascii() else _NOT_ASCII
         case CharClass():
-            return _mask(node)
+            members = sum(1 << bit for bit, probe in enumerate(_PROBES) if probe in node)
+            return members if node.written_in_ascii else members | _NOT_ASCII
         case Concat(items):
-            return reduce(lambda after, item: _first(item, after), reversed(items), follow)
+            return reduce(lambda after, item: _first(item, after), reversed(items), _END)
         case Either() | Conditional():
-            firsts = [_first(part, follow) for part in children(node)]
-            # Options that can all be empty multiply the ways of failing.
-            return (
-                _ANY
-                if sum(shortest(part) == 0 for part in children(node)) > 1
-                else reduce(or_, firsts)
-            )
+            openings = [_opening(part) for part in children(node)]
+            # Several options that can be empty multiply the ways of failing.
+            return _ANY if sum(bool(o & _END) for o in openings) > 1 else reduce(or_, openings)
         case Repeat(body, low) if shortest(body):
-            return _first(body, follow) | (0 if low else follow)
+            return _opening(body) | (0 if low else _END)
         case Group(body) | Atomic(body):
-            return _first(body, follow)
+            return _opening(body)
         case Anchor():
-            return follow
+            return _END
     return _ANY
-
-
-@lru_cache(maxsize=4096)
-def _mask(chars: CharClass) -> int:
-    members = sum(1 << bit for bit, probe in enumerate(_PROBES) if probe in chars)
-    return members if chars.written_in_ascii else members | _NOT_ASCII

@@ -44,7 +44,8 @@ _CATEGORY = re.compile(r"\\[dswDSW]")
 _ANCHOR = re.compile(r"[$^]|\\[AZbB]")
 _BACKREF = re.compile(r"\\(?![0-7]{3})([1-9][0-9]?)|\(\?P=(.+?)\)")
 _QUANTIFIER = re.compile(r"([*+?]|\{(?:[0-9]+|[0-9]*,[0-9]*)\})([?+]?)")
-_IGNORED = re.compile(r"\(\?#(?:\\.|[^)\\])*\)|\(\?[aimsux]+\)", re.DOTALL)
+_POSSESSIVE = re.compile(r"\)(?:[*+?]|\{[0-9,]+\})\+")
+_IGNORED = re.compile(r"\(\?#(?:\\.|[^)\\])*\)|\(\?[aimstux]+\)", re.DOTALL)
 _LAYOUT = re.compile(r"[ \t\n\r\v\f]+|#(?:\\.|[^\n\\])*", re.DOTALL)
 _CAPTURE = re.compile(r"(?!\?)|\?P<.+?>")
 _CONDITION = re.compile(r"\?\((.+?)\)", re.DOTALL)
@@ -55,7 +56,8 @@ _FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, 
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 
-def parse(pattern: str) -> tuple[Node, re.Pattern[str]]:
+def parse(pattern: str) -> tuple[Node, re.Pattern[str] | None]:
+    """The tree, and the pattern as `re` compiled it, if that is fit for use."""
     try:
         compiled = compile_quietly(pattern)
     except RecursionError:
@@ -67,7 +69,8 @@ def parse(pattern: str) -> tuple[Node, re.Pattern[str]]:
     tree = either(parser.alternatives(flags, 0))
     if parser.referenced:  # only now is it known which groups matter
         tree = either(_Parser(compiled, keep=parser.referenced).alternatives(flags, 0))
-    return tree, compiled
+    # Until 3.12.8, `re` can crash on a group in a possessive repeat. The tree respelt is safe.
+    return tree, None if compiled.groups and _POSSESSIVE.search(pattern) else compiled
 
 
 class _Parser(Cursor):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 from reanalogy.rules.charclass import ANYTHING, CharClass
@@ -150,6 +151,12 @@ def shortest(node: Node) -> float:
             return len(text)
         case CharClass():
             return 1
+    return _shortest_compound(node)
+
+
+@lru_cache(maxsize=4096)  # it is asked at every level of a tree
+def _shortest_compound(node: Node) -> float:
+    match node:
         case Concat(items):
             return sum(map(shortest, items))
         case Either() | Conditional():

@@ -52,12 +52,12 @@ class Checkpoint:
                 contents = torch.load(file, map_location="cpu", weights_only=True)
             if (version := contents.pop("format_version")) <= FORMAT_VERSION:
                 return cls(**contents)
-        except PermissionError:
+        except (PermissionError, FileNotFoundError):
             raise
         except Exception as error:  # torch has many ways of saying that a file is damaged
             raise UserError(
                 f"{path} is cut short, damaged or not a ReAnalogy checkpoint. "
-                "Copy it again, or use the run's other checkpoint."
+                "Copy it again, or use the run's best.ckpt, which a resume falls back on."
             ) from error
         raise UserError(
             f"{path} has checkpoint format {version}, and this ReAnalogy reads up to "

@@ -83,7 +83,7 @@ def evaluate(
         ) as tracker:
             tracker.log_table("results", results.rows)
             tracker.log_table("differences", results.differences)
-            tracker.log_figures(results.figures())
+            tracker.log_figures(results.figures)
         notice(f"Wrote results.csv, samples.jsonl and report.html in {folder}")
 
 

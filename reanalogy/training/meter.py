@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from lightning.pytorch.profilers import Profiler
 from transformers import PreTrainedModel
 
 from reanalogy.data import Batch
 from reanalogy.models.backbones import training_flops
 from reanalogy.training.ranks import Ranks
+
+_FETCHING = "train_dataloader_next"
 
 # Dense bf16 operations a second, from NVIDIA's data sheets. The first name found applies.
 _PEAK_FLOPS = {
@@ -28,10 +31,11 @@ def peak_flops(device: torch.device) -> float | None:
     return next((peak for model, peak in _PEAK_FLOPS.items() if model in name), None)
 
 
-class Meter:
-    """Adds up the steps since the last reading."""
+class Meter(Profiler):
+    """Adds up the steps since the last reading. As Lightning's profiler, it times the loader."""
 
     def __init__(self, backbone: PreTrainedModel, ranks: Ranks) -> None:
+        super().__init__()
         self._ranks = ranks
         self._flops_per_token, self._flops_per_attended = training_flops(backbone)
         self._peak = peak_flops(ranks.device)
@@ -40,14 +44,18 @@ class Meter:
     def reset(self) -> None:
         self._loss = torch.zeros((), device=self._ranks.device)
         self._sums: dict[str, float] = defaultdict(float)
-        self._started = self._idle_since = time.perf_counter()
+        self._started = time.perf_counter()
 
-    def batch_arrived(self) -> None:
-        self._sums["waited"] += time.perf_counter() - self._idle_since
+    def start(self, action_name: str) -> None:
+        if action_name.endswith(_FETCHING):
+            self._sums["waited"] -= time.perf_counter()
+
+    def stop(self, action_name: str) -> None:
+        if action_name.endswith(_FETCHING):
+            self._sums["waited"] += time.perf_counter()
 
     def batch_done(self, summed_loss: torch.Tensor) -> None:
         self._loss += summed_loss
-        self._idle_since = time.perf_counter()
 
     def step_done(self, batch: Batch) -> None:
         real_length = batch.step_targets / batch.step_positions * (batch.tokens.shape[1] - 1)
@@ -58,11 +66,10 @@ class Meter:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Validation and saving count neither as training nor as waiting for data."""
+        """Validation and saving don't count as training."""
         start = time.perf_counter()
         yield
-        self._idle_since = time.perf_counter()
-        self._started += self._idle_since - start
+        self._started += time.perf_counter() - start
 
     def read(self) -> dict[str, float]:
         """All ranks must call this together."""

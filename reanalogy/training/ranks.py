@@ -3,6 +3,7 @@
 They join before any work, so that one of them can pick the run folder for all.
 """
 
+import atexit
 import os
 import subprocess
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from lightning.fabric import Fabric
 from lightning.fabric.plugins.environments import SLURMEnvironment
 from torch import distributed
 
-from reanalogy.errors import OutOfMemory, UserError
+from reanalogy.errors import OutOfMemory, UserError, explained
 from reanalogy.training.settings import DeviceSettings
 
 T = TypeVar("T")
@@ -36,16 +37,19 @@ class Ranks:
 
     def on_leader(self, work: Callable[[], T]) -> T:
         """Only the first rank does the work. All get its result, or its `UserError`."""
-        outcome: Any = None
-        if self.leads:
-            try:
-                outcome = work()
-            except (UserError, OSError) as error:
-                outcome = error
-        outcome = self._fabric.broadcast(outcome)
-        if isinstance(outcome, UserError | OSError):
-            raise outcome
-        return outcome
+        result = self.on_each(work if self.leads else lambda: None)
+        return self._fabric.broadcast(result)  # type: ignore[return-value]
+
+    def on_each(self, work: Callable[[], T]) -> T:
+        """Every rank does the work, and a `UserError` on any is raised on all."""
+        problems = []
+        try:
+            result = work()
+        except (UserError, OSError) as error:
+            problems.append(explained(error) if isinstance(error, OSError) else error)
+        for problem in self.gather(problems):
+            raise problem
+        return result
 
     def gather(self, items: list[T]) -> list[T]:
         """Every rank's items, on every rank. The lists may differ in length."""
@@ -74,26 +78,35 @@ def joined(settings: DeviceSettings) -> Iterator[Ranks]:
         num_nodes=settings.num_nodes,
         strategy="ddp" if devices * settings.num_nodes > 1 else "auto",
     )
+    in_step = False  # whether the other ranks are known to be leaving too
     try:
         fabric.launch()
         yield Ranks(fabric, devices)
-    except BaseException as error:
-        if isinstance(error, OutOfMemory) or not isinstance(error, UserError):
-            # Only this rank knows, so the others would wait for it for ever.
-            for child in _children(fabric):
-                child.kill()
+        in_step = True
+    except UserError as error:
+        in_step = not isinstance(error, OutOfMemory)
         raise
     finally:
         if distributed.is_initialized():
-            distributed.destroy_process_group()
-        for child in _children(fabric):
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(timeout=20)
-            child.kill()
-        _children(fabric).clear()  # or Lightning's watchdog answers a dead child with SIGKILL
+            _part(fabric, in_step)
         os.environ.clear()
         os.environ.update(environment)
         torch.set_num_threads(threads)
+
+
+def _part(fabric: Fabric, in_step: bool) -> None:
+    children: list[subprocess.Popen[bytes]] = getattr(fabric.strategy.launcher, "procs", [])
+    if in_step:
+        fabric.barrier()  # a launcher that saw one rank fail would kill a leader that is still busy
+        if children:  # under another launcher, the group serves the sweep's next job
+            distributed.destroy_process_group()
+    else:  # the others may be waiting in a collective, so a tidy exit could hang
+        atexit.register(os._exit, 1)
+    while children:
+        child = children.pop()  # or Lightning's watchdog answers its death by killing us
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(timeout=20 * in_step)
+        child.kill()
 
 
 @contextmanager
@@ -104,10 +117,6 @@ def explaining_memory(advice: str) -> Iterator[None]:
         if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):
             raise OutOfMemory(f"Out of memory. {advice}") from error
         raise
-
-
-def _children(fabric: Fabric) -> list[subprocess.Popen[bytes]]:
-    return getattr(fabric.strategy.launcher, "procs", [])
 
 
 def _hardware(settings: DeviceSettings) -> tuple[str, int]:
@@ -133,6 +142,9 @@ def _check_launcher(devices: int, nodes: int) -> None:
         launcher, started = "SLURM", int(os.environ["SLURM_NTASKS"])
         per_node = started // int(os.environ.get("SLURM_NNODES", nodes))
         advice = f"--ntasks-per-node={devices} --nodes={nodes}"
+        in_script = os.environ.get("ENVIRONMENT") == "BATCH" and "SLURM_STEP_ID" not in os.environ
+        if started > 1 and (in_script or "SLURM_NTASKS_PER_NODE" not in os.environ):
+            raise UserError(f"Under SLURM, start the {started} tasks with srun {advice}.")
     else:
         if nodes > 1 and "MASTER_ADDR" not in os.environ:
             raise UserError(

@@ -16,7 +16,8 @@ from filelock import FileLock, Timeout
 
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.errors import UserError
-from reanalogy.files import write_text
+from reanalogy.files import remove_scratch_files, write_text
+from reanalogy.seeds import stable_seed
 from reanalogy.training.settings import Settings, TrainSettings, flattened
 
 FORMAT_VERSION = 1
@@ -24,6 +25,7 @@ FORMAT_VERSION = 1
 RUNS = Path("runs")
 RECORD = "run.json"
 CORPUS = "corpus.json"
+METRICS = "metrics.jsonl"
 
 _LOCK_SECONDS = 10  # the loader workers of a killed launch hold the lock for a few
 
@@ -39,12 +41,14 @@ class Run:
     corpus: Corpus
 
 
-def choose_folder(run_dir: str | None, command: str, started: str, job: int | None) -> Path:
+def choose_folder(command: str, config: dict[str, Any], started: str, job: int | None) -> Path:
     """`job` numbers the jobs of a sweep, which were `started` together and share a folder."""
-    if run_dir:
-        folder = Path(run_dir).expanduser()
+    if config["run_dir"]:
+        folder = Path(str(config["run_dir"])).expanduser()
     elif command == "train" and _in_slurm_batch():
-        folder = RUNS / _slurm_name()
+        # The same after a requeue, so that it resumes; different for each run that a script makes.
+        settings = f"{stable_seed(json.dumps(config)):016x}"[-6:]
+        return RUNS / f"train-slurm-{os.environ['SLURM_JOB_ID']}-{settings}"
     else:
         folder = _new_folder(command, started)
     return folder if job is None else folder / str(job)
@@ -54,12 +58,6 @@ def _in_slurm_batch() -> bool:
     """In an interactive allocation, many launches share a job id, and none is requeued."""
     interactive = os.environ.get("SLURM_JOB_NAME") in (None, "bash", "interactive")
     return "SLURM_JOB_ID" in os.environ and not interactive
-
-
-def _slurm_name() -> str:
-    """The same after a requeue, so that the job resumes; different for each `srun` of a job."""
-    name = f"train-slurm-{os.environ['SLURM_JOB_ID']}"
-    return f"{name}.{os.environ['SLURM_STEP_ID']}" if "SLURM_STEP_ID" in os.environ else name
 
 
 @cache
@@ -88,6 +86,7 @@ def claimed(folder: Path) -> Iterator[None]:
     except Timeout:
         raise UserError(f"Another launch is using {folder}. Choose another run_dir.") from None
     try:
+        remove_scratch_files(folder / "checkpoints")
         yield
     finally:
         lock.release()
@@ -104,7 +103,7 @@ def record(folder: Path, command: str, run_id: str, settings: Settings) -> None:
 
 
 def new_run_id() -> str:
-    return os.environ.get("WANDB_RUN_ID") or uuid.uuid4().hex[:12]  # a W&B agent dictates one
+    return uuid.uuid4().hex[:12]
 
 
 def refuse_differences(folder: Path, before: dict[str, Any], settings: TrainSettings) -> None:
@@ -126,6 +125,8 @@ def open_run(folder: Path, settings: TrainSettings) -> Run:
     earlier = read_record(folder)
     if earlier and earlier["command"] != "train":
         raise UserError(f"{folder} holds an evaluation. Choose another run_dir.")
+    if not any(folder.glob("checkpoints/*.ckpt")) and not (folder / METRICS).exists():
+        earlier = None  # it failed before its first step, so there is nothing to keep
     if earlier:
         refuse_differences(folder, earlier["config"], settings)
     data = settings.data
@@ -138,7 +139,8 @@ def open_run(folder: Path, settings: TrainSettings) -> Run:
             refuse_other_corpus(folder, corpus.fingerprint, asked)
     else:
         corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
-    return Run(folder, earlier["id"] if earlier else new_run_id(), corpus)
+    agents_id = os.environ.get("WANDB_RUN_ID") if "WANDB_SWEEP_ID" in os.environ else None
+    return Run(folder, earlier["id"] if earlier else agents_id or new_run_id(), corpus)
 
 
 def refuse_other_corpus(folder: Path, fingerprint: str, corpus: Corpus) -> None:

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
+from typing import Self
 
 from reanalogy.errors import UserError
 
@@ -21,15 +22,11 @@ class StopRequests:
     def __init__(self) -> None:
         self.received = 0
 
-    def listen(self) -> None:
-        for number in _SIGNALS:
-            signal.signal(number, self._note)
-
     @contextmanager
-    def restoring_handlers(self) -> Iterator[None]:
-        before = {number: signal.getsignal(number) for number in _SIGNALS}
+    def listening(self) -> Iterator[Self]:
+        before = {number: signal.signal(number, self._note) for number in _SIGNALS}
         try:
-            yield
+            yield self
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)

@@ -16,7 +16,7 @@ from reanalogy.terminal import notice, progress, visible
 from reanalogy.training.checkpoints import BEST, LAST
 from reanalogy.training.meter import Meter
 from reanalogy.training.ranks import Ranks
-from reanalogy.training.settings import TrainSettings
+from reanalogy.training.settings import TrainerSettings, TrainSettings
 from reanalogy.training.signals import StopRequests
 from reanalogy.training.tracking import Tracker
 from reanalogy.training.validation import Validation
@@ -25,10 +25,12 @@ _STEPS_BETWEEN_POLLS = 10  # asking the other ranks whether to stop makes a GPU 
 _SAMPLES_SHOWN, _SAMPLES_LOGGED = 3, 32
 
 
-def has_plateaued(val_losses: dict[int, float], patience: int | None) -> bool:
-    """Whether the last `patience` validations all failed to beat the best before them."""
-    losses = list(val_losses.values())
-    return bool(patience and losses and losses.index(min(losses)) < len(losses) - patience)
+def has_plateaued(val_losses: dict[int, float], limits: TrainerSettings) -> bool:
+    """Whether the last `patience` scheduled validations all failed to beat the best before them."""
+    losses = [loss for step, loss in val_losses.items() if step % limits.val_check_interval == 0]
+    if not (limits.patience and losses):
+        return False
+    return losses.index(min(losses)) < len(losses) - limits.patience
 
 
 class Supervisor(Callback):
@@ -43,8 +45,8 @@ class Supervisor(Callback):
         validation: Validation,
         val_losses: dict[int, float],
         save: Callable[[Path], None],
+        stop_requests: StopRequests,
     ) -> None:
-        self.stop_requests = StopRequests()
         self.stopped_by = 0  # a signal's number
         self._module = module
         self._settings = settings
@@ -53,25 +55,22 @@ class Supervisor(Callback):
         self._validation = validation
         self._val_losses = val_losses
         self._save = save
-        self._meter = Meter(module.backbone, ranks)
+        self._stop_requests = stop_requests
+        self.meter = Meter(module.backbone, ranks)
         self._deadline = time.monotonic() + settings.trainer.max_seconds
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self.stop_requests.listen()  # after Lightning, whose handler saves nothing and can hang
         steps = self._settings.trainer.max_steps
         first = self._module.first_step
         self._bar = progress("Training", steps, "steps", show=self._ranks.leads, initial=first)
-        self._meter.reset()
-
-    def on_train_batch_start(self, *_: Any, **__: Any) -> None:
-        self._meter.batch_arrived()
+        self.meter.reset()
 
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
-        self._meter.batch_done(outputs["summed_loss"])
+        self.meter.batch_done(outputs["summed_loss"])
         if (batch_idx + 1) % trainer.accumulate_grad_batches == 0:
-            self._meter.step_done(batch)
+            self.meter.step_done(batch)
             self._bar.update()
             trainer.should_stop = self._between_steps(self._module.steps_done)
 
@@ -85,34 +84,34 @@ class Supervisor(Callback):
     def _between_steps(self, step: int) -> bool:
         """Returns whether this is the launch's last step."""
         limits = self._settings.trainer
-        finished = self._out_of_time(step) or step == limits.max_steps
-        validating = self._validation.size and (finished or step % limits.val_check_interval == 0)
-        saving = finished or self.stopped_by or step % self._settings.checkpoint_every == 0
+        self.stopped_by, out_of_time = self._poll(step)
+        ending = out_of_time or step == limits.max_steps
+        validating = self._validation.size > 0 and (ending or step % limits.val_check_interval == 0)
+        saving = ending or self.stopped_by > 0 or step % self._settings.checkpoint_every == 0
         if validating or saving or step % limits.log_every_n_steps == 0:
             self._log(step)
-        if validating or saving:
-            with self._meter.paused():
-                weights = torch.nn.utils.get_total_norm(list(self._module.parameters()))
-                self._require_finite(weights.item(), step)
-                if validating:
-                    self._validate(step)
-                    finished |= has_plateaued(self._val_losses, limits.patience)
-                if saving or finished:
-                    self._save(LAST)
-        return finished or bool(self.stopped_by)
-
-    def _out_of_time(self, step: int) -> bool:
-        """Also learns whether any rank was signalled."""
-        if self._ranks.size > 1 and step % _STEPS_BETWEEN_POLLS:
+        if not (validating or saving):
             return False
-        answers = self._ranks.gather(
-            [(self.stop_requests.received, time.monotonic() > self._deadline)]
-        )
-        self.stopped_by = max(number for number, _ in answers)
-        return any(late for _, late in answers)
+        with self.meter.paused():
+            weights = torch.nn.utils.get_total_norm(list(self._module.parameters()))
+            self._require_finite(weights.item(), step)
+            if validating:
+                self._validate(step)
+            plateaued = has_plateaued(self._val_losses, limits)
+            if saving or plateaued:
+                self._save(LAST)
+        return ending or plateaued or self.stopped_by > 0
+
+    def _poll(self, step: int) -> tuple[int, bool]:
+        """The signal that any rank has received, or 0; and whether any is out of time."""
+        if self._ranks.size > 1 and step % _STEPS_BETWEEN_POLLS:
+            return 0, False
+        mine = self._stop_requests.received, time.monotonic() > self._deadline
+        signals, late = zip(*self._ranks.gather([mine]), strict=True)
+        return max(signals), any(late)
 
     def _log(self, step: int) -> None:
-        metrics = self._meter.read() | {
+        metrics = self.meter.read() | {
             "train/gradient_norm": self._module.gradient_norm.item(),
             "train/lr": self._module.recipe.lr_at(step - 1, self._module.max_steps),
         }

@@ -1,20 +1,17 @@
-"""Where metrics go: always to a local file, and to W&B whenever that works."""
+"""Where metrics go: always to a local file, and to W&B for as long as that works."""
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from reanalogy.errors import UserError
 from reanalogy.files import write_text
 from reanalogy.scoring import spreadsheet_safe
 from reanalogy.terminal import notice
+from reanalogy.training.run_folder import FORMAT_VERSION, METRICS
 from reanalogy.training.settings import LoggerSettings
-
-METRICS = "metrics.jsonl"
-FORMAT_VERSION = 1
 
 
 class Tracker:
@@ -29,30 +26,36 @@ class Tracker:
             line = {"step": step, **metrics, "format_version": FORMAT_VERSION}
             with (self._folder / METRICS).open("a") as file:
                 print(json.dumps(line), file=file)
-        if self._run:
-            self._run.log({"step": step, **metrics})
+        self._send(lambda wandb: {"step": step, **metrics})
 
     def log_table(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        if self._run and rows:
-            import wandb
-
+        if rows:
             cells = [[_cell(value) for value in row.values()] for row in rows]
-            self._run.log({name: wandb.Table(columns=list(rows[0]), data=cells)})
+            self._send(lambda wandb: {name: wandb.Table(columns=list(rows[0]), data=cells)})
 
-    def log_figures(self, figures: Mapping[str, Any]) -> None:
+    def log_figures(self, draw: Callable[[], Mapping[str, Any]]) -> None:
+        self._send(lambda wandb: {name: wandb.Image(figure) for name, figure in draw().items()})
+
+    def _send(self, message: Callable[[Any], dict[str, Any]]) -> None:
         if self._run:
             import wandb
 
-            self._run.log({name: wandb.Image(figure) for name, figure in figures.items()})
+            try:
+                self._run.log(message(wandb))
+            except Exception as error:  # whatever is wrong with W&B, it mustn't cost the run
+                notice(f"W&B failed ({type(error).__name__}); the local files are still written.")
+                self._run = None
 
-    def forget_after(self, step: int) -> None:
-        """A killed launch logged steps beyond its last checkpoint, which will now be run again."""
-        if self._folder and (path := self._folder / METRICS).exists():
-            kept = ""
-            for line in path.read_text(errors="replace").splitlines():
-                with suppress(ValueError, KeyError, TypeError):  # the kill may have torn a line
-                    kept += f"{line}\n" if json.loads(line)["step"] <= step else ""
-            write_text(path, kept)
+
+def forget_after(folder: Path, step: int) -> None:
+    """A killed launch logged steps beyond its last checkpoint, which will now be run again."""
+    if (path := folder / METRICS).exists():
+        kept = []
+        for line in path.read_text(errors="replace").splitlines():
+            with suppress(ValueError, KeyError, TypeError):  # the kill may have torn a line
+                if json.loads(line)["step"] <= step:
+                    kept.append(f"{line}\n")
+        write_text(path, "".join(kept))
 
 
 @contextmanager
@@ -71,13 +74,15 @@ def tracked(
         if run:
             import wandb
 
-            run.finish(exit_code=exit_code)
-            wandb.teardown()
+            with suppress(Exception):
+                run.finish(exit_code=exit_code)
+                wandb.teardown()
 
 
 def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
-    mode = os.environ.get("WANDB_MODE", "auto") if settings.mode == "auto" else settings.mode
-    if mode == "disabled":
+    """Online if it can be, else offline, else not at all."""
+    wanted = os.environ.get("WANDB_MODE") if settings.mode == "auto" else settings.mode
+    if wanted == "disabled":
         return None
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     os.environ.setdefault("WANDB_SILENT", "true")
@@ -91,7 +96,7 @@ def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
             name=settings.name or "/".join(details["dir"].absolute().parts[-2:]),
             tags=settings.tags,
             resume="allow" if mode == "online" else None,
-            settings=wandb.Settings(console="off", init_timeout=30),
+            settings=wandb.Settings(console="off", init_timeout=30, finish_timeout=120),
             **details,
         )
         # Against our own step, since W&B's can't go back to a checkpoint.
@@ -99,20 +104,21 @@ def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
         return run
 
     reason = "W&B is offline"
-    if mode != "offline":
+    if wanted not in ("offline", "dryrun"):
         try:
             if wandb.login(prompt=False, verify=False):
                 run = start("online")
                 notice(f"W&B: {run.url}")
                 return run
             reason = "No W&B login, so it is offline"
-        except Exception as error:  # whatever is wrong with W&B, it mustn't cost the run
-            wandb.teardown()
+        except Exception as error:
             reason = f"W&B failed to start ({type(error).__name__}), so it is offline"
     try:
+        wandb.teardown()  # forgets the attempt to go online
         run = start("offline")
-    except wandb.errors.UsageError as error:
-        raise UserError(f"W&B refuses the logger settings: {error}") from error
+    except Exception as error:
+        notice(f"W&B can't start, so there will be local files only: {error}")
+        return None
     notice(f"{reason}; `wandb sync {Path(run.dir).parent}` uploads this run later.")
     return run
 

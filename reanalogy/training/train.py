@@ -2,7 +2,9 @@
 
 import math
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 from lightning.pytorch import Trainer
@@ -21,9 +23,9 @@ from reanalogy.training.checkpoints import BEST, LAST, Checkpoint, plain_config
 from reanalogy.training.ranks import Ranks, explaining_memory
 from reanalogy.training.run_folder import Run
 from reanalogy.training.settings import TrainSettings
-from reanalogy.training.signals import Interrupted, ignore_in_worker
+from reanalogy.training.signals import Interrupted, StopRequests, ignore_in_worker
 from reanalogy.training.supervisor import Supervisor, has_plateaued
-from reanalogy.training.tracking import Tracker, tracked
+from reanalogy.training.tracking import Tracker, forget_after, tracked
 from reanalogy.training.validation import Validation
 
 
@@ -44,32 +46,29 @@ def train(settings: TrainSettings, folder: Path, ranks: Ranks) -> None:
         validation = Validation(run.corpus, _layout(settings), settings.trainer.val_rules, ranks)
         if settings.trainer.patience and not validation.size:
             raise UserError("trainer.patience needs validation rules, and there are none.")
-        tracker = Tracker()
-        if ranks.leads:
-            tracker = _begin_records(settings, run, cleanup)
-            tracker.forget_after(first_step)
+        stop_requests = cleanup.enter_context(StopRequests().listening())
+        tracker = ranks.on_each(
+            lambda: _begin_records(settings, run, first_step, cleanup) if ranks.leads else Tracker()
+        )
         advice = "Raise trainer.accumulate_grad_batches, which leaves the run as it is, or lower"
         with explaining_memory(f"{advice} data.batch_tokens."):
-            _fit(settings, run, ranks, resumed, loader, validation, tracker)
+            _fit(settings, run, ranks, resumed, loader, validation, tracker, stop_requests)
 
 
 def _resume_point(run: Run, settings: TrainSettings, ranks: Ranks) -> Checkpoint | None:
-    if not ranks.on_leader((run.folder / LAST).exists):
-        if ranks.on_leader(lambda: (run.folder / BEST).exists() and _is_foreign(run)):
-            raise UserError(f"{run.folder} holds another run's checkpoint. Use a new run_dir.")
+    saved = ranks.on_leader(lambda: [name for name in (LAST, BEST) if (run.folder / name).exists()])
+    if not saved:
         return None
-    checkpoint = Checkpoint.read(run.folder / LAST)
+    checkpoint = ranks.on_each(lambda: Checkpoint.read(run.folder / saved[0]))
     run_folder.refuse_differences(run.folder, checkpoint.config, settings)
     run_folder.refuse_other_corpus(run.folder, checkpoint.corpus_fingerprint, run.corpus)
+    if checkpoint.config["trainer"]["val_rules"] != settings.trainer.val_rules:
+        return replace(checkpoint, val_losses={})  # losses on other rules can't be compared
     return checkpoint
 
 
-def _is_foreign(run: Run) -> bool:
-    return Checkpoint.read(run.folder / BEST).run_id != run.id
-
-
 def _is_finished(checkpoint: Checkpoint, settings: TrainSettings) -> bool:
-    plateaued = has_plateaued(checkpoint.val_losses, settings.trainer.patience)
+    plateaued = has_plateaued(checkpoint.val_losses, settings.trainer)
     return plateaued or checkpoint.global_step >= settings.trainer.max_steps
 
 
@@ -103,8 +102,9 @@ def _loader(settings: TrainSettings, run: Run, ranks: Ranks, first_step: int) ->
     )
 
 
-def _begin_records(settings: TrainSettings, run: Run, cleanup: ExitStack) -> Tracker:
+def _begin_records(settings: TrainSettings, run: Run, step: int, cleanup: ExitStack) -> Tracker:
     run.corpus.save(run.folder / run_folder.CORPUS)
+    forget_after(run.folder, step)
     run_folder.record(run.folder, "train", run.id, settings)
     config = settings.model_dump(mode="json") | {"corpus_fingerprint": run.corpus.fingerprint}
     return cleanup.enter_context(
@@ -144,6 +144,7 @@ def _fit(
     loader: DataLoader[Batch],
     validation: Validation,
     tracker: Tracker,
+    stop_requests: StopRequests,
 ) -> None:
     module = _module(settings, resumed)
     val_losses = dict(resumed.val_losses) if resumed else {}
@@ -162,7 +163,9 @@ def _fit(
         )
         ranks.on_leader(lambda: checkpoint.save(run.folder / name))
 
-    supervisor = Supervisor(module, settings, ranks, tracker, validation, val_losses, save)
+    supervisor = Supervisor(
+        module, settings, ranks, tracker, validation, val_losses, save, stop_requests
+    )
     ddp = DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)
     trainer = Trainer(
         accelerator=ranks.device.type,
@@ -174,6 +177,7 @@ def _fit(
         max_steps=settings.trainer.max_steps - module.first_step,
         max_epochs=-1,
         callbacks=[supervisor],
+        profiler=supervisor.meter,
         default_root_dir=run.folder,
         logger=False,
         enable_checkpointing=False,
@@ -187,7 +191,8 @@ def _fit(
             f"({module.backbone.num_parameters():,} parameters) on {len(run.corpus.train):,} "
             f"{run.corpus.name} rules, {ranks.size} x {ranks.device.type}, in {run.folder}"
         )
-    with supervisor.stop_requests.restoring_handlers():
+    # Lightning's handlers would replace ours. They save nothing, exit with 0, and can hang.
+    with patch.object(trainer._signal_connector, "register_signal_handlers"):
         trainer.fit(module, loader)
     saved = f"step {module.steps_done} is saved in {run.folder / LAST}"
     if supervisor.stopped_by:

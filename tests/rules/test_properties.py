@@ -64,7 +64,7 @@ def test_normal_form_matches_the_same_ascii(pattern):
 @given(patterns, st.booleans())
 def test_automaton_agrees_with_re(pattern, whole):
     language(pattern)
-    tree, compiled = python_syntax.parse(pattern)
+    tree, compiled = python_syntax.parse(pattern)[0], re.compile(pattern)
     automaton, match = Automaton(tree, whole=whole), compiled.fullmatch if whole else compiled.match
     with suppress(OutOfSteps, SystemError):
         assert list(filter(automaton.matches, TEXTS)) == list(filter(match, TEXTS))

@@ -4,6 +4,7 @@ import string
 import subprocess
 import sys
 from collections import Counter
+from contextlib import suppress
 from random import Random
 
 import pytest
@@ -70,6 +71,14 @@ def test_errors_say_which_kind(pattern, error):
 def test_invalid_brics(pattern):
     with pytest.raises(InvalidRule):
         Rule(pattern, "brics")
+
+
+def test_patterns_that_trip_up_re_or_a_parser():
+    assert Rule("((a)|b|c)++").matches("abb")
+    assert set("".join(Rule("((a)|b|c)++").sample(200, seed=0))) == set("abc")
+    assert Rule("(?:" * 49 + "." * 19_000 + "|b)+" * 49).matches("b")
+    with suppress(InvalidRule):  # Python 3.13 drops this flag
+        assert Rule("(?t)a").sample(1) == ["a"]
 
 
 def test_max_length():

@@ -11,8 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-NO_DECAY = "optimizer.decay_share=0"  # so that a run of 10 steps is the start of one of 20
-TWENTY_STEPS = ("trainer.max_steps=20", "trainer.val_rules=5", NO_DECAY)
+TWENTY_STEPS = ("trainer.max_steps=20", "trainer.val_rules=5")
 
 
 def free_port():
@@ -29,7 +28,8 @@ def agrees(lab, tmp_path_factory):
     def agrees(folder):
         assert lab.curve(folder, "speed/padding") == lab.curve(alone, "speed/padding")
         for metric in ("train/loss", "train/gradient_norm", "val/loss", "val/bits_per_byte"):
-            assert lab.curve(folder, metric) == pytest.approx(lab.curve(alone, metric), abs=1e-4)
+            expected, found = lab.curve(alone, metric), lab.curve(folder, metric)
+            assert {step: found[step] for step in expected} == pytest.approx(expected, abs=1e-4)
 
     return agrees
 
@@ -56,31 +56,37 @@ def test_two_torchrun_nodes(lab, agrees, tmp_path):
     torchrun += (f"--master-port={free_port()}",)
     settings = lab.settings(None, *TWENTY_STEPS, "trainer.num_nodes=2")
     settings += ["trainer.accumulate_grad_batches=2"]
-    command = ("-m", "reanalogy", "train", *settings)
+    command = ("-m", "reanalogy", "train", "--multirun", *settings, "seed=1,0")
     for node in [lab.start(*torchrun, f"--node-rank={n}", *command, cwd=tmp_path) for n in (0, 1)]:
         lab.finish(node)
-    (folder,) = tmp_path.glob("runs/*")
-    agrees(folder)
+    (folder,) = tmp_path.glob("runs/*/")
+    agrees(folder / "1")
 
 
 def test_a_requeued_slurm_job_resumes(lab, agrees, tmp_path):
-    for steps in (10, 20):
-        job = {"NTASKS": 2, "NTASKS_PER_NODE": 2, "NNODES": 1, "NODEID": 0, "JOB_ID": 42}
-        job |= {"JOB_NAME": "train", "NODELIST": "127.0.0.1"}
-        validating = f"trainer.val_rules={5 if steps == 20 else 0}"
-        settings = lab.settings(None, f"trainer.max_steps={steps}", validating, "trainer.devices=2")
-        settings += [NO_DECAY]
+    settings = lab.settings(None, *TWENTY_STEPS, "trainer.devices=2", "trainer.max_time=00:00:00")
+    job = {"NTASKS": 2, "NTASKS_PER_NODE": 2, "NNODES": 1, "NODEID": 0, "JOB_ID": 42}
+    job |= {"JOB_NAME": "train", "NODELIST": "127.0.0.1"}
+    for _ in range(2):  # each launch finds at its tenth step that time is up
         port, tasks = str(free_port()), []
         for rank in (0, 1):
-            env = {
-                f"SLURM_{k}": str(v) for k, v in (job | {"PROCID": rank, "LOCALID": rank}).items()
-            }
+            task = job | {"PROCID": rank, "LOCALID": rank}
+            env = {f"SLURM_{name}": str(value) for name, value in task.items()}
             env["MASTER_PORT"] = port
             tasks.append(lab.start("-m", "reanalogy", "train", *settings, env=env, cwd=tmp_path))
         output = [lab.finish(task) for task in tasks]
     assert "Resuming" in output[0]
     (folder,) = tmp_path.glob("runs/*")
     agrees(folder)
+
+
+def test_an_error_is_reported_once_and_leaves_no_rank_behind(lab, tmp_path):
+    process = lab.start(
+        "train.py", *lab.settings(tmp_path, "trainer.devices=2", "optimizer.lr=1e30")
+    )
+    assert lab.finish(process, status=1).count("turned NaN") == 1
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
 
 
 def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):

@@ -63,6 +63,13 @@ def test_slurm_tasks_must_match_the_devices(lab, tmp_path, refused, monkeypatch)
     for name, value in {"NTASKS": "1", "NNODES": "1", "JOB_NAME": "job", "JOB_ID": "7"}.items():
         monkeypatch.setenv(f"SLURM_{name}", value)
     assert "--ntasks-per-node=2" in refused(lab.train, tmp_path, "trainer.devices=2")
+    for name, value in {
+        "SLURM_NTASKS": 2,
+        "SLURM_NTASKS_PER_NODE": 2,
+        "ENVIRONMENT": "BATCH",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    assert "with srun" in refused(lab.train, tmp_path, "trainer.devices=2")
 
 
 def test_more_gpus_than_there_are(lab, tmp_path, refused):

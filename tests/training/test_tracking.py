@@ -66,6 +66,12 @@ def test_an_unreachable_server_does_not_cost_the_run(lab, tmp_path, init):
     assert init.call_args.kwargs["mode"] == "offline"
 
 
+@pytest.mark.parametrize("broken", ["init", "log", "finish"])
+def test_no_failure_of_wandb_costs_the_run(lab, tmp_path, init, broken):
+    (init if broken == "init" else getattr(init.return_value, broken)).side_effect = BrokenPipeError
+    assert len(lab.curve(lab.train(tmp_path, "logger=wandb"))) == 6
+
+
 def test_text_in_tables_stays_text():
     run = MagicMock()
     Tracker(None, run).log_table("t", [{"fact": "=1+1", "facts": ("\x1b[2J", "@x"), "score": -1}])

@@ -84,6 +84,15 @@ def test_a_plateau_stops_the_run_and_last_does_not_go_stale(lab, tmp_path, monke
     assert [lab.checkpoint(tmp_path, name)["global_step"] for name in ("best", "last")] == [2, 4]
 
 
+def test_best_stands_in_for_a_lost_last_and_scratch_files_go(lab, tmp_path):
+    before = lab.curve(lab.train(tmp_path, "trainer.val_rules=1", "trainer.max_steps=3"))
+    (tmp_path / LAST).rename(tmp_path / "checkpoints/.last.ckpt.0123abcd.tmp")
+    with (tmp_path / "metrics.jsonl").open("a") as file:
+        file.write('{"step": 4, "train/lo')
+    assert lab.curve(lab.train(tmp_path)).items() > before.items()
+    assert {path.name for path in tmp_path.glob("checkpoints/*")} == {"best.ckpt", "last.ckpt"}
+
+
 def test_max_time_saves_and_ends(lab, tmp_path):
     assert lab.checkpoint(lab.train(tmp_path, "trainer.max_time=00:00:00"))["global_step"] == 1
 
@@ -108,7 +117,10 @@ def test_nan_stops_the_run_and_leaves_the_last_good_checkpoint(lab, tmp_path, re
 
 def test_out_of_memory_names_the_setting(lab, tmp_path, refused, monkeypatch):
     spoil_loss(monkeypatch, 1, lambda: torch.empty(2**58))
-    assert "trainer.accumulate_grad_batches" in refused(lab.train, tmp_path)
+    assert "trainer.accumulate_grad_batches" in refused(
+        lab.train, tmp_path, "data.batch_tokens=2048"
+    )
+    assert len(lab.curve(lab.train(tmp_path))) == 6  # taking the advice is no change of run
 
 
 def test_a_failed_write_raises_and_the_old_file_survives(lab, tmp_path, monkeypatch):
