@@ -10,6 +10,7 @@ from reanalogy.errors import UserError
 from reanalogy.models import module
 from reanalogy.training import run_folder
 from reanalogy.training.checkpoints import LAST, Checkpoint
+from reanalogy.training.settings import flattened
 from reanalogy.training.validation import Validation
 
 DROPOUT = ("backbone=gpt2_tiny", "optimizer=adam")
@@ -147,11 +148,8 @@ def test_a_folder_in_use_is_refused(lab, tmp_path, refused, monkeypatch):
 def test_a_run_in_format_1_resumes_and_evaluates(lab, tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "run_v1", tmp_path / "run")
     stored = json.loads((folder / "run.json").read_text())["config"]
-    same = [
-        f"{group}.{key}={value}"
-        for group in ("backbone", "optimizer")
-        for key, value in stored[group].items()
-    ]
+    groups = {group: stored[group] for group in ("data", "model", "backbone", "optimizer")}
+    same = [f"{key}={json.dumps(value)}" for key, value in flattened(groups) if key != "data.path"]
     lab.train(folder, *same, f"data.path={folder / 'corpus.json'}", "trainer.max_steps=3")
     assert list(lab.curve(folder)) == [1, 2, 3]
     lab.evaluate(tmp_path / "out", f"checkpoint={folder}", "n_rules=1", "top_k=2", "n_facts=2")
