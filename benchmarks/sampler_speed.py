@@ -3,8 +3,8 @@
     python benchmarks/sampler_speed.py [--corpus pypi] [--rules 5000]
 
 Every sampler gets the same rules, twelve facts a call, after one call to warm it. A fact is valid
-if `re.fullmatch` accepts it and it has at most 64 characters. rstr and Hypothesis are slow, so
-they get only the first rules; each ratio is against exrex on the very rules that a sampler ran on.
+if `re.fullmatch` accepts it and it has at most 64 characters. The last three are slow, so they
+get only the first rules; each ratio is against exrex on the very rules that a sampler ran on.
 """
 
 import argparse
@@ -99,10 +99,11 @@ def compare(patterns: list[str]) -> None:
     entrants = {
         "exrex": (with_exrex, patterns),
         "ReAnalogy": (ours, patterns),
-        "xeger": (with_xeger, patterns),
-        "rstr": (with_rstr, patterns[: len(patterns) // 10]),
-        "Hypothesis": (with_hypothesis, patterns[: len(patterns) // 25]),
+        "xeger": (with_xeger, patterns[: len(patterns) // 10]),
+        "rstr": (with_rstr, patterns[: len(patterns) // 25]),
+        "Hypothesis": (with_hypothesis, patterns[: len(patterns) // 50]),
     }
+    with_hypothesis(r"a\w.")(0)  # builds its Unicode tables, which takes longer than our limit
     rows, baseline = [["sampler", "rules", "facts/s", "times exrex", "valid"]], []
     for name, (make, given_patterns) in entrants.items():
         seconds, valid = timed(make, given_patterns)

@@ -36,6 +36,7 @@ def build_backbone(
     }
     if architecture == "gpt2":
         config |= dict.fromkeys(["embd_pdrop", "attn_pdrop", "resid_pdrop"], dropout) | {
+            "pad_token_id": None,  # or every step searches for padding, to warn that it has no mask
             "n_layer": layers,
             "n_embd": width,
             "n_head": heads,

@@ -2,8 +2,9 @@
 # A first look, in about three minutes on two cores.
 data:
   n_facts: [2, 8]
+  batch_tokens: 2048
 
 trainer:
-  max_steps: 1500
-  val_check_interval: 500
+  max_steps: 1800
+  val_check_interval: 600
   val_rules: 128

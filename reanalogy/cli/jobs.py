@@ -23,8 +23,9 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from reanalogy.errors import OutOfMemory, UserError
+from reanalogy.settings import flattened, unknown_setting
 from reanalogy.training.run_folder import RUNS, choose_folder
-from reanalogy.training.settings import DeviceSettings, flattened, unknown_setting
+from reanalogy.training.settings import DeviceSettings
 
 if TYPE_CHECKING:
     from reanalogy.training.ranks import Ranks

@@ -18,7 +18,8 @@ from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.errors import UserError
 from reanalogy.files import remove_scratch_files, write_text
 from reanalogy.seeds import stable_seed
-from reanalogy.training.settings import Settings, TrainSettings, flattened
+from reanalogy.settings import Settings, flattened
+from reanalogy.training.settings import TrainSettings
 
 FORMAT_VERSION = 1
 

@@ -1,0 +1,61 @@
+"""Typed settings, whose errors name the key to change. The defaults live in conf/."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from reanalogy.errors import UserError
+
+T = TypeVar("T")
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+Share = Annotated[float, Field(ge=0, le=1)]
+FactCount = Annotated[int, Field(ge=1, le=12)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], prefix: str = "") -> Self:
+        """`prefix` is where `values` stand in the whole config, as in "suite."."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = ".".join(map(str, problem["loc"]))
+            # Pydantic adds list positions and the members of unions, which are no part of a key.
+            key = next(
+                (name for name, _ in flattened(values) if f"{key}.".startswith(f"{name}.")), key
+            )
+            if problem["type"] == "extra_forbidden":
+                known = [prefix + name for name, _ in flattened(values) if name != key]
+                raise unknown_setting(prefix + key, known) from None
+            reason = problem["msg"].removeprefix("Value error, ").replace("Input", "it")
+            given = "" if isinstance(problem["input"], dict) else f"={problem['input']}"
+            raise UserError(f"Can't use {(prefix + key).rstrip('.')}{given}: {reason}.") from None
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested settings under the dotted names that overrides use."""
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def unknown_setting(key: str, known: list[str]) -> UserError:
+    close = [name for name in known if name.endswith(f".{key}")]
+    close += difflib.get_close_matches(key, known, n=1)
+    hint = f"Did you mean {close[0]}?" if close else "--help lists them all."
+    return UserError(f"There is no setting {key}. {hint}")
