@@ -1,10 +1,21 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Reading text as people save it, and writing files so that a crash never leaves half of one."""
 
+import codecs
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from reanalogy.errors import UserError
+
+_BYTE_ORDER_MARKS = {  # UTF-32 first: its little-endian mark starts with UTF-16's
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 @contextmanager
@@ -31,3 +42,35 @@ def remove_scratch_files(folder: Path) -> None:
     """Those that a killed writer left. Nothing else may be writing in the folder."""
     for scratch in folder.glob(".*.????????.tmp"):
         scratch.unlink()
+
+
+def decode_text(content: bytes, path: Path, advice: str) -> str:
+    """A user's file as text, with every kind of line end as \\n. `advice` ends any error."""
+    encoding = _encoding_of(content)
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        # Legacy encodings can't be told apart, and a wrong guess would change the text.
+        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise UserError(
+            f"{path}, line {line}: byte {content[error.start]:#04x} is not {encoding.upper()}, "
+            f"so the encoding is unknown. {advice}"
+        ) from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UserError(f"{path}, line {line}: a NUL byte, so this is not plain text. {advice}")
+    text = re.sub(r"\r*\n|\r", "\n", text)
+    # Files joined with `cat` have byte-order marks inside, and with `copy`, a Ctrl-Z at the end.
+    return re.sub("(?m)^\ufeff+", "", text).removesuffix("\x1a")
+
+
+def _encoding_of(content: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if content.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
+    start = content[:1000]
+    for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
+        if high_bytes.count(0) > len(high_bytes) / 2:
+            return encoding
+    return "utf-8"

@@ -1,6 +1,5 @@
 """A user's own rules, as people really save them: find the encoding, then the format."""
 
-import codecs
 import re
 from pathlib import Path
 
@@ -8,14 +7,9 @@ from reanalogy.corpus.building import Entry
 from reanalogy.corpus.corpus import FORMAT
 from reanalogy.corpus.records import csv_entries, json_entries
 from reanalogy.errors import UserError
+from reanalogy.files import decode_text
 
 MAX_FILE_BYTES = 100_000_000
-_BYTE_ORDER_MARKS = {  # UTF-32 first: its little-endian mark starts with UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _OTHER_FORMATS = (".yaml", ".yml", ".toml", ".xml", ".xls", ".xlsx", ".rtf", ".pkl", ".gz", ".zip")
 _SAVE_AS = "Save the rules as UTF-8 text, JSON, JSON Lines or CSV."
 _JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"\w+"\s*:\s*["\[\d]|\[\n|\[\s*"[^"\n]*",\s*")')
@@ -38,9 +32,7 @@ def read_text(path: Path) -> str:
         raise UserError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB. Keep only its patterns.")
     if path.suffix.lower() in _OTHER_FORMATS:
         raise UserError(f"{path}: {path.suffix} files aren't supported. {_SAVE_AS}")
-    text = re.sub(r"\r*\n|\r", "\n", _decode(content, path))
-    # Files joined with `cat` have byte-order marks inside, and with `copy`, a Ctrl-Z at the end.
-    return re.sub("(?m)^\ufeff+", "", text).removesuffix("\x1a")
+    return decode_text(content, path, _SAVE_AS)
 
 
 def is_saved_corpus(text: str) -> bool:
@@ -79,32 +71,3 @@ def _text_entries(text: str) -> list[Entry]:
     # Not `splitlines`, which also breaks at form feeds and other characters a pattern may hold.
     lines = enumerate(text.split("\n"), start=1)
     return [Entry(line, f"line {number}") for number, line in lines if line.strip()]
-
-
-def _decode(content: bytes, path: Path) -> str:
-    encoding = _encoding_of(content)
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        # Legacy encodings can't be told apart, and a wrong guess would change the rules.
-        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise UserError(
-            f"{path}, line {line}: byte {content[error.start]:#04x} is not {encoding.upper()}, "
-            f"so the encoding is unknown. {_SAVE_AS}"
-        ) from error
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise UserError(f"{path}, line {line}: a NUL byte, so this is not plain text. {_SAVE_AS}")
-    return text
-
-
-def _encoding_of(content: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
-    start = content[:1000]
-    for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
-        if high_bytes.count(0) > len(high_bytes) / 2:
-            return encoding
-    return "utf-8"

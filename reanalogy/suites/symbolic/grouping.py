@@ -1,0 +1,109 @@
+"""Grouping: a rule gathers the polygons that have its number of sides, color and material."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import cycle, product
+from random import Random
+
+from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, numbered
+
+RULES = 15
+POLYGONS = 30
+_SIDES = tuple(f"{count} sides" for count in range(3, 13))
+_COLORS = ("red", "blue", "white", "black", "yellow", "purple", "gray", "cyan", "brown", "indigo")
+_MATERIALS = ("metal", "plastic", "glass", "silver", "gold", "copper", "bronze", "diamond", "jade")
+_KINDS = tuple(map(", ".join, product(_SIDES, _COLORS, _MATERIALS)))
+
+_SIDE_COUNT = re.compile(r"\b(\d\d?)[ -]?side|\bsides ?[:=] ?(\d\d?)\b")
+_COLOR = re.compile(rf"\b({'|'.join(_COLORS)})\b")
+_MATERIAL = re.compile(rf"\b({'|'.join(_MATERIALS)})\b")
+_POLYGON = re.compile(r"(?<!rule )(?<!group )\b\d{1,4}\b(?![ -]?side)")
+_LINE_AND_BULLETS = re.compile(r"\s?.*(?:\n(?:[-•] |polygon \d+,?$).*)*", re.MULTILINE)
+
+
+class Grouping(Puzzle):
+    """Rules give each group's kind of polygon, and results give each polygon's group."""
+
+    description = (
+        "Polygons are sorted into groups. Rule N names a number of sides, a color and a "
+        "material, and Group N holds the polygons that have all three."
+    )
+    rules_format = "Rule <number>: <count> sides, <color>, <material>"
+    results_format = "Group <number>: Polygon <number>, Polygon <number>, ..."
+
+    def __init__(self, rng: Random, count: int) -> None:
+        self.rules = numbered(rng.sample(_KINDS, RULES))
+        # Polygons come from the rules, since few random ones would fit any.
+        groups = [*self.rules, *rng.choices(list(self.rules), k=count - RULES)]
+        rng.shuffle(groups)
+        self.results = numbered(groups)
+
+    def units(self) -> str:
+        return "\n".join(f"Polygon {n}: {self.rules[group]}" for n, group in self.results.items())
+
+    def steps(self) -> str:
+        return "\n".join(
+            f"Polygon {number} ({self.rules[group]}) fits Rule {group}."
+            for number, group in self.results.items()
+        )
+
+    def write_rules(self, rules: Parts) -> str:
+        return "\n".join(f"Rule {number}: {kind}" for number, kind in rules.items())
+
+    def read_rules(self, text: str) -> Parts:
+        rules = {}
+        for number, entry in _entries("(?:rule|group)", text):
+            latest = re.split("->|should be", entry)[-1]
+            sides, color, material = (p.search(latest) for p in (_SIDE_COUNT, _COLOR, _MATERIAL))
+            if sides and color and material:
+                rules[number] = f"{sides[1] or sides[2]} sides, {color[1]}, {material[1]}"
+        return rules
+
+    def write_results(self, results: Parts) -> str:
+        members: dict[str, list[str]] = {group: [] for group in self.rules}
+        for polygon, group in results.items():
+            members[group].append(f"Polygon {polygon}")
+        return "\n".join(f"Group {n}: {', '.join(names) or 'none'}" for n, names in members.items())
+
+    def read_results(self, text: str) -> Parts:
+        homes = defaultdict(list)
+        for group, entry in dict(_entries("group", text)).items():
+            for polygon in dict.fromkeys(_POLYGON.findall(entry)):
+                homes[polygon].append(group)
+        # A polygon in several groups is wrong, or listing it everywhere would pay.
+        return {polygon: " and ".join(groups) for polygon, groups in homes.items()}
+
+    def wrong_rules(self, count: int, rng: Random) -> Parts:
+        wrong: Parts = {}
+        for number in rng.sample(list(self.rules), count):
+            kind = self.rules[number]
+            taken = {*self.rules.values(), *wrong.values()}
+            wrong[number] = rng.choice([near for near in _neighbours(kind) if near not in taken])
+        return wrong
+
+    def wrong_results(self, count: int, rng: Random) -> Parts:
+        return {
+            polygon: rng.choice([group for group in self.rules if group != self.results[polygon]])
+            for polygon in rng.sample(list(self.results), count)
+        }
+
+    def copied_rules(self) -> Parts:
+        return numbered([self.rules[group] for group in self.results.values()][:RULES])
+
+    def copied_results(self) -> Parts:
+        return dict(zip(self.results, cycle(self.rules)))
+
+
+def _neighbours(kind: str) -> Iterator[str]:
+    """The kinds that differ from this one in at most one attribute."""
+    for old, choices in zip(kind.split(", "), (_SIDES, _COLORS, _MATERIALS), strict=True):
+        yield from (kind.replace(old, new) for new in choices)
+
+
+def _entries(label: str, text: str) -> Iterator[tuple[str, str]]:
+    """The number of each heading such as "Group 3:", and what stands under it."""
+    pieces = re.split(rf"\b{label} ?(\d{{1,4}}) ?(?:\([^()\n]{{0,60}}\) ?)?[:=-]", text.lower())
+    for number, rest in zip(pieces[1::2], pieces[2::2], strict=True):
+        if entry := _LINE_AND_BULLETS.match(rest):
+            yield number, entry[0]

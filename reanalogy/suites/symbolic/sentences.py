@@ -1,0 +1,61 @@
+"""Sentences for mapping: our own, in the manner of app reviews, or those in a user's file."""
+
+import unicodedata
+from itertools import product
+from pathlib import Path
+
+from reanalogy.errors import UserError
+from reanalogy.files import decode_text
+from reanalogy.terminal import notice
+
+LENGTHS = range(20, 101)
+_MAX_FILE_BYTES = 100_000_000
+_OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".yml", ".rtf")
+_SAVE_AS = "Save the sentences as UTF-8 text, one a line."
+
+_SUBJECTS = (
+    "The map|This keyboard|My alarm|The photo editor|Dark mode|The new widget|Voice search|"
+    "Your calendar|The music player|Each quiz|The login page|Cloud backup|This journal|"
+    "The weather tab|Video chat|The QR scanner|Level 12|The step counter"
+)
+_REMARKS = (
+    "works well|freezes|loads quickly|drains the battery|looks gorgeous|forgets my settings|"
+    "is a joy to use|keeps crashing|saves me hours|shows too many ads|feels sluggish|"
+    "does just what I expect|asks for a password|never lets me down|makes an odd buzz|"
+    "needs 2 tries to open|is handy|won't sync"
+)
+_ENDINGS = (
+    ".|, thank you!| on my old tablet.| since the July update.| when I'm offline.| every morning.|"
+    " on long train journeys.|, so I gave it 3 stars.| even after a restart.| at the office.|"
+    ", which nobody warned me about.| in the paid version.| (most of the time).|"
+    ", and my brother says the same.| for some reason.| whenever I zoom in or rotate the screen."
+)
+
+
+def our_sentences() -> list[str]:
+    choices = product(*(part.split("|") for part in (_SUBJECTS, _REMARKS, _ENDINGS)))
+    sentences = (f"{subject} {remark}{ending}" for subject, remark, ending in choices)
+    return [sentence for sentence in sentences if len(sentence) in LENGTHS]
+
+
+def read_sentences(path: Path) -> list[str]:
+    """The file's distinct lines of a usable length."""
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise UserError(f"{path}: {path.suffix} files aren't supported. {_SAVE_AS}")
+    try:
+        with path.expanduser().open("rb") as file:
+            content = file.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"Can't read {path}: {error.strerror}. Check suite.sentences.") from error
+    if len(content) > _MAX_FILE_BYTES:
+        raise UserError(f"{path} is over {_MAX_FILE_BYTES // 10**6} MB. Keep fewer sentences.")
+    # Composed, or the e inside an é would count as an English letter.
+    text = unicodedata.normalize("NFC", decode_text(content, path, _SAVE_AS))
+    lines = dict.fromkeys(" ".join(line.split()) for line in text.split("\n") if line.strip())
+    sentences = [line for line in lines if len(line) in LENGTHS]
+    if skipped := len(lines) - len(sentences):
+        notice(
+            f"{path}: skipped {skipped} of {len(lines)} lines for not having "
+            f"{LENGTHS[0]} to {LENGTHS[-1]} characters."
+        )
+    return sentences
