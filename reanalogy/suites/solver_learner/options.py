@@ -1,0 +1,51 @@
+"""What conf/suite/solver_learner.yaml may say, and the tasks that it chooses from."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from reanalogy.settings import OneOrMore, Settings
+from reanalogy.suites.solver_learner import arithmetic, cipher, spatial, syntax
+from reanalogy.suites.solver_learner.splits import SET_SIZE, SHOT_POOL
+from reanalogy.suites.solver_learner.task import Task
+
+TASKS = {
+    task.name: task for module in (arithmetic, syntax, spatial, cipher) for task in module.VARIANTS
+}
+
+Setting = Literal["zero_shot", "with_mapping", "without_mapping", "solver_learner", "executor"]
+
+
+class Options(Settings):
+    tasks: OneOrMore[str]
+    settings: OneOrMore[Setting]
+    shots: OneOrMore[Annotated[int, Field(ge=1, le=SHOT_POOL)]]
+    repeats: int = Field(ge=1)
+    n_sums: int = Field(ge=SET_SIZE, le=1000)
+    cpu_seconds: int = Field(ge=1, le=600)
+
+    @field_validator("tasks", "settings", "shots")
+    @classmethod
+    def _each_once(cls, values: tuple) -> tuple:
+        if not values:
+            raise ValueError("list at least one")
+        return tuple(dict.fromkeys(values))
+
+    @field_validator("tasks")
+    @classmethod
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        known = [*dict.fromkeys(task.family for task in TASKS.values()), *TASKS]
+        for name in names:
+            if name not in known:
+                raise ValueError(f"there is no task {name}; choose from {', '.join(known)}")
+        return names
+
+    @field_validator("settings")
+    @classmethod
+    def _something_to_execute(cls, settings: tuple[str, ...]) -> tuple[str, ...]:
+        if "executor" in settings and "solver_learner" not in settings:
+            raise ValueError("executor runs what solver_learner writes, so list both")
+        return settings
+
+    def chosen_tasks(self) -> list[Task]:
+        return [task for task in TASKS.values() if {task.name, task.family} & {*self.tasks}]

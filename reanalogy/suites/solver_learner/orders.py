@@ -1,0 +1,51 @@
+"""Reading a word order out of prose: its initials, a list of roles, or a description."""
+
+import re
+from itertools import permutations
+
+Order = tuple[str, ...]
+
+ROLES = ("subject", "verb", "object")
+
+_ORDERS = {"".join(role[0] for role in order): order for order in permutations(ROLES)}
+_ROLE = r"\b(subject|verb|object)s?\b"
+_LINK = r"(?:\W|\d|\b(?:the|and|then|followed by|[svo])\b){1,16}"
+_LISTED = re.compile(_LINK.join([_ROLE] * 3))
+_INITIALS = re.compile(r"\b([svo])[ +>-]{0,4}([svo])[ +>-]{0,4}([svo])\b")
+_CLAUSE_END = re.compile(r"[,.;\n]|\b(?:and|then|while)\b")
+_PLACES = ("first|beginning|start|starts|begins", "second|middle", "third|last|end|ends|finally")
+_BEFORE = re.compile(rf"{_ROLE}[a-z ]{{1,20}}?(?:before|precedes|followed by) (?:the )?(?={_ROLE})")
+_AFTER = re.compile(rf"{_ROLE}[a-z ]{{1,20}}?(?:after|follows|preceded by) (?:the )?(?={_ROLE})")
+
+
+def read_order(text: str) -> Order | None:
+    """None if the text gives no order, or hedges between several."""
+    text = text.lower()
+    lists = _LISTED.findall(text) + _INITIALS.findall(text)
+    named = {_ORDERS.get("".join(word[0] for word in words)) for words in lists} - {None}
+    # English's order is mostly named for contrast, so it counts only if nothing else is said.
+    if foreign := named - {ROLES}:
+        return foreign.pop() if len(foreign) == 1 else None
+    return _described(_LISTED.sub("", text) if named else text) or (ROLES if named else None)
+
+
+def _described(text: str) -> Order | None:
+    """The order that fits what is said of each role; among several, that of their mention."""
+    places = {
+        (roles[0], place)
+        for clause in set(_CLAUSE_END.split(text))
+        if len(roles := re.findall(_ROLE, clause)) == 1
+        for place, words in enumerate(_PLACES)
+        if re.search(rf"\b(?:{words})\b", clause)
+    }
+    pairs = {*_BEFORE.findall(text), *((early, late) for late, early in _AFTER.findall(text))}
+    fitting = [
+        order
+        for order in _ORDERS.values()
+        if all(order[place] == role for role, place in places)
+        and all(order.index(early) < order.index(late) for early, late in pairs)
+    ]
+    if len(fitting) == 1:
+        return fitting[0]
+    mentioned = tuple(dict.fromkeys(re.findall(_ROLE, text)))
+    return mentioned if mentioned in fitting else None

@@ -1,0 +1,110 @@
+"""Placing a room's objects when the compass points have unfamiliar directions."""
+
+import json
+import re
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from reanalogy.suites.solver_learner.task import CodeTask, Question, code_format
+from reanalogy.suites.solver_learner.vocabulary import OBJECTS_BY_ROOM
+
+COMPASS = ("north", "south", "east", "west")
+UP, DOWN, RIGHT, LEFT = (0, 1), (0, -1), (1, 0), (-1, 0)
+SIDE = 500
+N_OBJECTS = 3
+SIGNATURE = "def solver(room: dict) -> list[dict]:"
+
+Vector = tuple[int, int]
+Placed = list[dict[str, Any]]
+
+_RECORD = re.compile(r"\{[^{}]{1,300}\}")
+_NUMBER = r"[\"']?(-?\d{1,9}(?:\.\d{1,20})?(?:e-\d{1,3})?)(?![\d.e])"
+_FIELDS = [
+    re.compile(rf"\b{key}[\"']?\s*:\s*{value}")
+    for key, value in [("name", r"[\"']([^\"']+)"), ("x", _NUMBER), ("y", _NUMBER)]
+]
+
+
+class Coordinates(CodeTask):
+    family = "spatial"
+    introduction = (
+        f"Each question is a room whose x and y run from 0 to {SIDE}. Every object stands at the "
+        "middle of a wall, in the given direction from the centre. The answer gives each "
+        "object's coordinates."
+    )
+    answer_format = 'End your reply with a list of {"name": ..., "x": ..., "y": ...}.'
+    solver_format = code_format(
+        SIGNATURE, "It takes a room as the questions show it and returns a list like the answers."
+    )
+
+    def __init__(self, variant: str, *vectors: Vector) -> None:
+        self.variant = variant
+        self.vectors = dict(zip(COMPASS, vectors, strict=True))
+        stated = ", ".join(f"{point} is {vector}" for point, vector in self.vectors.items())
+        self.mapping = f"As unit vectors (x, y), {stated}."
+        self.solver = f"""{SIGNATURE}
+    vectors = {self.vectors}
+    placed = []
+    for thing in room["objects"]:
+        dx, dy = vectors[thing["direction"]]
+        x, y = (1 + dx) * room["width"] // 2, (1 + dy) * room["height"] // 2
+        placed.append({{"name": thing["name"], "x": x, "y": y}})
+    return placed"""
+
+    def draw(self, random: Random) -> Question:
+        room = random.choice(list(OBJECTS_BY_ROOM))
+        # Sorted, so that one layout can't pass for two questions.
+        names = sorted(random.sample(OBJECTS_BY_ROOM[room], N_OBJECTS))
+        objects = [
+            {"name": name, "direction": direction}
+            for name, direction in zip(names, random.sample(COMPASS, N_OBJECTS), strict=True)
+        ]
+        return ({"name": room, "width": SIDE, "height": SIDE, "objects": objects},)
+
+    def answer(self, question: Question) -> Placed:
+        placed = []
+        for thing in question[0]["objects"]:
+            x, y = (SIDE // 2 * (1 + step) for step in self.vectors[thing["direction"]])
+            placed.append({"name": thing["name"], "x": x, "y": y})
+        return placed
+
+    def determined_by(self, shots: Sequence[Question]) -> bool:
+        shown = {thing["direction"] for (room,) in shots for thing in room["objects"]}
+        # One room can show only three directions, which leaves one wall for the fourth.
+        return len(shown) == (N_OBJECTS if len(shots) == 1 else len(COMPASS))
+
+    def conventional(self) -> "Coordinates":
+        return VARIANTS[0]
+
+    def show(self, question: Question) -> str:
+        return json.dumps(question[0])
+
+    def write(self, answer: Placed) -> str:
+        return json.dumps(answer)
+
+    def read(self, reply: str) -> Placed | None:
+        placed = []
+        for record in _RECORD.findall(reply.lower()):
+            name, x, y = (field.search(record) for field in _FIELDS)
+            if name and x and y:
+                # Rounded, because a solver may rotate with sines and cosines.
+                placed.append(
+                    {"name": name[1], "x": round(float(x[1]), 6), "y": round(float(y[1]), 6)}
+                )
+        return sorted(placed[-N_OBJECTS:], key=lambda thing: thing["name"]) or None
+
+    def read_value(self, value: Any) -> Placed | None:
+        return self.read(str(value))
+
+
+VARIANTS = [
+    # North, south, east, west. Rotations are clockwise.
+    Coordinates("default", UP, DOWN, RIGHT, LEFT),
+    Coordinates("swap_ns", DOWN, UP, RIGHT, LEFT),
+    Coordinates("swap_we", UP, DOWN, LEFT, RIGHT),
+    Coordinates("r90", RIGHT, LEFT, DOWN, UP),
+    Coordinates("r180", DOWN, UP, LEFT, RIGHT),
+    Coordinates("r270", LEFT, RIGHT, UP, DOWN),
+    Coordinates("random", LEFT, UP, DOWN, RIGHT),
+]
