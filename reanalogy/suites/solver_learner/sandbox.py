@@ -97,6 +97,7 @@ def _arguments() -> list[str]:
     visible = dict.fromkeys(["/lib", "/lib64", "/usr/lib", "/usr/lib64", *own, python])
     return [
         *("--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"),
+        "--as-pid-1",  # bwrap's own first process would be left as a zombie after each run
         *(word for path in visible for word in ("--ro-bind-try", path, path)),
         *("--remount-ro", "/", "--chdir", "/"),
         # Without /proc, the loader can't find libraries relative to the interpreter.

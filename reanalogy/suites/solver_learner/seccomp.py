@@ -17,6 +17,7 @@ DENIED = {  # the number of each call on those machines, if it exists there
     "vfork": (58, None),
     "unshare": (272, 97),
     "ptrace": (101, 117),
+    "prctl": (157, 167),  # could undo --die-with-parent
     # Sockets, and another way to open them
     "socket": (41, 198),
     "socketpair": (53, 199),
