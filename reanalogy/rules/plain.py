@@ -12,6 +12,7 @@ from reanalogy.rules.anchors import without_outer_anchors
 from reanalogy.rules.charclass import ASCII, CharClass, ranges_of
 from reanalogy.rules.spelling import spell_bounds
 from reanalogy.rules.tree import Concat, Either, Node, Repeat, Text, walk
+from reanalogy.terminal import visible
 
 _CATEGORIES = {name: frozenset(re.findall(name, ASCII)) for name in (r"\w", r"\d", r"\s")}
 _NAMED = {
@@ -22,19 +23,19 @@ _QUANTIFIERS = {(1, 1): "", (0, 1): "?", (0, None): "*", (1, None): "+"}
 
 
 def plain_spelling(tree: Node) -> str | None:
-    """It fully matches the same ASCII strings. None for a rule that needs more than basic syntax."""
+    """It fully matches the same ASCII strings. None if the rule needs more than basic syntax."""
     tree = without_outer_anchors(tree)
     return _alternatives(tree) if all(map(_is_basic, walk(tree))) else None
 
 
 def literal(text: str) -> str:
     """Like `re.escape`, but readable: only what must be is escaped, and nothing is invisible."""
-    return _visible(re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text))
+    return visible(re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text))
 
 
 def _is_basic(node: Node) -> bool:
     if isinstance(node, CharClass):
-        return node.written_in_ascii and bool(node.pool) and node.pool[-1].isascii()
+        return node.written_in_ascii and isinstance(node.pool, str) and "" < node.pool[-1:] <= "\x7f"
     return bool(node.options) if isinstance(node, Either) else type(node) in (Text, Concat, Repeat)
 
 
@@ -51,7 +52,10 @@ def _sequence(items: tuple[Node, ...]) -> str:
     for _, group in groupby(runs, lambda r: _class(r.body) if isinstance(r.body, CharClass) else r):
         same = list(group)
         body, highs = same[0].body, [run.high for run in same]
-        low, high = sum(run.low for run in same), None if None in highs else sum(filter(None, highs))
+        low, high = (
+            sum(run.low for run in same),
+            None if None in highs else sum(filter(None, highs)),
+        )
         quantifier = _QUANTIFIERS.get((low, high), spell_bounds(low, high))
         pieces.append(_atom(body, repeated=bool(quantifier)) + quantifier)
     return "".join(pieces)
@@ -83,8 +87,4 @@ def _members(members: frozenset[str]) -> str:
     for first, last in ranges_of(members - {"-"}):
         run = [re.sub(r"[\\\[\]^]", r"\\\g<0>", chr(code)) for code in range(first, last + 1)]
         spelling += f"{run[0]}-{run[-1]}" if len(run) > 3 else "".join(run)
-    return _visible(spelling) + "-" * ("-" in members)
-
-
-def _visible(text: str) -> str:
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return visible(spelling) + "-" * ("-" in members)
