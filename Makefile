@@ -4,7 +4,9 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test lint gpu-check
+PAPER ?= runs/reproduce
+
+.PHONY: install demo test lint gpu-check reproduce
 
 install: $(INSTALLED)
 
@@ -39,3 +41,27 @@ gpu-check:
 		$(GPU_PYTHON) -m pip install --quiet --no-deps --no-build-isolation -e .
 	$(GPU_PYTHON) -m pytest -m gpu
 	$(GPU_PYTHON) benchmarks/gpu.py
+
+# The paper's tables at a CPU's scale. Stop it at any time: it goes on from where it was.
+reproduce: $(PAPER)/table2/report.html $(PAPER)/table1-kb13/report.html \
+		$(PAPER)/table1-nl_rx_turk/report.html
+	$(BIN)/python benchmarks/paper_tables.py $(PAPER)
+
+.PRECIOUS: $(PAPER)/%/trained $(PAPER)/wild-%/trained
+
+$(PAPER)/wild-%/trained: | install
+	$(BIN)/python train.py experiment=reproduce model=$* run_dir=$(@D)
+	touch $@
+
+$(PAPER)/%/trained: | install
+	$(BIN)/python train.py experiment=reproduce_small data=$* run_dir=$(@D)
+	touch $@
+
+$(PAPER)/table2/report.html: $(PAPER)/wild-gpt/trained $(PAPER)/wild-regpt/trained
+	rm -rf $(@D)
+	$(BIN)/python evaluate.py "checkpoint=[$(PAPER)/wild-gpt,$(PAPER)/wild-regpt]" run_dir=$(@D)
+
+$(PAPER)/table1-%/report.html: $(PAPER)/%/trained $(PAPER)/wild-regpt/trained
+	rm -rf $(@D)
+	$(BIN)/python evaluate.py "checkpoint=[$(PAPER)/$*/checkpoints/best.ckpt,$(PAPER)/wild-regpt]" \
+		data=$* top_k=2 n_facts=5 run_dir=$(@D)

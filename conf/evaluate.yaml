@@ -2,6 +2,8 @@ defaults:
   - launcher
   - _self_
   - data: null  # the corpus that the first checkpoint trained on
+  - suite: null  # a benchmark for a pretrained LLM
+  - llm: null
   - logger: wandb
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
@@ -16,6 +18,12 @@ methods: [direct, iil]  # and iil_model; the baselines always run
 top_k: [2, 6, 10, 14, 18]
 n_facts: [2, 5, 8, 12]
 batch_size: 32  # prompts at a time
+
+suite: null
+llm: null
+limit: null  # a suite's items for each task and setting; null for all
+dry_run: false  # show a suite's prompts and count its calls, but make none
+export: null  # a JSON Lines file to write a suite's items to, instead of running them
 
 data:
   name: null

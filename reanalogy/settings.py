@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from reanalogy.errors import UserError
+from reanalogy.rules import Dialect
 
 T = TypeVar("T")
 
@@ -43,6 +44,12 @@ class Settings(BaseModel):
             reason = problem["msg"].removeprefix("Value error, ").replace("Input", "it")
             given = "" if isinstance(problem["input"], dict) else f"={problem['input']}"
             raise UserError(f"Can't use {(prefix + key).rstrip('.')}{given}: {reason}.") from None
+
+
+class CorpusSettings(Settings):
+    name: str | None
+    path: str | None
+    dialect: Dialect | None
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

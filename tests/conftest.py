@@ -32,3 +32,16 @@ def patterns():
     signs = ["-", "=", ":", "_", " ", "/"]
     tails = [r"\d+", r"[a-z]+", r"[A-Z]{3}", r"\d{2}\.\d", r"[a-f]{2,6}"]
     return [word + sign + tail for word in words for sign in signs for tail in tails]
+
+
+@pytest.fixture
+def refused(capsys):
+    """Runs a command that must fail, and returns its message."""
+
+    def refused(command, *arguments):
+        with pytest.raises(SystemExit) as stop:
+            command(*arguments)
+        assert stop.value.code == 1
+        return capsys.readouterr().err.splitlines()[-1]
+
+    return refused

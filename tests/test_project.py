@@ -16,13 +16,14 @@ MAY_IMPORT = {
     "corpus": {"rules"},
     "data": {"rules", "corpus"},
     "scoring": {"rules"},
-    "models": {"rules", "corpus", "data", "scoring"},
+    "suites": {"rules", "corpus", "scoring"},
+    "models": {"rules", "corpus", "data", "scoring", "suites"},
     "training": {"rules", "corpus", "data", "scoring", "models"},
 }
 
 
 def imports(folder):
-    for path in folder.glob("*.py"):
+    for path in folder.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 yield from (alias.name.split(".") for alias in node.names)
@@ -41,7 +42,7 @@ def test_imports_point_one_way(package):
 def test_commands_that_need_no_model_import_no_torch():
     code = """if True:
         import sys, reanalogy.cli.corpus, reanalogy.cli.mine, reanalogy.cli.sample
-        import reanalogy.cli.train, reanalogy.cli.evaluate
+        import reanalogy.cli.train, reanalogy.cli.evaluate, reanalogy.cli.suite
         sys.exit("torch" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

@@ -1,6 +1,7 @@
-"""Sweep the Fact Score of checkpoints over methods, top-k and fact counts."""
+"""Sweep the Fact Score of checkpoints over methods, top-k and fact counts, or run an LLM suite."""
 
 from reanalogy.cli.jobs import Job, run_jobs
+from reanalogy.errors import UserError
 from reanalogy.scoring import Grid
 from reanalogy.training.settings import EvaluateSettings
 
@@ -11,10 +12,17 @@ def main(overrides: list[str]) -> None:
 
 def _run(job: Job) -> None:
     settings = EvaluateSettings.parse(job.config)
+    if settings.suite:
+        from reanalogy.cli.suite import run_suite
+
+        return run_suite(settings, job)
+    for key in ("llm", "limit", "dry_run", "export"):
+        if getattr(settings, key):
+            raise UserError(f"{key} is for the LLM suites. Choose one, as in suite=reanalogy.")
     grid = Grid(settings.methods, settings.top_k, settings.n_facts)
     # torch is slow to import, so the settings are checked first.
     from reanalogy.training.evaluate import evaluate, read_candidates
 
     candidates = read_candidates(settings)
     with job.launched(settings.trainer) as (folder, ranks):
-        evaluate(settings, grid, candidates, folder, ranks)
+        return evaluate(settings, grid, candidates, folder, ranks)

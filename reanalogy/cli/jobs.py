@@ -19,7 +19,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from yaml import YAMLError
 
 from reanalogy.errors import OutOfMemory, UserError
@@ -46,6 +46,9 @@ class Job:
     started: str  # when the command was, in ISO format
     number: int | None  # in a sweep
 
+    def folder(self) -> Path:
+        return choose_folder(self.command, self.config, self.started, self.number)
+
     @contextmanager
     def launched(self, devices: DeviceSettings) -> Iterator[tuple[Path, "Ranks"]]:
         """The job's folder and this process's rank, once all ranks have started."""
@@ -59,8 +62,7 @@ class Job:
                 patch.dict(os.environ, {_JOB_VARIABLE: json.dumps(asdict(self))}),
                 joined(devices) as ranks,
             ):
-                where = self.command, self.config, self.started, self.number
-                yield ranks.on_leader(lambda: choose_folder(*where)), ranks
+                yield ranks.on_leader(self.folder), ranks
         except UserError as error:
             if ranks and not ranks.leads and not isinstance(error, OutOfMemory):
                 # The leader reports it. If it spawned this rank, it sets the exit status too.
@@ -106,6 +108,8 @@ def _explained(error: Exception, command: str) -> UserError:
     if isinstance(error, MissingConfigException) and error.options:
         group, _, choice = str(error.missing_cfg_file).rpartition("/")
         return UserError(f"There is no {group}={choice}. Choose from {', '.join(error.options)}.")
+    if isinstance(error, MissingMandatoryValue):
+        return UserError(f"{error.full_key} has no default. Give it as {error.full_key}=VALUE.")
     if key := re.match(r"Could not override '(.+?)'", str(error)):
         with hydra.initialize_config_module(_CONFIGS, version_base="1.3"):
             defaults: Any = OmegaConf.to_container(hydra.compose(command))

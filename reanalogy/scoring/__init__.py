@@ -7,7 +7,8 @@ from reanalogy.scoring.baselines import template
 from reanalogy.scoring.episodes import Episode, make_episodes
 from reanalogy.scoring.grid import BASELINES, METHODS, Grid
 from reanalogy.scoring.metrics import METRICS, Sample
-from reanalogy.scoring.results import Results, spreadsheet_safe
+from reanalogy.scoring.result_files import spreadsheet_safe
+from reanalogy.scoring.results import Results
 from reanalogy.scoring.sweep import sweep
 
 __all__ = [

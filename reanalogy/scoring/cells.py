@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reanalogy.scoring.grid import BASELINES, METHODS
 from reanalogy.scoring.intervals import Estimate, estimate
 from reanalogy.scoring.metrics import HEADLINE_METRICS, METRICS, Sample
-
-Row = dict[str, Any]
+from reanalogy.scoring.result_files import Row
 
 COMPARED = (*HEADLINE_METRICS, "bits_per_byte")
 

@@ -1,21 +1,17 @@
-"""report.html: one page that needs no network and runs no script."""
+"""What report.html shows of a sweep."""
 
 import base64
 import io
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
-from itertools import groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-import jinja2
-from markupsafe import Markup
-
 from reanalogy.scoring.breakdowns import by_feature, by_rule_length
-from reanalogy.scoring.cells import Cell, Row, by_series
+from reanalogy.scoring.cells import Cell, by_series
 from reanalogy.scoring.metrics import HEADLINE_METRICS, METRICS, Sample
+from reanalogy.scoring.pages import render_page
+from reanalogy.scoring.result_files import Row
 from reanalogy.seeds import stable_seed
-from reanalogy.terminal import visible
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,17 +39,11 @@ def render_report(
     figures: Mapping[str, "Figure"],
     about: Mapping[str, str],
 ) -> str:
-    environment = jinja2.Environment(
-        autoescape=True,
-        finalize=_as_text,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(stretches=_stretches, failures=_failures, by_pair=_by_pair)
-    source = files("reanalogy.scoring").joinpath("report.html").read_text(encoding="utf-8")
-    return environment.from_string(source).render(
-        about=about,
+    sizes = sorted({len(cell.samples) for cell in cells})
+    return render_page(
+        "scoring/report.html",
+        filters={"failures": _failures, "by_pair": _by_pair},
+        about={**about, "rules": ", ".join(map(str, sizes))},
         cells=cells,
         lines=by_series(cells),
         counts=sorted({cell.n_facts for cell in cells}),
@@ -65,16 +55,6 @@ def render_report(
         breakdowns={"by_rule_length": by_rule_length(cells), "by_feature": by_feature(cells)},
         failures_shown=FAILURES_SHOWN,
     )
-
-
-def _as_text(value: object) -> object:
-    """Escaping stops markup; this stops control characters, such as those that reverse text."""
-    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _stretches(text: str) -> list[tuple[bool, str]]:
-    """Printable and unprintable stretches, so that a newline looks unlike a backslash and an n."""
-    return [(printable, "".join(chars)) for printable, chars in groupby(text, str.isprintable)]
 
 
 def _failures(cell: Cell) -> list[Sample]:

@@ -1,20 +1,16 @@
 """What a sweep found: as rows, as a table, as plots, and as the files of a run folder."""
 
-import csv
-import io
-import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reanalogy.errors import UserError
-from reanalogy.files import replacing, write_text
-from reanalogy.scoring.cells import Row, differences, gather
+from reanalogy.scoring.cells import differences, gather
 from reanalogy.scoring.metrics import Sample
 from reanalogy.scoring.report import render_report
+from reanalogy.scoring.result_files import Row, write_result_files
 from reanalogy.scoring.tables import terminal_grid
-from reanalogy.terminal import visible
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,31 +46,11 @@ class Results:
 
     def write(self, folder: Path, about: Mapping[str, str]) -> None:
         """Write the result files. `about` says what was run, and is recorded with the scores."""
-        with replacing(folder / "samples.jsonl") as path, path.open("w", newline="") as lines:
-            for cell in self._cells:
-                lines.writelines(_json_line(sample) for sample in cell.samples)
-        write_text(folder / "results.csv", _csv([{**row, **about, **row} for row in self.rows]))
+        samples = (_record(sample) for cell in self._cells for sample in cell.samples)
         page = render_report(self._cells, self.differences, self.figures(), about)
-        write_text(folder / "report.html", page)
+        write_result_files(folder, self.rows, samples, page, about)
 
 
-def spreadsheet_safe(text: str) -> str:
-    """The text in a form that a spreadsheet shows, and doesn't run as a formula."""
-    text = visible(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _csv(rows: list[Row]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [spreadsheet_safe(value) if isinstance(value, str) else value for value in line]
-        for line in [list(rows[0]), *(row.values() for row in rows)]
-    )
-    return text.getvalue()
-
-
-def _json_line(sample: Sample) -> str:
+def _record(sample: Sample) -> Row:
     record = {name: value for name, value in vars(sample).items() if name != "scores"}
-    record |= {"verdict": sample.verdict, **sample.scores, "format_version": FORMAT_VERSION}
-    # JSON's escapes keep the line printable ASCII, so the text is exact, and safe to `cat`.
-    return json.dumps(record) + "\n"
+    return record | {"verdict": sample.verdict, **sample.scores, "format_version": FORMAT_VERSION}

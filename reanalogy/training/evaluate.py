@@ -26,6 +26,10 @@ class Candidate:
     path: Path
     checkpoint: Checkpoint
 
+    def learner(self, device: str) -> ByteLearner:
+        backbone = self.checkpoint.backbone().to(device).eval()
+        return ByteLearner(self.name, backbone, self.checkpoint.rule_dialect)
+
     def training_corpus(self) -> Corpus | None:
         """The run's own copy, or else the same corpus from its source; None if neither is left."""
         copy, data = self.path.parent.parent / run_folder.CORPUS, self.checkpoint.config["data"]
@@ -57,7 +61,7 @@ def evaluate(
 ) -> None:
     with ExitStack() as cleanup:
         ranks.on_leader(lambda: cleanup.enter_context(run_folder.claimed(folder)))
-        ranks.on_leader(lambda: _refuse_to_overwrite(folder))
+        ranks.on_leader(lambda: run_folder.refuse_to_overwrite(folder))
         about, episodes = ranks.on_leader(lambda: _episodes(settings, candidates))
         for candidate in candidates:
             if (
@@ -85,12 +89,6 @@ def evaluate(
             tracker.log_table("differences", results.differences)
             tracker.log_figures(results.figures)
         notice(f"Wrote results.csv, samples.jsonl and report.html in {folder}")
-
-
-def _refuse_to_overwrite(folder: Path) -> None:
-    for name in ("results.csv", "samples.jsonl", "report.html", run_folder.RECORD):
-        if (folder / name).exists():
-            raise UserError(f"{folder} already holds {name}. Choose another run_dir.")
 
 
 def _episodes(
@@ -152,8 +150,7 @@ def _sweep(
     with progress("Evaluating", prompts, "prompts", show=ranks.leads) as bar:
         samples = []
         for candidate in candidates:
-            backbone = candidate.checkpoint.backbone().to(ranks.device).eval()
-            learner = ByteLearner(candidate.name, backbone, candidate.checkpoint.rule_dialect)
+            learner = candidate.learner(str(ranks.device))
             samples += sweep(learner, mine, grid, batch_size=batch_size, on_progress=bar.update)
         samples += sweep(None, mine, grid, batch_size=batch_size, on_progress=bar.update)
     return ranks.gather(samples)

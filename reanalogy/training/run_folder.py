@@ -17,9 +17,10 @@ from filelock import FileLock, Timeout
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.errors import UserError
 from reanalogy.files import remove_scratch_files, write_text
+from reanalogy.scoring.result_files import RESULT_FILES
 from reanalogy.seeds import stable_seed
 from reanalogy.settings import Settings, flattened
-from reanalogy.training.settings import TrainSettings
+from reanalogy.training.settings import EvaluateSettings, TrainSettings
 
 FORMAT_VERSION = 1
 
@@ -33,6 +34,14 @@ _LOCK_SECONDS = 10  # the loader workers of a killed launch hold the lock for a 
 # These decide what a run computes. The others only decide how fast, and for how long.
 _DEFINING = ("seed", "data.", "model.", "backbone.", "optimizer.", "trainer.gradient_clip_val")
 _INCIDENTAL = ("data.workers", "data.path", "data.dialect")  # the corpus itself is compared
+_SUITE_PACE = (
+    "llm.concurrency",
+    "llm.retries",
+    "llm.timeout",
+    "llm.batch_size",
+    "logger.",
+    "run_dir",
+)
 
 
 @dataclass(frozen=True)
@@ -105,6 +114,25 @@ def record(folder: Path, command: str, run_id: str, settings: Settings) -> None:
 
 def new_run_id() -> str:
     return uuid.uuid4().hex[:12]
+
+
+def refuse_to_overwrite(folder: Path) -> None:
+    for name in (*RESULT_FILES, RECORD):
+        if (folder / name).exists():
+            raise UserError(f"{folder} already holds {name}. Choose another run_dir.")
+
+
+def suite_run_id(folder: Path, settings: EvaluateSettings) -> str:
+    """The very same evaluation may be launched again in its folder, to fill in failed requests."""
+
+    def defining(config: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in flattened(config) if not key.startswith(_SUITE_PACE)}
+
+    earlier = read_record(folder)
+    if earlier and defining(earlier["config"]) == defining(settings.model_dump(mode="json")):
+        return earlier["id"]
+    refuse_to_overwrite(folder)
+    return new_run_id()
 
 
 def refuse_differences(folder: Path, before: dict[str, Any], settings: TrainSettings) -> None:

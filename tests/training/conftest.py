@@ -102,16 +102,3 @@ def lab(tmp_path_factory, patterns):
         if process.poll() is None:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-
-
-@pytest.fixture
-def refused(capsys):
-    """Runs a command that must fail, and returns its message."""
-
-    def refused(command, *arguments):
-        with pytest.raises(SystemExit) as stop:
-            command(*arguments)
-        assert stop.value.code == 1
-        return capsys.readouterr().err.splitlines()[-1]
-
-    return refused

@@ -8,6 +8,7 @@ import reanalogy.conf
 from reanalogy.training.settings import TrainSettings
 
 CONF = Path(reanalogy.conf.__file__).parent
+PRESETS = sorted(CONF.glob("*/*.yaml"))
 
 
 def composed(*overrides):
@@ -16,7 +17,8 @@ def composed(*overrides):
 
 
 @pytest.mark.parametrize(
-    "choice", sorted(f"{p.parent.name}={p.stem}" for p in CONF.glob("*/*.yaml"))
+    "choice",
+    [f"{p.parent.name}={p.stem}" for p in PRESETS if p.parent.name not in ("suite", "llm")],
 )
 def test_every_preset_is_valid(choice):
     assert composed(choice).trainer.max_steps > 0

@@ -10,7 +10,7 @@ from reanalogy.errors import UserError
 from reanalogy.models import module
 from reanalogy.training import run_folder
 from reanalogy.training.checkpoints import LAST, Checkpoint
-from reanalogy.training.settings import flattened
+from reanalogy.settings import flattened
 from reanalogy.training.validation import Validation
 
 DROPOUT = ("backbone=gpt2_tiny", "optimizer=adam")

@@ -1,0 +1,2 @@
+# Each task's own solver, to check a suite from prompt to score.
+name: oracle

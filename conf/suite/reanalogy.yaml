@@ -1,0 +1,7 @@
+# The episodes of GPT and ReGPT, so it follows the same settings.
+name: reanalogy
+data: ${data}
+split: ${split}
+n_rules: ${n_rules}
+methods: ${methods}
+n_facts: ${n_facts}

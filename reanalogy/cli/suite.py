@@ -1,0 +1,147 @@
+"""`evaluate suite=NAME llm=KIND`: wires a suite, a model, the runner and the records together."""
+
+import pkgutil
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from reanalogy import suites
+from reanalogy.cli.jobs import Job
+from reanalogy.corpus.cache import cache_folder
+from reanalogy.errors import UserError
+from reanalogy.scoring.result_files import write_json_lines
+from reanalogy.settings import Settings
+from reanalogy.suites import preview
+from reanalogy.suites.asking import Asker, oracle_replies
+from reanalogy.suites.llm import LLM
+from reanalogy.suites.results import SuiteResults
+from reanalogy.suites.runner import Output, run_items
+from reanalogy.suites.suite import Item, Suite
+from reanalogy.terminal import notice
+from reanalogy.training import run_folder
+from reanalogy.training.settings import EvaluateSettings, LocalSettings, OpenAISettings
+from reanalogy.training.tracking import tracked
+
+
+def run_suite(settings: EvaluateSettings, job: Job) -> None:
+    assert settings.suite
+    name = settings.suite["name"]
+    suite: Suite[Any] = import_module(f"reanalogy.suites.{_known(name)}").SUITE
+    values = {key: value for key, value in settings.suite.items() if key != "name"}
+    options = suite.options.parse(values, "suite.")
+    if settings.checkpoint and name != "reanalogy":
+        raise UserError("A checkpoint can stand beside an LLM only in suite=reanalogy.")
+    if settings.export:
+        return _export(_items(suite, options, settings), Path(settings.export).expanduser())
+    if not settings.llm and not settings.dry_run:
+        raise UserError("A suite needs a model: llm=local, llm=openai or llm=oracle.")
+    llm = _llm(settings)
+    asker = Asker(llm, cache_folder() / "replies") if llm else None
+    if settings.dry_run:
+        is_cached = asker.cache.get if asker else lambda prompt: False
+        return print(preview.dry_run(_items(suite, options, settings), is_cached))
+    if suite.check:
+        suite.check(options)
+    folder = job.folder()
+    with run_folder.claimed(folder):
+        run_id = run_folder.suite_run_id(folder, settings)
+        return _evaluate(suite, options, settings, asker, folder, run_id)
+
+
+def _evaluate(
+    suite: Suite[Any],
+    options: Any,
+    settings: EvaluateSettings,
+    asker: Asker | None,
+    folder: Path,
+    run_id: str,
+) -> None:
+    assert settings.suite
+    items = _items(suite, options, settings)
+    of_checkpoints = list(_checkpoint_outputs(options, settings, items))
+    model = getattr(settings.llm, "model", "oracle")
+    with _explaining_memory(settings):
+        outputs = run_items(items, model, asker.replies if asker else oracle_replies)
+    results = SuiteResults(suite, outputs + of_checkpoints)
+    run_folder.record(folder, "evaluate", run_id, settings)
+    results.write(folder, {"suite": settings.suite["name"], "seed": str(settings.seed)})
+    print(results.table(), flush=True)
+    config = settings.model_dump(mode="json")
+    with tracked(
+        settings.logger, folder, job_type="evaluate", run_id=run_id, group=run_id, config=config
+    ) as tracker:
+        tracker.log_table("results", results.rows)
+        if asker:
+            tracker.log(0, {f"usage/{name}": count for name, count in asker.usage.items()})
+            notice(
+                "Calls: {calls:,}, with {prompt_tokens:,} prompt and {reply_tokens:,} reply tokens."
+                " From the cache: {cached:,}.".format_map(asker.usage)
+            )
+    notice(f"Wrote results.csv, samples.jsonl and report.html in {folder}")
+    if failed := [output for output in outputs if output.status == "failed"]:
+        raise UserError(
+            f"{len(failed):,} items got no reply, and aren't scored; for the first, "
+            f"{failed[0].reply}. Launch again to ask for those alone."
+        )
+
+
+def _known(name: str) -> str:
+    if name not in {module.name for module in pkgutil.iter_modules(suites.__path__)}:
+        raise UserError(f"There is no suite named {name}. Choose one with suite=NAME.")
+    return name
+
+
+def _items(suite: Suite[Any], options: Settings, settings: EvaluateSettings) -> list[Item]:
+    if items := list(suite.items(options, settings.seed, settings.limit)):
+        return items
+    raise UserError("These settings leave the suite without items. Choose more tasks or rules.")
+
+
+def _export(items: Sequence[Item], path: Path) -> None:
+    if path.exists():
+        raise UserError(f"{path} exists. Give export another name.")
+    write_json_lines(path, map(preview.exported, items))
+    notice(f"Wrote {len(items):,} items to {path}")
+
+
+def _llm(settings: EvaluateSettings) -> LLM | None:
+    """None for the oracle."""
+    match settings.llm:
+        case LocalSettings() as local:
+            from reanalogy.models.local_llm import LocalLLM  # torch is slow to import
+
+            return LocalLLM(**local.model_dump(exclude={"name"}), seed=settings.seed)
+        case OpenAISettings() as served:
+            from reanalogy.models.openai_llm import OpenAILLM
+
+            return OpenAILLM(**served.model_dump(exclude={"name"}), seed=settings.seed)
+    return None
+
+
+def _explaining_memory(settings: EvaluateSettings) -> AbstractContextManager[None]:
+    if not isinstance(settings.llm, LocalSettings):
+        return nullcontext()
+    from reanalogy.training.ranks import explaining_memory
+
+    return explaining_memory("Lower llm.batch_size; the replies so far are cached.")
+
+
+def _checkpoint_outputs(
+    options: Any, settings: EvaluateSettings, items: Sequence[Item]
+) -> Iterator[Output]:
+    if not settings.checkpoint:
+        return
+    from reanalogy.scoring import Grid, sweep
+    from reanalogy.suites.reanalogy import as_outputs, episodes
+    from reanalogy.training.evaluate import read_candidates
+
+    grid = Grid(options.methods, settings.top_k, options.n_facts)
+    asked = episodes(options, settings.seed, settings.limit)
+    for candidate in read_candidates(settings):
+        corpus = candidate.training_corpus()
+        seen = set(corpus.train if corpus and options.split != "train" else ())
+        unseen = [episode for episode in asked if episode.pattern not in seen]
+        samples = sweep(candidate.learner("cpu"), unseen, grid, batch_size=settings.batch_size)
+        yield from as_outputs(samples, items)

@@ -1,0 +1,76 @@
+"""One prompt of the grid, and the judging of replies to it, whoever wrote them."""
+
+from dataclasses import dataclass, field
+from random import Random
+
+from reanalogy.rules import Dialect, MatchTimeout, Rule, RuleError
+from reanalogy.scoring.baselines import copy, mutate, template
+from reanalogy.scoring.episodes import Episode
+from reanalogy.scoring.metrics import Sample, Scores, read_rule, score_fact, score_rule
+from reanalogy.scoring.protocol import Goal, Reply, Request
+from reanalogy.seeds import stable_seed
+
+FACT_ONLY = ("direct", "copy", "mutate")
+DRAWN_FROM_RULE = ("iil", "template")
+
+
+@dataclass
+class Trial:
+    """An episode at one fact count, and the judge of all that is written for it."""
+
+    episode: Episode
+    n_facts: int
+    # Methods and top-k values often infer the same rule, and scoring one takes some 45 matches.
+    rule_scores: dict[tuple[str | None, Dialect], Scores] = field(default_factory=dict)
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        return self.episode.facts[: self.n_facts]
+
+    def seed(self, *purpose: int | str) -> int:
+        return stable_seed(self.episode.seed, self.n_facts, *purpose)
+
+    def request(self, goal: Goal, top_k: int) -> Request:
+        # One seed for both goals that start with a rule, so that they infer the same one.
+        return Request(goal, top_k, self.seed("fact" if goal == "fact" else "rule", top_k))
+
+    def baseline_replies(self) -> dict[str, Reply]:
+        return {
+            "copy": Reply(fact=copy(self.shown, Random(self.seed("copy")))),
+            "mutate": Reply(fact=mutate(self.shown, Random(self.seed("mutate")))),
+            "template": Reply(rule=template(self.shown)),
+        }
+
+    def judge(self, model: str, method: str, top_k: int, reply: Reply, dialect: Dialect) -> Sample:
+        episode, fact, timed_out = self.episode, reply.fact, False
+        pattern, of_rule = None, {}
+        if method not in FACT_ONLY:
+            pattern, inferred = reply.rule, read_rule(reply.rule, dialect)
+            if (pattern, dialect) not in self.rule_scores:
+                self.rule_scores[pattern, dialect] = score_rule(inferred, episode, self.shown)
+            of_rule = self.rule_scores[pattern, dialect]
+            if method in DRAWN_FROM_RULE:
+                fact, timed_out = _draw(inferred, self.seed("draw", top_k))
+        of_fact = score_fact(fact, episode.rule, self.shown)
+        timed_out = any([timed_out, of_fact["timed_out"], of_rule.get("timed_out")])
+        return Sample(
+            model=model,
+            method=method,
+            top_k=top_k,
+            n_facts=self.n_facts,
+            rule=episode.pattern,
+            dialect=episode.dialect,
+            features=tuple(sorted(episode.rule.features)),
+            facts=self.shown,
+            fact=fact,
+            inferred_rule=pattern,
+            scores=of_fact | of_rule | {"timed_out": float(timed_out)},
+        )
+
+
+def _draw(rule: Rule | None, seed: int) -> tuple[str | None, bool]:
+    """One try at a fact from an inferred rule, and whether it timed out."""
+    try:
+        return (None if rule is None else rule.sample(1, seed=seed)[0]), False
+    except RuleError as error:
+        return None, isinstance(error, MatchTimeout)

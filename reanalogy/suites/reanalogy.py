@@ -1,0 +1,144 @@
+"""The core benchmark for a pretrained LLM: the episodes that GPT and ReGPT get, as prompts."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Literal
+
+from pydantic import PositiveInt
+
+from reanalogy.corpus import load_corpus
+from reanalogy.rules import MAX_LENGTH, Dialect
+from reanalogy.scoring import Episode, Sample, make_episodes
+from reanalogy.scoring.protocol import Reply
+from reanalogy.scoring.report import MEANINGS
+from reanalogy.scoring.trial import Trial
+from reanalogy.settings import CorpusSettings, FactCount, OneOrMore, Settings
+from reanalogy.suites.runner import Output
+from reanalogy.suites.suite import Item, Suite, Verdict
+
+_FACTS = "One hidden regular expression matches each of these strings in full. They are in JSON."
+_ASK_FOR_FACT = (
+    f"Write one more string that it matches, unlike all of these and at most {MAX_LENGTH} "
+    "characters long. Give it in JSON, between <answer> and </answer>."
+)
+_ASK_FOR_RULE = (
+    "Work out that regular expression: it should match other strings of this kind, and no others. "
+    "Give it in Python's syntax, without quotes, between <answer> and </answer>."
+)
+_OR_IN_BRICS = (
+    " To use & for intersection and ~ for complement, with [0-9] and the like in place of \\d, \\w "
+    "and \\s, put it between <brics> and </brics> instead."
+)
+
+_TAGGED = re.compile(r"(?s:.*)<(answer|brics)>(?s:(.*))</\1>")
+_CODE = re.compile(r"```\w*\n(.+?)\n```|`([^`\n]+)`")
+_LONGEST_ANSWER = 4096  # characters; only a reply's end is searched
+
+
+class Options(Settings):
+    data: CorpusSettings
+    split: Literal["train", "val", "test"]
+    n_rules: PositiveInt | None
+    methods: OneOrMore[Literal["direct", "iil"]]
+    n_facts: OneOrMore[FactCount]
+
+
+def episodes(options: Options, seed: int, limit: int | None) -> list[Episode]:
+    data = options.data
+    corpus = load_corpus(data.name or "local", path=data.path, dialect=data.dialect)
+    patterns = corpus.split(options.split)
+    return make_episodes(patterns, corpus.dialect, n_rules=limit or options.n_rules, seed=seed)
+
+
+def items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
+    for episode in episodes(options, seed, limit):
+        for n_facts in sorted(set(options.n_facts)):
+            trial = Trial(episode, n_facts)
+            baselines = trial.baseline_replies()
+            yield from (_item(trial, method, baselines) for method in sorted(set(options.methods)))
+
+
+def as_outputs(samples: Iterable[Sample], asked: Sequence[Item]) -> Iterator[Output]:
+    """A checkpoint's samples as replies to the same items, so that they share a table."""
+    by_place = {(item.task, item.details["n_facts"], item.id): item for item in asked}
+    for sample in sorted(samples, key=lambda sample: sample.top_k):
+        answer = sample.fact if sample.method == "direct" else sample.inferred_rule
+        yield Output(
+            f"{sample.model} top-k {sample.top_k}",
+            by_place[sample.method, sample.n_facts, sample.rule],
+            answer or "",
+            "unparsed" if answer is None else "parsed",
+            _answer(sample) if answer is not None else None,
+            {name: value for name, value in sample.scores.items() if name in SUITE.meanings},
+        )
+
+
+def _item(trial: Trial, method: str, baselines: dict[str, Reply]) -> Item:
+    episode = trial.episode
+    if method == "direct":
+        question, judge, oracle = _ASK_FOR_FACT, _judge_fact, _tagged(_quoted(episode.held_out))
+        replies = {name: _quoted(reply.fact) for name, reply in baselines.items() if reply.fact}
+    else:
+        in_brics = episode.dialect == "brics"
+        question, judge = _ASK_FOR_RULE + _OR_IN_BRICS * in_brics, _judge_rule
+        oracle = _tagged(episode.pattern, "brics" if in_brics else "answer")
+        replies = {name: reply.rule for name, reply in baselines.items() if reply.rule}
+    return Item(
+        task=method,
+        setting=f"{trial.n_facts}_facts",
+        id=episode.pattern,
+        prompt="\n\n".join([_FACTS, "\n".join(map(_quoted, trial.shown)), question]),
+        judge=partial(judge, trial),
+        oracle=oracle,
+        baselines={name: _tagged(reply) for name, reply in replies.items()},
+        details={"rule": episode.pattern, "n_facts": trial.n_facts, "facts": trial.shown},
+    )
+
+
+def _judge_fact(trial: Trial, reply: str) -> Verdict:
+    fact = _read(reply)[0]
+    with suppress(ValueError):  # without its quotes, it is taken as it stands
+        if fact and fact.strip().startswith('"'):
+            fact = json.loads(fact, strict=False)
+    fits = fact is not None and len(fact.encode(errors="replace")) <= MAX_LENGTH
+    sample = trial.judge("", "direct", 0, Reply(fact=fact if fits else None), "python")
+    return Verdict(None if fact is None else {"fact": fact}, sample.scores)
+
+
+def _judge_rule(trial: Trial, reply: str) -> Verdict:
+    pattern, dialect = _read(reply)
+    sample = trial.judge("", "iil", 0, Reply(rule=pattern), dialect)
+    return Verdict(None if pattern is None else _answer(sample), sample.scores)
+
+
+def _read(reply: str) -> tuple[str | None, Dialect]:
+    """The last tagged text; failing that, the last code; failing that, a reply of one line."""
+    reply = reply[-_LONGEST_ANSWER:]
+    if tagged := _TAGGED.match(reply):
+        text = tagged[2].removeprefix("\n").removesuffix("\n")
+        fenced = _CODE.fullmatch(text)
+        return fenced[1] or text if fenced else text, "brics" if tagged[1] == "brics" else "python"
+    if code := _CODE.findall(reply):
+        return "".join(code[-1]), "python"
+    lines = reply.strip().splitlines()
+    return lines[0] if len(lines) == 1 else None, "python"
+
+
+def _answer(sample: Sample) -> dict[str, str | None]:
+    return {"fact": sample.fact, "inferred_rule": sample.inferred_rule}
+
+
+def _quoted(fact: str) -> str:
+    return json.dumps(fact, ensure_ascii=False)
+
+
+def _tagged(text: str, tag: str = "answer") -> str:
+    return f"<{tag}>\n{text}\n</{tag}>"
+
+
+SUITE = Suite(
+    Options, items, {name: text for name, text in MEANINGS.items() if name != "bits_per_byte"}
+)

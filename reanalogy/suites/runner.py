@@ -1,0 +1,67 @@
+"""Putting a suite's items to a model and to the baselines, and judging what comes back."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from reanalogy.suites.llm import Completion, Failure
+from reanalogy.suites.suite import Item
+from reanalogy.terminal import progress
+
+BASELINE = "baseline:"  # what the name of a trivial strategy starts with
+
+Ask = Callable[[Sequence[Item]], Sequence[Completion | Failure]]
+
+_REASONING_STARTS = re.compile(r"\s*(<(think|thinking|reasoning)>|\[THINK\])", re.IGNORECASE)
+_REASONING_ENDS = re.compile(r"</(?:think|thinking|reasoning)>|\[/THINK\]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Output:
+    """One model's reply to one item, judged."""
+
+    model: str
+    item: Item
+    reply: str  # or why none came
+    status: Literal["parsed", "unparsed", "truncated", "failed"]
+    answer: Any
+    scores: Mapping[str, float]
+
+
+def run_items(items: Sequence[Item], model: str, ask: Ask) -> list[Output]:
+    """The outputs for the items, and for the questions that follow from the model's replies."""
+    outputs: list[Output] = []
+    while items:
+        follow_ups: list[Item] = []
+        replies = ask(items)
+        with progress("Scoring", len(items), "items") as bar:
+            for item, reply in zip(items, replies, strict=True):
+                outputs.append(judged(model, item, reply))
+                if isinstance(reply, Completion):  # so the baselines cover the very same items
+                    outputs += _baselines(item)
+                    follow_ups += item.follow_ups(final_text(reply)) if item.follow_ups else ()
+                bar.update()
+        items = follow_ups
+    return outputs
+
+
+def judged(model: str, item: Item, reply: Completion | Failure) -> Output:
+    if isinstance(reply, Failure):
+        return Output(model, item, reply.reason, "failed", None, {})
+    verdict = item.judge(final_text(reply))
+    if reply.truncated:
+        return Output(model, item, reply.text, "truncated", None, verdict.scores)
+    status: Literal["parsed", "unparsed"] = "unparsed" if verdict.answer is None else "parsed"
+    return Output(model, item, reply.text, status, verdict.answer, verdict.scores)
+
+
+def final_text(reply: Completion) -> str:
+    """What follows any reasoning. Some chat templates open the block, so only its end is needed."""
+    text = _REASONING_ENDS.split(reply.text)[-1]
+    return "" if reply.truncated or _REASONING_STARTS.match(text) else text
+
+
+def _baselines(item: Item) -> Iterator[Output]:
+    for name, reply in item.baselines.items():
+        yield judged(BASELINE + name, item, Completion(reply))

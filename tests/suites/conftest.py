@@ -1,0 +1,122 @@
+import csv
+import json
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from reanalogy.cli.main import main
+
+
+class Mock(ThreadingHTTPServer):
+    """OpenAI's chat protocol on loopback. `script` holds what the next requests get instead."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.script = []
+        self.reply = lambda prompt: "<answer>x</answer>"
+        self.asked, self.finished = [], Counter()
+        self.lock = threading.Lock()
+        self.hanging, self.released = threading.Event(), threading.Event()
+        self.busy = self.most_busy = 0
+
+    def settings(self):
+        return ["llm=openai", "llm.model=mock", f"llm.base_url={self.url}"]
+
+    def handle_error(self, request, client_address):
+        """Clients that time out or are killed hang up."""
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        mock = self.server
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        prompt = request["messages"][0]["content"]
+        with mock.lock:
+            mock.asked.append(request)
+            act = mock.script.pop(0) if mock.script else "stop"
+            mock.busy += 1
+            mock.most_busy = max(mock.most_busy, mock.busy)
+        if act == "hang":
+            mock.hanging.set()
+            mock.released.wait(120)
+            return None
+        text = "" if act == "blank" else mock.reply(prompt)
+        with mock.lock:
+            mock.busy -= 1
+        if act == "no body":
+            return self.send(200, b"")
+        if act == "no choices":
+            return self.send(200, b'{"choices": []}')
+        if isinstance(act, int):
+            error = {"error": {"message": f"refused {self.headers['Authorization']}"}}
+            return self.send(act, json.dumps(error).encode())
+        with mock.lock:
+            mock.finished[prompt] += 1
+        choice = {"message": {"role": "assistant", "content": text}, "finish_reason": act}
+        usage = {"prompt_tokens": 7, "completion_tokens": 3}
+        return self.send(200, json.dumps({"choices": [choice], "usage": usage}).encode())
+
+    def send(self, status, body):
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Retry-After", "0.01")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def mock(monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Mock() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()
+
+
+class Bench:
+    """Runs suites in this process, with a cache of its own."""
+
+    def __init__(self, root, rules):
+        self.root, self.folder = root, root / "run"
+        self.core = ["suite=reanalogy", "data=file", f"data.path={rules}", "n_facts=3", "limit=6"]
+
+    def arguments(self, *overrides):
+        suite = [] if any(word.startswith("suite=") for word in overrides) else self.core
+        logger = [] if any(word.startswith("logger") for word in overrides) else ["logger=none"]
+        return ["evaluate", *suite, *logger, f"run_dir={self.folder}", *overrides]
+
+    def run(self, *overrides):
+        main(self.arguments(*overrides))
+        return self
+
+    def rows(self):
+        with (self.folder / "results.csv").open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    def value(self, model, task, metric):
+        place = {"model": model, "task": task, "metric": metric}
+        (row,) = [row for row in self.rows() if place.items() <= row.items()]
+        return float(row["value"])
+
+    def samples(self, model):
+        lines = map(json.loads, (self.folder / "samples.jsonl").read_text().splitlines())
+        return [line for line in lines if line["model"] == model]
+
+
+@pytest.fixture
+def bench(tmp_path, patterns, monkeypatch):
+    monkeypatch.setenv("REANALOGY_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "rules.txt").write_text("\n".join(patterns))
+    return Bench(tmp_path, tmp_path / "rules.txt")
