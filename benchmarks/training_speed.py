@@ -1,6 +1,6 @@
 """Real tokens per second against the plain recipe, with the same GPT-2 shape and optimizer.
 
-    python benchmarks/training_speed.py [--profile]
+    python benchmarks/training_speed.py [--workers 1] [--profile]
 
 The plain recipe calls exrex in `__getitem__`, pads every sequence to 1,024 and runs in fp32.
 `--profile` shows instead where a step of the default model goes.
@@ -73,10 +73,11 @@ def plain_recipe() -> list[str]:
     )
 
 
-def our_recipe() -> list[str]:
+def our_recipe(workers: int) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         limits = [f"trainer.max_steps={STEPS}", "trainer.val_rules=0", "trainer.accelerator=cpu"]
-        subprocess.run(command("train", Path(scratch), *RECIPE, *limits), check=True)
+        train = command("train", Path(scratch), *RECIPE, *limits, f"data.workers={workers}")
+        subprocess.run(train, check=True)
         names = ("tokens_per_second", "padding", "data_wait")
         return figures(*(steady(Path(scratch), f"speed/{name}", WARM_UP) for name in names))
 
@@ -105,9 +106,11 @@ def profile() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--profile", action="store_true")
-    if parser.parse_args().profile:
+    parser.add_argument("--workers", type=int, default=1, help="of our loader")
+    args = parser.parse_args()
+    if args.profile:
         return profile()
-    plain, ours = plain_recipe(), our_recipe()
+    plain, ours = plain_recipe(), our_recipe(args.workers)
     print(
         table(
             [
