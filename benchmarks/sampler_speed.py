@@ -8,12 +8,13 @@ get only the first rules; each ratio is against exrex on the very rules that a s
 """
 
 import argparse
+import io
 import random
 import re
 import time
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from itertools import islice
 
 import rstr
@@ -106,7 +107,8 @@ def compare(patterns: list[str]) -> None:
     with_hypothesis(r"a\w.")(0)  # builds its Unicode tables, which takes longer than our limit
     rows, baseline = [["sampler", "rules", "facts/s", "times exrex", "valid"]], []
     for name, (make, given_patterns) in entrants.items():
-        seconds, valid = timed(make, given_patterns)
+        with redirect_stdout(io.StringIO()):  # exrex prints what it can't handle
+            seconds, valid = timed(make, given_patterns)
         baseline, facts = baseline or seconds, FACTS_A_CALL * len(seconds)
         ratio = sum(baseline[: len(seconds)]) / sum(seconds)
         speed = facts / sum(seconds)

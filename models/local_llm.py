@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import CONFIG_NAME, cached_file
 
 from reanalogy.errors import UserError
 from reanalogy.seeds import stable_seed
@@ -27,10 +28,11 @@ class LocalLLM:
         self._batch_size, self._seed = batch_size, seed
         with self._explaining():
             config = AutoConfig.from_pretrained(self._name, trust_remote_code=False)
+            version = _stamps(folder) if folder.is_dir() else _commit(model)
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
         self.identity = {
             "model": self._name,
-            "version": _stamps(folder) if folder.is_dir() else config._commit_hash,
+            "version": version,
             "temperature": temperature,
             "max_tokens": max_tokens,
             "seed": seed if temperature else None,
@@ -110,6 +112,11 @@ class LocalLLM:
                 f"Can't load {self._name}: {reason}\nSet llm.model to the folder or hub name of a "
                 "causal language model that needs no code of its own."
             ) from None
+
+
+def _commit(hub_name: str) -> str:
+    """The hub's cache names a model's folder after it."""
+    return Path(str(cached_file(hub_name, CONFIG_NAME))).parent.name
 
 
 def _stamps(folder: Path) -> list[tuple[str, int, int]]:

@@ -5,6 +5,6 @@ data:
   batch_tokens: 2048
 
 trainer:
-  max_steps: 1800
-  val_check_interval: 600
+  max_steps: 1250
+  val_check_interval: 625
   val_rules: 128

@@ -118,7 +118,9 @@ class SuiteResults:
         for line in self._lines:
             for output in line.outputs:
                 item = output.item
-                question = {} if line.is_baseline else {"prompt": item.prompt, "details": item.details}
+                question = (
+                    {} if line.is_baseline else {"prompt": item.prompt, "details": item.details}
+                )
                 yield question | {
                     "model": line.model,
                     "task": item.task,

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import torch
 
@@ -54,3 +56,14 @@ def test_new_weights_in_the_same_folder_are_asked_afresh(bench, folder, capsys):
 
 def test_a_folder_without_a_model_is_refused(bench, tmp_path, refused):
     assert "Set llm.model" in refused(bench.run, "llm=local", f"llm.model={tmp_path}")
+
+
+def test_a_hub_model_is_known_by_its_commit(folder, tmp_path, monkeypatch):
+    repository, commit = tmp_path / "hub/models--team--tiny", "a" * 40
+    shutil.copytree(folder, repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(commit)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    llm = LocalLLM("team/tiny", temperature=0, max_tokens=6, batch_size=8, seed=0)
+    assert llm.identity["version"] == commit

@@ -69,7 +69,10 @@ def test_wrong_rules_earn_what_they_should():
 def test_a_checkpoint_stands_in_the_same_table(bench):
     bench.run("llm=oracle", f"checkpoint={STORED_RUN}", "top_k=2")
     asked = [
-        {(sample["task"], sample["id"], *sample["details"]["facts"]) for sample in bench.samples(model)}
+        {
+            (sample["task"], sample["id"], *sample["details"]["facts"])
+            for sample in bench.samples(model)
+        }
         for model in ("oracle", "regpt top-k 2")
     ]
     assert asked[0] == asked[1]

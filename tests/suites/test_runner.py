@@ -1,9 +1,12 @@
 import json
+import re
 from functools import partial
+from pathlib import Path
 
 import pytest
 
 from reanalogy.settings import Settings
+from reanalogy.suites.asking import oracle_replies
 from reanalogy.suites.cache import ReplyCache
 from reanalogy.suites.llm import Completion, Failure
 from reanalogy.suites.results import SuiteResults
@@ -112,3 +115,11 @@ def test_bad_settings_are_refused_before_any_work(bench, refused, overrides, mes
 def test_another_evaluation_is_never_overwritten(bench, refused):
     bench.run("llm=oracle")
     assert "already holds" in refused(bench.run, "llm=oracle", "seed=1")
+
+
+def test_the_suite_in_the_docs():
+    page, module = (Path(__file__).parents[2] / "docs/suites.md").read_text(), {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], module)
+    suite = module["SUITE"]
+    outputs = run_items(suite.items(suite.options(n_items=5), 0, 3), "oracle", oracle_replies)
+    assert [output.scores for output in outputs] == [{"accuracy": 1}] * 3
