@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import torch
-from runs import command, steady
+from launching import command, steady
 
 from reanalogy.terminal import table
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from runs import command
+from launching import command
 
 from reanalogy.terminal import table
 

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 import psutil
-from runs import command
+from launching import command
 
 from reanalogy.corpus import load_corpus
 from reanalogy.terminal import table

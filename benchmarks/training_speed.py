@@ -16,7 +16,7 @@ from pathlib import Path
 
 import torch
 from hydra import compose, initialize_config_module
-from runs import command, steady
+from launching import command, steady
 from torch.utils.data import DataLoader, Dataset
 
 from reanalogy.corpus import load_corpus

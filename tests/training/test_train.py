@@ -8,9 +8,9 @@ import torch
 from reanalogy.cli.main import main
 from reanalogy.errors import UserError
 from reanalogy.models import module
+from reanalogy.settings import flattened
 from reanalogy.training import run_folder
 from reanalogy.training.checkpoints import LAST, Checkpoint
-from reanalogy.settings import flattened
 from reanalogy.training.validation import Validation
 
 DROPOUT = ("backbone=gpt2_tiny", "optimizer=adam")
