@@ -5,8 +5,8 @@
 It reads what `make reproduce` wrote. Every difference is paired by rule.
 """
 
+import argparse
 import json
-import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
@@ -124,7 +124,12 @@ def claims(samples: list[dict], evaluations: dict[str, list[dict]]) -> str:
 
 
 def main() -> None:
-    folder = Path(sys.argv[1])
+    parser = argparse.ArgumentParser(description="The paper's tables beside ours, as Markdown.")
+    parser.add_argument("folder", type=Path, help="what `make reproduce` wrote")
+    folder = parser.parse_args().folder
+    for name in ("table2", *(f"table1-{name}" for name in QUOTED_TABLE_1)):
+        if not (folder / name / "samples.jsonl").exists():
+            parser.error(f"{folder / name} has no samples.jsonl. Run `make reproduce` first.")
     samples = read_samples(folder / "table2")
     evaluations = {name: read_samples(folder / f"table1-{name}") for name in QUOTED_TABLE_1}
     tables = [

@@ -30,6 +30,11 @@ class LocalLLM:
             config = AutoConfig.from_pretrained(self._name, trust_remote_code=False)
             version = _stamps(folder) if folder.is_dir() else _commit(model)
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
+        if self._context and max_tokens >= self._context:
+            raise UserError(
+                f"{model} has a context of {self._context} tokens, for the prompt and the reply "
+                "together. Lower llm.max_tokens."
+            )
         self.identity = {
             "model": self._name,
             "version": version,
@@ -77,6 +82,7 @@ class LocalLLM:
             max_new_tokens=self._max_tokens,
             pad_token_id=pad,
             eos_token_id=ends or None,
+            repetition_penalty=1.0,  # whatever the model suggests; right answers repeat the prompt
             do_sample=bool(self._temperature),
             **(sampling if self._temperature else {}),
         )

@@ -1,6 +1,7 @@
 """A model behind any server that speaks OpenAI's chat protocol."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
@@ -8,11 +9,13 @@ from typing import Any
 from reanalogy.errors import UserError
 from reanalogy.suites.llm import Completion, Deliver, Failure
 
-_FAILURES_IN_A_ROW = 20  # after their retries; by then the server is taken to be down
+_FAILURES_IN_A_ROW = 20  # after their retries; by then the server or the settings are at fault
+_TOO_LONG = re.compile("context|too long", re.IGNORECASE)
+_WHEN_DOWN = "Launch again once the server is well, or with a lower llm.concurrency."
 
 
 class OpenAILLM:
-    """The client does the retrying, with back-off, and waits as long as `Retry-After` asks."""
+    """The client does the retrying, with back-off, and honours `Retry-After`."""
 
     def __init__(
         self,
@@ -33,6 +36,8 @@ class OpenAILLM:
         except ImportError:
             raise UserError("llm=openai needs its client: pip install 'reanalogy[llm]'") from None
         self._key, self._key_env = os.environ.get(api_key_env, "").strip(), api_key_env
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise UserError(f"{api_key_env} holds a character that no API key has. Set it again.")
         self._client = openai.OpenAI(
             base_url=base_url, api_key=self._key or "none", max_retries=retries, timeout=timeout
         )
@@ -60,16 +65,20 @@ class OpenAILLM:
             deliver(prompt, outcome)  # here, so that calls in flight at a Ctrl-C are kept too
             return outcome
 
-        pool, failures = ThreadPoolExecutor(self._concurrency), 0
+        pool, failures, answered = ThreadPoolExecutor(self._concurrency), 0, False
         try:
             for call in as_completed([pool.submit(ask, prompt) for prompt in prompts]):
                 outcome = call.result()
-                failures = failures + 1 if isinstance(outcome, Failure) and outcome.passing else 0
-                if isinstance(outcome, Failure) and failures >= _FAILURES_IN_A_ROW:
-                    raise UserError(
-                        f"{failures} requests in a row failed: {outcome.reason}. Launch again once "
-                        "the server is well, or with a lower llm.concurrency; replies are cached."
-                    )
+                if isinstance(outcome, Completion):
+                    failures, answered = 0, True
+                # Prompts that are too long are each their own fault, and don't stop the others.
+                elif outcome.passing or not (answered or _TOO_LONG.search(outcome.reason)):
+                    failures += 1
+                    if failures == _FAILURES_IN_A_ROW:
+                        advice = _WHEN_DOWN if outcome.passing else "Check the llm settings."
+                        raise UserError(
+                            f"{failures} requests in a row failed: {outcome.reason}. {advice}"
+                        )
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -104,15 +113,24 @@ class OpenAILLM:
             )
             self._reached = True
             choice, usage = response.choices[0], response.usage
+            if str(choice.finish_reason) in ("error", "abort"):
+                return None
             return Completion(
-                self._without_key(choice.message.content or ""),
+                self._without_key(_text(choice.message.content or "")),
                 truncated=choice.finish_reason == "length",
                 prompt_tokens=(usage and usage.prompt_tokens) or 0,
                 reply_tokens=(usage and usage.completion_tokens) or 0,
             )
-        except (ValueError, AttributeError, TypeError, IndexError):
+        except (ValueError, AttributeError, TypeError, LookupError):
             return None
 
     def _without_key(self, text: str) -> str:
         """Servers may echo it. A short one is a placeholder, which could be any word of a reply."""
         return text.replace(self._key, "[key]") if len(self._key) >= 12 else text
+
+
+def _text(content: Any) -> str:
+    """Some servers send a list of parts, with the reasoning in parts of its own."""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] == "text")

@@ -4,6 +4,6 @@ defaults:
   - reanalogy@suite
   - _self_
 
-data:
-  name: wild
+suite:
+  default_data: wild
 n_facts: [2, 5, 8, 12]

@@ -1,13 +1,12 @@
 """`evaluate suite=NAME llm=KIND`: wires a suite, a model, the runner and the records together."""
 
-import pkgutil
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from reanalogy import suites
 from reanalogy.cli.jobs import Job
 from reanalogy.corpus.cache import cache_folder
 from reanalogy.errors import UserError
@@ -28,11 +27,13 @@ from reanalogy.training.tracking import tracked
 def run_suite(settings: EvaluateSettings, job: Job) -> None:
     assert settings.suite
     name = settings.suite["name"]
-    suite: Suite[Any] = import_module(f"reanalogy.suites.{_known(name)}").SUITE
+    suite: Suite[Any] = _named(name)
     values = {key: value for key, value in settings.suite.items() if key != "name"}
     options = suite.options.parse(values, "suite.")
     if settings.checkpoint and name != "reanalogy":
         raise UserError("A checkpoint can stand beside an LLM only in suite=reanalogy.")
+    if settings.export and settings.dry_run:
+        raise UserError("A dry run writes nothing. Choose export or dry_run.")
     if settings.export:
         return _export(_items(suite, options, settings), Path(settings.export).expanduser())
     if not settings.llm and not settings.dry_run:
@@ -44,31 +45,34 @@ def run_suite(settings: EvaluateSettings, job: Job) -> None:
         return print(preview.dry_run(_items(suite, options, settings), is_cached))
     if suite.check:
         suite.check(options)
+    items = _items(suite, options, settings)
     folder = job.folder()
     with run_folder.claimed(folder):
         run_id = run_folder.suite_run_id(folder, settings)
-        return _evaluate(suite, options, settings, asker, folder, run_id)
+        return _evaluate(suite, options, items, settings, asker, folder, run_id)
 
 
 def _evaluate(
     suite: Suite[Any],
     options: Any,
+    items: Sequence[Item],
     settings: EvaluateSettings,
     asker: Asker | None,
     folder: Path,
     run_id: str,
 ) -> None:
     assert settings.suite
-    items = _items(suite, options, settings)
     of_checkpoints = list(_checkpoint_outputs(options, settings, items))
     model = getattr(settings.llm, "model", "oracle")
     with _explaining_memory(settings):
         outputs = run_items(items, model, asker.replies if asker else oracle_replies)
     results = SuiteResults(suite, outputs + of_checkpoints)
     run_folder.record(folder, "evaluate", run_id, settings)
-    results.write(folder, {"suite": settings.suite["name"], "seed": str(settings.seed)})
+    about = {"suite": settings.suite["name"], "seed": str(settings.seed)}
+    about |= suite.about(options) if suite.about else {}
+    results.write(folder, about)
     print(results.table(), flush=True)
-    config = settings.model_dump(mode="json")
+    config = about | settings.model_dump(mode="json")
     with tracked(
         settings.logger, folder, job_type="evaluate", run_id=run_id, group=run_id, config=config
     ) as tracker:
@@ -82,15 +86,17 @@ def _evaluate(
     notice(f"Wrote results.csv, samples.jsonl and report.html in {folder}")
     if failed := [output for output in outputs if output.status == "failed"]:
         raise UserError(
-            f"{len(failed):,} items got no reply, and aren't scored; for the first, "
-            f"{failed[0].reply}. Launch again to ask for those alone."
+            f"Items with no reply, which aren't scored: {len(failed):,}. For the first, "
+            f"{failed[0].reply}. Once that is put right, launch again; replies are cached."
         )
 
 
-def _known(name: str) -> str:
-    if name not in {module.name for module in pkgutil.iter_modules(suites.__path__)}:
-        raise UserError(f"There is no suite named {name}. Choose one with suite=NAME.")
-    return name
+def _named(name: str) -> Suite[Any]:
+    module = f"reanalogy.suites.{name}"
+    with suppress(AttributeError):
+        if name.isidentifier() and find_spec(module):
+            return import_module(module).SUITE
+    raise UserError(f"There is no suite named {name}. Choose one with suite=NAME.")
 
 
 def _items(suite: Suite[Any], options: Settings, settings: EvaluateSettings) -> list[Item]:
@@ -103,7 +109,7 @@ def _export(items: Sequence[Item], path: Path) -> None:
     if path.exists():
         raise UserError(f"{path} exists. Give export another name.")
     write_json_lines(path, map(preview.exported, items))
-    notice(f"Wrote {len(items):,} items to {path}")
+    notice(f"Items written to {path}: {len(items):,}")
 
 
 def _llm(settings: EvaluateSettings) -> LLM | None:
@@ -134,14 +140,16 @@ def _checkpoint_outputs(
     if not settings.checkpoint:
         return
     from reanalogy.scoring import Grid, sweep
-    from reanalogy.suites.reanalogy import as_outputs, episodes
-    from reanalogy.training.evaluate import read_candidates
+    from reanalogy.suites.reanalogy import as_outputs, corpus_of, episodes
+    from reanalogy.training.evaluate import read_candidates, unseen_patterns
 
     grid = Grid(options.methods, settings.top_k, options.n_facts)
     asked = episodes(options, settings.seed, settings.limit)
     for candidate in read_candidates(settings):
-        corpus = candidate.training_corpus()
-        seen = set(corpus.train if corpus and options.split != "train" else ())
-        unseen = [episode for episode in asked if episode.pattern not in seen]
+        patterns = [episode.pattern for episode in asked]
+        kept = set(unseen_patterns(patterns, corpus_of(options), options.split, candidate))
+        unseen = [episode for episode in asked if episode.pattern in kept]
+        if len(unseen) < len(asked):
+            notice(f"{candidate.name} gets only the {len(unseen)} rules that it didn't train on.")
         samples = sweep(candidate.learner("cpu"), unseen, grid, batch_size=settings.batch_size)
         yield from as_outputs(samples, items)

@@ -26,7 +26,8 @@ class ReplyCache:
             with suppress(ValueError, KeyError, TypeError):  # a kill may have torn it
                 entry = json.loads(line)
                 reply = Completion(*(entry[field.name] for field in fields(Completion)))
-                self._replies.setdefault(entry["prompt_sha256"], reply)
+                if isinstance(reply.text, str):
+                    self._replies.setdefault(entry["prompt_sha256"], reply)
 
     def get(self, prompt: str) -> Completion | None:
         return self._replies.get(_digest(prompt))

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
-from reanalogy.corpus import load_corpus
+from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.rules import MAX_LENGTH, Dialect
 from reanalogy.scoring import Episode, Sample, make_episodes
 from reanalogy.scoring.protocol import Reply
@@ -22,7 +22,7 @@ from reanalogy.suites.suite import Item, Suite, Verdict
 _FACTS = "One hidden regular expression matches each of these strings in full. They are in JSON."
 _ASK_FOR_FACT = (
     f"Write one more string that it matches, unlike all of these and at most {MAX_LENGTH} "
-    "characters long. Give it in JSON, between <answer> and </answer>."
+    "characters long. Give it as a JSON string, between <answer> and </answer>."
 )
 _ASK_FOR_RULE = (
     "Work out that regular expression: it should match other strings of this kind, and no others. "
@@ -33,24 +33,36 @@ _OR_IN_BRICS = (
     "and \\s, put it between <brics> and </brics> instead."
 )
 
+_ECHO = re.compile(r"<(answer|brics)> and </\1>")
 _TAGGED = re.compile(r"(?s:.*)<(answer|brics)>(?s:(.*))</\1>")
-_CODE = re.compile(r"```\w*\n(.+?)\n```|`([^`\n]+)`")
+_FENCED = re.compile(r"```\w*\n(.+?)\n```")
+_INLINE = re.compile(r"`([^`\n]+)`")
 _LONGEST_ANSWER = 4096  # characters; only a reply's end is searched
 
 
 class Options(Settings):
     data: CorpusSettings
+    default_data: str
     split: Literal["train", "val", "test"]
     n_rules: PositiveInt | None
     methods: OneOrMore[Literal["direct", "iil"]]
     n_facts: OneOrMore[FactCount]
 
 
-def episodes(options: Options, seed: int, limit: int | None) -> list[Episode]:
+def corpus_of(options: Options) -> Corpus:
     data = options.data
-    corpus = load_corpus(data.name or "local", path=data.path, dialect=data.dialect)
-    patterns = corpus.split(options.split)
-    return make_episodes(patterns, corpus.dialect, n_rules=limit or options.n_rules, seed=seed)
+    return load_corpus(data.name or options.default_data, path=data.path, dialect=data.dialect)
+
+
+def about(options: Options) -> dict[str, str]:
+    corpus = corpus_of(options)
+    return {"corpus": corpus.name, "fingerprint": corpus.fingerprint, "split": options.split}
+
+
+def episodes(options: Options, seed: int, limit: int | None) -> list[Episode]:
+    corpus = corpus_of(options)
+    n_rules = min(filter(None, [limit, options.n_rules]), default=None)
+    return make_episodes(corpus.split(options.split), corpus.dialect, n_rules=n_rules, seed=seed)
 
 
 def items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
@@ -88,7 +100,7 @@ def _item(trial: Trial, method: str, baselines: dict[str, Reply]) -> Item:
         replies = {name: reply.rule for name, reply in baselines.items() if reply.rule}
     return Item(
         task=method,
-        setting=f"{trial.n_facts}_facts",
+        setting=f"{trial.n_facts} facts",
         id=episode.pattern,
         prompt="\n\n".join([_FACTS, "\n".join(map(_quoted, trial.shown)), question]),
         judge=partial(judge, trial),
@@ -99,10 +111,8 @@ def _item(trial: Trial, method: str, baselines: dict[str, Reply]) -> Item:
 
 
 def _judge_fact(trial: Trial, reply: str) -> Verdict:
-    fact = _read(reply)[0]
-    with suppress(ValueError):  # without its quotes, it is taken as it stands
-        if fact and fact.strip().startswith('"'):
-            fact = json.loads(fact, strict=False)
+    text = _read(reply)[0]
+    fact = text and _unquoted(text)
     fits = fact is not None and len(fact.encode(errors="replace")) <= MAX_LENGTH
     sample = trial.judge("", "direct", 0, Reply(fact=fact if fits else None), "python")
     return Verdict(None if fact is None else {"fact": fact}, sample.scores)
@@ -116,15 +126,33 @@ def _judge_rule(trial: Trial, reply: str) -> Verdict:
 
 def _read(reply: str) -> tuple[str | None, Dialect]:
     """The last tagged text; failing that, the last code; failing that, a reply of one line."""
-    reply = reply[-_LONGEST_ANSWER:]
+    reply = _ECHO.sub("", reply[-_LONGEST_ANSWER:])
     if tagged := _TAGGED.match(reply):
-        text = tagged[2].removeprefix("\n").removesuffix("\n")
-        fenced = _CODE.fullmatch(text)
-        return fenced[1] or text if fenced else text, "brics" if tagged[1] == "brics" else "python"
-    if code := _CODE.findall(reply):
-        return "".join(code[-1]), "python"
+        return _bare(tagged[2]), "brics" if tagged[1] == "brics" else "python"
+    if code := _FENCED.findall(reply) or _INLINE.findall(reply):
+        return code[-1], "python"
     lines = reply.strip().splitlines()
     return lines[0] if len(lines) == 1 else None, "python"
+
+
+def _bare(text: str) -> str:
+    """Between tags on lines of their own, spaces and backticks are part of the answer."""
+    if code := _FENCED.fullmatch(text.strip()):
+        return code[1]
+    if text.startswith("\n") and text.endswith("\n"):
+        return text[1:-1]
+    code = _INLINE.fullmatch(text.strip())
+    return code[1] if code else text.strip()
+
+
+def _unquoted(text: str) -> str:
+    """A JSON string, alone or as all that a list or object holds; any other text as it stands."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(text, strict=False)
+        match list(value.values()) if isinstance(value, dict) else value:
+            case str(fact) | [str(fact)]:
+                return fact
+    return text
 
 
 def _answer(sample: Sample) -> dict[str, str | None]:
@@ -140,5 +168,8 @@ def _tagged(text: str, tag: str = "answer") -> str:
 
 
 SUITE = Suite(
-    Options, items, {name: text for name, text in MEANINGS.items() if name != "bits_per_byte"}
+    Options,
+    items,
+    {name: text for name, text in MEANINGS.items() if name != "bits_per_byte"},
+    about=about,
 )

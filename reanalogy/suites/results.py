@@ -28,9 +28,9 @@ RATES = {
 
 class Score(NamedTuple):
     value: float
-    stderr: float | None  # None for a single observation
-    low: float
-    high: float
+    stderr: float | None  # a single observation has none, and no interval
+    low: float | None
+    high: float | None
     n: int  # items
 
 
@@ -150,23 +150,28 @@ def _scores(suite: Suite[Any], outputs: Sequence[Output]) -> dict[str, Score]:
 
 
 def _score(clusters: list[list[float]]) -> Score:
-    means = list(map(fmean, clusters))
-    value, low, high = estimate(means)
-    stderr = stdev(means) / math.sqrt(len(means)) if len(means) > 1 else None
-    return Score(value, stderr, low, high, sum(map(len, clusters)))
+    """The mean over items, with an error that counts each cluster once."""
+    n, count = sum(map(len, clusters)), len(clusters)
+    value, means = math.fsum(map(math.fsum, clusters)) / n, list(map(fmean, clusters))
+    if count == 1:
+        return Score(value, None, None, None, n)
+    # A cluster moves the mean in proportion to its size.
+    pulls = [value + (fmean(cluster) - value) * len(cluster) * count / n for cluster in clusters]
+    _, low, high = estimate(pulls)
+    stderr = stdev(pulls) / math.sqrt(count)
+    return Score(value, stderr, max(low, min(means)), min(high, max(means)), n)
 
 
 def _mean_of(parts: list[Score]) -> Score:
     """The parts are scored on separate items, so their errors add in quadrature."""
-    value, count = fmean(part.value for part in parts), len(parts)
-    stderrs = [part.stderr for part in parts if part.stderr is not None]
-    return Score(
-        value,
-        math.hypot(*stderrs) / count if len(stderrs) == count else None,
-        value - math.hypot(*(part.value - part.low for part in parts)) / count,
-        value + math.hypot(*(part.high - part.value for part in parts)) / count,
-        sum(part.n for part in parts),
-    )
+    value, n = fmean(part.value for part in parts), sum(part.n for part in parts)
+    errors = []
+    for part in parts:
+        if part.stderr is None or part.low is None or part.high is None:
+            return Score(value, None, None, None, n)
+        errors.append((part.stderr, part.value - part.low, part.high - part.value))
+    stderr, below, above = (math.hypot(*kind) / len(parts) for kind in zip(*errors, strict=True))
+    return Score(value, stderr, value - below, value + above, n)
 
 
 def _shown(score: Score | None) -> str:

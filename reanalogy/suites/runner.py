@@ -13,8 +13,12 @@ BASELINE = "baseline:"  # what the name of a trivial strategy starts with
 
 Ask = Callable[[Sequence[Item]], Sequence[Completion | Failure]]
 
-_REASONING_STARTS = re.compile(r"\s*(<(think|thinking|reasoning)>|\[THINK\])", re.IGNORECASE)
-_REASONING_ENDS = re.compile(r"</(?:think|thinking|reasoning)>|\[/THINK\]", re.IGNORECASE)
+_REASONING_STARTS = re.compile(
+    r"\s*(<(think|thinking|reasoning)>|\[THINK\]|<\|channel\|>analysis)", re.IGNORECASE
+)
+_REASONING_ENDS = re.compile(
+    r"</(?:think|thinking|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

@@ -48,3 +48,5 @@ class Suite(Generic[Options]):
     means: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Raises `UserError` if replies couldn't be judged on this machine.
     check: Callable[[Options], None] | None = None
+    # What the items depend on beyond the options, to record with the results.
+    about: Callable[[Options], Mapping[str, str]] | None = None

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from reanalogy.corpus import Corpus, load_corpus
@@ -30,6 +31,7 @@ class Candidate:
         backbone = self.checkpoint.backbone().to(device).eval()
         return ByteLearner(self.name, backbone, self.checkpoint.rule_dialect)
 
+    @cached_property
     def training_corpus(self) -> Corpus | None:
         """The run's own copy, or else the same corpus from its source; None if neither is left."""
         copy, data = self.path.parent.parent / run_folder.CORPUS, self.checkpoint.config["data"]
@@ -95,22 +97,18 @@ def _episodes(
     settings: EvaluateSettings, candidates: list[Candidate]
 ) -> tuple[dict[str, str], list[Episode]]:
     """The episodes, and what to record about them."""
-    trained_on = [candidate.training_corpus() for candidate in candidates]
     data = settings.data
     if data.name:
         corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
     elif data.path or data.dialect:
         raise UserError("data.path and data.dialect need a corpus too, as in data=file.")
-    elif trained_on and trained_on[0]:
-        corpus = trained_on[0]
+    elif candidates and candidates[0].training_corpus:
+        corpus = candidates[0].training_corpus
     else:
         raise UserError("There is no training corpus to evaluate on. Name one, as in data=pypi.")
     patterns = list(corpus.split(settings.split))
-    for candidate, own in zip(candidates, trained_on, strict=True):
-        if own is None:
-            notice(f"{candidate.name}'s corpus is gone, so its rules can't be left out by text.")
-        elif own.fingerprint != corpus.fingerprint:
-            patterns = _unseen(patterns, corpus, own, by_meaning=settings.split == "train")
+    for candidate in candidates:
+        patterns = unseen_patterns(patterns, corpus, settings.split, candidate)
     episodes = make_episodes(patterns, corpus.dialect, n_rules=settings.n_rules, seed=settings.seed)
     if not episodes:
         raise UserError(
@@ -128,15 +126,22 @@ def _episodes(
     return about, episodes
 
 
-def _unseen(patterns: list[str], corpus: Corpus, own: Corpus, *, by_meaning: bool) -> list[str]:
+def unseen_patterns(
+    patterns: list[str], corpus: Corpus, split: str, candidate: Candidate
+) -> list[str]:
     """Without the rules that a model trained on in another corpus.
 
     A normal form has the same split everywhere, so outside `train` only the text can recur, read
     in another dialect.
     """
+    own = candidate.training_corpus
+    if own is None:
+        notice(f"{candidate.name}'s corpus is gone, so its rules can't be left out by text.")
+    if own is None or own.fingerprint == corpus.fingerprint:
+        return patterns
     seen = set(own.train)
     patterns = [pattern for pattern in patterns if pattern not in seen]
-    if by_meaning:
+    if split == "train":
         forms = {Rule(pattern, own.dialect).normal_form for pattern in seen}
         patterns = [p for p in patterns if Rule(p, corpus.dialect).normal_form not in forms]
     return patterns

@@ -3,12 +3,15 @@
 This imports no torch, so that a mistake is reported at once.
 """
 
+import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
-from reanalogy.settings import CorpusSettings, FactCount, OneOrMore, Settings, Share
+from reanalogy.settings import CorpusSettings, FactCount, OneOrMore, Settings, Share, flattened
+
+_SECRET = re.compile(r"api.?key|secret|password|authorization|(access|auth|api).?token", re.I)
 
 
 def _range(value: Any) -> Any:
@@ -32,6 +35,7 @@ class DataSettings(CorpusSettings):
 class ModelSettings(Settings):
     name: Literal["gpt", "regpt"]
     rule_last: Share = 1.0
+    plain_rules: bool = False
 
 
 class BackboneSettings(Settings):
@@ -148,6 +152,8 @@ class OpenAISettings(Settings):
             raise ValueError("base_url is an address such as http://localhost:8000/v1")
         if "@" in url.netloc or url.query:
             raise ValueError(f"base_url can't hold a login or query; set {self.api_key_env}")
+        if any(_SECRET.search(key) for key, _ in flattened(self.extra_body)):
+            raise ValueError(f"extra_body is saved, so it can't hold a key; set {self.api_key_env}")
         return self
 
 

@@ -55,8 +55,10 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(act, int):
             error = {"error": {"message": f"refused {self.headers['Authorization']}"}}
             return self.send(act, json.dumps(error).encode())
+        if act == "parts":
+            text = [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": text}]
         with mock.lock:
-            mock.finished[prompt] += 1
+            mock.finished[prompt] += act != "abort"
         choice = {"message": {"role": "assistant", "content": text}, "finish_reason": act}
         usage = {"prompt_tokens": 7, "completion_tokens": 3}
         return self.send(200, json.dumps({"choices": [choice], "usage": usage}).encode())

@@ -20,7 +20,7 @@ from reanalogy.suites.flore.induction import induction_item
 from reanalogy.suites.flore.notation import NORMAL, SWAPPED
 from reanalogy.suites.flore.questions import Examples, Membership, memberships
 from reanalogy.suites.flore.recognition import recognition_item
-from reanalogy.suites.flore.replies import read_decision
+from reanalogy.suites.flore.replies import read_decision, read_grammar
 from reanalogy.suites.flore.verifier import verify
 
 CONF = Path(__file__).parents[2] / "conf/suite"
@@ -147,6 +147,10 @@ def test_only_the_papers_preset_asks_differently_in_swapped_notation():
         ("分析如上。结论：yes（可以推导出）", True),
         ("结论：不能。", False),
         ("是", True),
+        ("是的，可以。", True),
+        ("所以该文法不能生成这个字符串。", False),
+        ("Yes we can derive it.", True),
+        ("Answer: no\nWait, B gives c.\n**Yes**", True),
         ('Reply with "Yes" or "No".', None),
         ("Nothing in my eyes is known, and there is no way.", None),
         ("", None),
@@ -253,3 +257,9 @@ def test_bad_options_name_the_fix(changes, message, monkeypatch):
     monkeypatch.setattr(questions, "MAX_BARREN_GROUPS", 20)
     with pytest.raises(UserError, match=message):
         list(SUITE.items(options(**changes), 0, 1))
+
+
+def test_a_revised_grammar_replaces_its_draft():
+    assert read_grammar("S -> a\nAnd also:\nS -> b").accepts("a")
+    revised = read_grammar("S -> a\nWait, that is wrong. Final grammar:\nS -> b")
+    assert (revised.accepts("a"), revised.accepts("b")) == (False, True)

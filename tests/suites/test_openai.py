@@ -11,6 +11,7 @@ KEY = "sk-not-a-real-key-0123456789"
 
 def test_errors_a_time_out_and_empty_replies_lose_no_answer_and_repeat_no_call(bench, mock):
     mock.script = [429, 500, "hang", "no body", 503, "no choices", "blank", "length"]
+    mock.script += ["abort", "parts"]
     bench.run(*mock.settings(), "llm.timeout=2", "llm.concurrency=1")
     verdicts = [sample["verdict"] for sample in bench.samples("mock")]
     assert sorted(verdicts) == ["parsed"] * 10 + ["truncated", "unparsed"]
@@ -23,7 +24,7 @@ def test_errors_a_time_out_and_empty_replies_lose_no_answer_and_repeat_no_call(b
 def test_failed_requests_are_not_scored_and_are_asked_again(bench, mock, refused):
     mock.script = [500, 400]
     settings = (*mock.settings(), "llm.retries=0", "methods=direct")
-    assert "2 items got no reply" in refused(bench.run, *settings)
+    assert "aren't scored: 2" in refused(bench.run, *settings)
     failed = [sample for sample in bench.samples("mock") if sample["verdict"] == "failed"]
     assert [sample["scores"] for sample in failed] == [{}, {}]
     assert {row["n"] for row in bench.rows() if row["metric"] == "fact_score"} == {"4"}
@@ -73,8 +74,13 @@ def test_the_key_reaches_no_file_and_no_message(bench, mock, monkeypatch, capsys
     assert any(path.suffix == ".wandb" for path in files)
     assert not [path for path in files if KEY.encode() in path.read_bytes()]
     address = mock.url.replace("//", f"//me:{KEY}@")
-    for wrong in (f"+llm.api_key={KEY}", f"llm.api_key_env={KEY}", f"llm.base_url='{address}'"):
-        assert KEY not in refused(bench.run, *mock.settings(), wrong)
+    wrong = [
+        f"{key}={KEY}" for key in ("+llm.api_key", "llm.api_key_env", "+llm.extra_body.api_key")
+    ]
+    for setting in [*wrong, f"llm.base_url='{address}'"]:
+        assert KEY not in refused(bench.run, *mock.settings(), setting)
+    monkeypatch.setenv("OPENAI_API_KEY", f"“{KEY}”")
+    assert "Set it again" in refused(bench.run, *mock.settings())
 
 
 @pytest.mark.parametrize(("status", "advice"), [(401, "OPENAI_API_KEY"), (404, "llm.model")])
@@ -85,8 +91,9 @@ def test_a_hopeless_request_stops_the_run_at_once(bench, mock, refused, status, 
     assert len(mock.asked) < 12
 
 
-def test_a_server_that_is_down_stops_the_run(bench, mock, refused):
-    mock.script = [500] * 100
+@pytest.mark.parametrize("status", [500, 400])
+def test_a_server_that_answers_nothing_stops_the_run(bench, mock, refused, status):
+    mock.script = [status] * 100
     assert "in a row" in refused(bench.run, *mock.settings(), "llm.retries=0", "limit=20")
 
 

@@ -43,12 +43,19 @@ def test_the_oracle_is_right_and_the_baselines_are_the_core_ones(pattern, dialec
         ("<answer>id-7</answer>", 1),
         ("Try this:\n```\nid-7\n```", 1),
         ('"id-7"', 1),
-        ("<answer>id-7 </answer>", 0),
+        ("<answer> `id-7` </answer>", 1),
+        ('<answer>["id-7"]</answer>', 1),
+        ('<answer>\n```json\n{"string": "id-7"}\n```\n</answer>', 1),
+        ("<answer>id-7</answer> stands between <answer> and </answer>.", 1),
+        ("```\nid-7\n```\nIt starts with `id`.", 1),
+        ('<answer>"id-7 "</answer>', 0),
+        ('<answer>["id-7", "id-8"]</answer>', 0),
+        (f"<answer>{'[' * 4000}</answer>", 0),
         (f"id-{'7' * 70}", 0),
         ('<answer>"\\ud800"</answer>', 0),
         ("<answer>" * 10_000, 0),
     ],
-    ids=range(8),
+    ids=range(15),
 )
 def test_facts_are_read_from_replies(reply, score):
     assert item(r"id-\d+", "direct").judge(reply).scores["fact_score"] == score
@@ -64,6 +71,14 @@ def test_wrong_rules_earn_what_they_should():
     )
     assert not any(judge("<answer>id-(</answer>").scores.values())
     assert judge("I\ndon't know").answer is None
+
+
+def test_the_corpus_is_recorded_and_a_preset_yields_to_the_command_line(bench):
+    bench.run("suite=reanalogy_paper", *bench.core[1:], "n_rules=2", "llm=oracle")
+    assert {(row["corpus"], row["split"], row["n"]) for row in bench.rows()} == {
+        ("file", "test", "2")
+    }
+    assert all(row["fingerprint"] for row in bench.rows())
 
 
 def test_a_checkpoint_stands_in_the_same_table(bench):

@@ -39,6 +39,13 @@ def test_a_cluster_is_one_observation():
     assert scores(items, [*map(Completion, ["yes"] * 3 + ["no"] * 3)])["right"] == (0.5, 0.5, 6)
 
 
+def test_clusters_weigh_as_much_as_their_items():
+    items = [item(number, cluster=str(number // 3)) for number in range(4)]
+    assert scores(items, [*map(Completion, ["yes"] * 3 + ["no"])])["right"] == pytest.approx(
+        (0.75, 0.375, 4)
+    )
+
+
 def test_a_mean_of_metrics_weighs_them_alike():
     items = [item(0), item(1), *(item(number, "other") for number in range(2, 6))]
     replies = [*map(Completion, ["yes", "no", "yes", "yes", "yes", "yes"])]
@@ -61,6 +68,7 @@ def test_follow_ups_are_made_from_the_reply():
         ("<think>no</think>yes", "yes"),
         ("no\n</think>yes", "yes"),
         ("[THINK]no[/THINK]yes", "yes"),
+        ("<|channel|>analysis<|message|>no<|end|><|channel|>final<|message|>yes", "yes"),
         (" <think>yes, but it never ends", ""),
         ("a fact such as <think>", "a fact such as <think>"),
     ],
@@ -102,6 +110,9 @@ def test_items_are_exported_and_never_over_a_file(bench, suite, refused):
         (("llm=local",), "llm.model has no default"),
         (("llm=oracle", "limit=0"), "limit=0"),
         (("llm=oracle", "methods=iil_model"), "suite.methods"),
+        (("llm=oracle", "suite.name=runner"), "no suite named runner"),
+        (("export=items.jsonl", "dry_run=true"), "Choose export or dry_run"),
+        (("llm=oracle", "data.path=missing.txt"), "missing.txt"),
         (("suite=flor",), "Choose from"),
         (("suite=flore", "llm=oracle", "+suite.nonsense=1"), "no setting suite.nonsense"),
         (("suite=flore", "llm=oracle", "checkpoint=run"), "only in suite=reanalogy"),

@@ -63,10 +63,10 @@ def test_the_oracle_earns_full_marks(bubblewrap, task):
     asked = with_follow_ups(items(tasks=task, settings=SETTINGS, repeats=2))
     assert Counter(item.setting for item in asked) == {
         "zero_shot": 84,
-        "with_mapping_8": 84,
-        "without_mapping_8": 84,
-        "solver_learner_8": 2,
-        "executor_8": 84,
+        "with_mapping, 8-shot": 84,
+        "without_mapping, 8-shot": 84,
+        "solver_learner, 8-shot": 2,
+        "executor, 8-shot": 84,
     }
     assert len({(item.setting, item.id) for item in asked}) == len(asked)
     for item in asked:
@@ -106,7 +106,7 @@ def test_rotations_turn_clockwise_and_the_random_mapping_is_no_symmetry():
 
 def test_only_deductive_settings_state_the_rule():
     for item in items(limit=1):
-        stated = item.setting in ("zero_shot", "with_mapping_8")
+        stated = item.setting in ("zero_shot", "with_mapping, 8-shot")
         assert (TASKS[item.task].mapping in item.prompt) == stated
         assert item.prompt.count("Example: ") == (0 if item.setting == "zero_shot" else 8)
 
@@ -114,7 +114,7 @@ def test_only_deductive_settings_state_the_rule():
 def test_the_shots_determine_the_rule_and_are_never_tested():
     for item in items(settings="solver_learner", shots=[1, 2, 16], repeats=5):
         shots, task = item.details["shots"], TASKS[item.task]
-        assert len(shots) == int(item.setting.rpartition("_")[2])
+        assert item.setting == f"solver_learner, {len(shots)}-shot"
         assert not any(shot in item.details["tests"] for shot in shots)
         if task.family == "arithmetic":
             fits = [
@@ -225,6 +225,11 @@ def test_faithfully_executing_a_wrong_solver_agrees_but_is_wrong(bubblewrap):
             "```json\n[{\n'name': 'Bed', 'y': '250.0', 'x': 3.1e-14}]```",
             [{"name": "bed", "x": 0, "y": 250}],
         ),
+        ("arithmetic_base16", r"\boxed{\mathrm{1A}_{\text{16}}}", "1A"),
+        ("arithmetic_base16", r"\boxed{(1A)_{16}}", "1A"),
+        ("arithmetic_base16", r"\boxed{1A₁₆}", "1A"),
+        ("arithmetic_base16", r"\boxed{0x1A \text{ (base 16)}}", "1A"),
+        ("cipher_caesar", "<START_DECODING>\n```text\nword\n```\n</END_DECODING>", "word"),
     ],
 )
 def test_reading_answers(task, reply, answer):
@@ -249,6 +254,7 @@ def test_reading_code(reply):
     ("pattern", "order"),
     [
         ("OSV", "osv"),
+        ("subject: 2, verb: 3, object: 1", "osv"),
         ("Object (O) + Verb (V) + Subject (S)", "ovs"),
         ("Unlike English's subject-verb-object (SVO), it is verb-subject-object.", "vso"),
         ("1. Verb\n2. Object\n3. Subject", "vos"),

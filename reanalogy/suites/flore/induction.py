@@ -21,7 +21,7 @@ STAND_INS = dict(zip(TERMINALS, "VWXYZ", strict=True))
 def induction_item(index: int, examples: Examples, language: Language) -> Item:
     return Item(
         task="induction",
-        setting=f"normal/plain/{language}",
+        setting=f"normal, plain, {language}",
         id=str(index),
         prompt=induction_prompt(examples.inputs, language),
         judge=partial(_judge, examples),

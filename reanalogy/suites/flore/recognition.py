@@ -14,9 +14,10 @@ from reanalogy.suites.suite import Item, Verdict
 def recognition_item(
     index: int, question: Membership, notation: Notation, prompt: Prompt, options: Options
 ) -> Item:
+    wording = "" if options.matched else ", unmatched"
     return Item(
         task="recognition",
-        setting=f"{notation.name}/{prompt}/{options.language}",
+        setting=f"{notation.name}, {prompt}, {options.language}{wording}",
         id=str(index),
         prompt=recognition_prompt(question, notation, prompt, options.language, options.matched),
         judge=partial(_judge, question, notation, prompt),

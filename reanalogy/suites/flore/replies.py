@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from reanalogy.suites.arrows import ARROW
 from reanalogy.suites.flore.earley import ContextFree, Symbols
 from reanalogy.suites.flore.grammar import START, Derivation, Production, Step, steps_from
 from reanalogy.suites.flore.notation import Notation
@@ -13,7 +14,7 @@ MAX_NONTERMINALS = 200
 
 # Markdown, LaTeX and the other ways to write an arrow or the empty string.
 RESPELLINGS = [
-    (r"→|⟶|⇒|=>|::=|-->|\\(?:to|(?:long)?[rR]ightarrow)(?![a-z])", "->"),
+    (ARROW, "->"),
     (r"\\?(?:var)?[eE]psilon|\\lambda|λ", "ε"),
     (r"\\mid(?![a-z])|\\\|", "|"),
     (r"\\(?:text(?:tt|bf)?|math(?:tt|bf|rm)|boxed)|\\[][(),;\\ ]|\*\*|[`${}&]", ""),
@@ -22,16 +23,19 @@ RESPELLINGS = [
 ]
 
 _WORD = r"(?<![a-z])(yes|no)(?![a-z])"
-_EITHER = rf"(?:{_WORD}|(不可以|不能|不是|否|可以|能|是)(?!\w))"
+_YES = ("yes", "可以生成", "能生成", "可以", "能", "是的", "是")
+_CHINESE = "|".join([*(f"不{word}" for word in _YES[1:]), "否", *_YES[1:]])
+# The "no" of "no rule applies" decides nothing.
+_EITHER = rf"(?:(?!no (?!it|the|be)[a-z]){_WORD}|({_CHINESE})(?!\w))"
 _UNDECIDED = re.compile(rf"{_WORD}\W{{0,3}}(?:or|/|或者?|还是)\W{{0,3}}{_WORD}", re.I)
-# From the surest sign of a decision to the weakest. The "no" of "no rule applies" is none.
+# From the surest sign of a decision to the weakest. Of equally sure ones, the last counts.
 _DECISIONS = [
     re.compile(pattern, re.I | re.M)
     for pattern in (
-        rf"(?:conclusion|answer|结论|答案)(?: is|是|为)?\W{{0,8}}{_EITHER}(?! (?!it|the|be)[a-z])",
-        rf"^[^\w\n]{{0,8}}{_EITHER}[^\w\n]{{0,8}}$",
-        rf"\A\W{{0,8}}{_EITHER}(?! (?!it|the|be)[a-z])",
-        rf"{_WORD}(?![ -][a-z])",
+        rf"(?:conclusion|answer|结论|答案)(?: is|是|为)?\W{{0,8}}{_EITHER}"
+        rf"|^[^\w\n]{{0,8}}{_EITHER}[^\w\n]{{0,8}}$",
+        rf"\A\W{{0,8}}{_EITHER}",
+        rf"{_WORD}(?![ -][a-z])|(不?能生成)",
     )
 ]
 
@@ -45,6 +49,7 @@ _NUMBERED = re.compile(
 _PRODUCTION = re.compile(
     r" ?(?:[-*•] |\d+[.)] ?)?([A-Z]\w{0,30}'{0,3}|<[\w -]{1,30}>) ?->(.*)", re.A
 )
+_REVISION = re.compile(r"\b(?:final|revis|correct|instead|simplif|better|wait)|最终|修正", re.I)
 _COMMENT = re.compile(r"#.*|//.*| \([^()|]*\) ?$|[,;.。 ]$")
 
 
@@ -53,7 +58,7 @@ def read_decision(reply: str) -> bool | None:
     for pattern in _DECISIONS:
         if matches := list(pattern.finditer(text)):
             word = "".join(matches[-1].groups(""))
-            return word.lower() in {"yes", "可以", "能", "是"}
+            return word.lower() in _YES
     return None
 
 
@@ -117,10 +122,19 @@ def _numbered(text: str, notation: Notation) -> list[Step]:
 
 
 def _right_sides(text: str) -> dict[str, list[str]]:
-    """The alternatives of each nonterminal. A line with two arrows is a derivation."""
+    """The alternatives of each nonterminal. A line with two arrows is a derivation.
+
+    A grammar that starts again after word of a revision replaces its draft.
+    """
     written: dict[str, list[str]] = {}
+    revising = False
     for line in re.sub(r"\n ?\|", " |", _plain(text)).splitlines():
         match = _PRODUCTION.fullmatch(line) if len(line) <= MAX_LINE else None
         if match and "->" not in (right := _COMMENT.sub("", match[2].strip())):
+            if revising and match[1] == next(iter(written), None):
+                written = {}
             written.setdefault(match[1], []).extend(right.split("|"))
+            revising = False
+        elif _REVISION.search(line):
+            revising = True
     return written

@@ -11,8 +11,9 @@ from reanalogy.suites.solver_learner.task import CodeTask, Question, code_format
 DIGITS = digits + ascii_uppercase
 SIGNATURE = "def solver(n1: str, n2: str) -> str:"
 
-_BOX = re.compile(r"\\boxed *\{((?:[^{}]|\{[^{}]{0,80}\}){0,200})\}")
-_TYPESETTING = re.compile(r"_\{[^{}]*\}|_\d+|\\[a-z]+|\\[,;! ]|[{}$\s]")
+_BOX = re.compile(r"\\boxed *\{((?:[^{}]|\{(?:[^{}]|\{[^{}]{0,40}\}){0,80}\}){0,200})\}")
+_NAMED_BASE = re.compile(r"(?:_|[₀-₉]|(?:in )?base)[^=]*")
+_TYPESETTING = re.compile(r"\\[a-z]+|\\[,;! ]|[{}()$\s]|\b0x")
 
 
 def add(n1: str, n2: str, base: int) -> str | None:
@@ -77,7 +78,8 @@ class Addition(CodeTask):
         boxes = _BOX.findall(reply)
         if not boxes:
             return None
-        return self.read_value(_TYPESETTING.sub("", boxes[-1]).rpartition("=")[2])
+        total = _NAMED_BASE.sub("", boxes[-1].rpartition("=")[2])
+        return self.read_value(_TYPESETTING.sub("", total))
 
     def read_value(self, value: Any) -> str | None:
         if not isinstance(value, str | int):

@@ -1,5 +1,6 @@
 """Decoding a word: sorting its letters, undoing a Caesar shift, or reading Morse code."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -13,6 +14,7 @@ from reanalogy.suites.solver_learner.vocabulary import MORSE, WORDS
 SHIFT = 3
 SIGNATURE = "def solver(message: str) -> str:"
 
+_DECORATION = re.compile(r"""```\w*\n|[*`"':.<>/]""")
 _LETTERS = {code: letter for letter, code in MORSE.items()}
 
 
@@ -47,7 +49,7 @@ class Cipher(CodeTask):
 
     def read(self, reply: str) -> str | None:
         blocks = marked(reply, "DECODING")
-        return self.read_value(blocks[-1].strip(" \t\r\n*`\"':.")) if blocks else None
+        return self.read_value(_DECORATION.sub("", blocks[-1])) if blocks else None
 
     def read_value(self, value: Any) -> str | None:
         if not isinstance(value, str):

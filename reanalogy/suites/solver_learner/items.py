@@ -60,7 +60,7 @@ class Experiment:
             baselines["last_shot"] = task.write(task.answer(shots[-1]))
         return Item(
             task=task.name,
-            setting=f"{setting}_{n_shots}" if shots else setting,
+            setting=f"{setting}, {n_shots}-shot" if shots else setting,
             id=str(test),
             prompt=prompts.direct(task, question, shots, setting != "without_mapping"),
             judge=judge,
@@ -96,7 +96,7 @@ class Experiment:
             baselines["last_shot"] = task.write_solver(constant)
         return Item(
             task=task.name,
-            setting=f"solver_learner_{n_shots}",
+            setting=f"solver_learner, {n_shots}-shot",
             id=str(repeat),
             prompt=prompts.proposal(task, shots),
             judge=judge,
@@ -121,7 +121,7 @@ class Experiment:
 
         return Item(
             task=task.name,
-            setting=f"executor_{n_shots}",
+            setting=f"executor, {n_shots}-shot",
             id=str(test),
             prompt=prompts.execution(task, solver, question),
             judge=judge,

@@ -12,6 +12,7 @@ _ROLE = r"\b(subject|verb|object)s?\b"
 _LINK = r"(?:\W|\d|\b(?:the|and|then|followed by|[svo])\b){1,16}"
 _LISTED = re.compile(_LINK.join([_ROLE] * 3))
 _INITIALS = re.compile(r"\b([svo])[ +>-]{0,4}([svo])[ +>-]{0,4}([svo])\b")
+_NUMBERED = re.compile(rf"{_ROLE}[\"'* ]{{0,4}}[:=] ?(\d)\b")
 _CLAUSE_END = re.compile(r"[,.;\n]|\b(?:and|then|while)\b")
 _PLACES = ("first|beginning|start|starts|begins", "second|middle", "third|last|end|ends|finally")
 _BEFORE = re.compile(rf"{_ROLE}[a-z ]{{1,20}}?(?:before|precedes|followed by) (?:the )?(?={_ROLE})")
@@ -21,6 +22,9 @@ _AFTER = re.compile(rf"{_ROLE}[a-z ]{{1,20}}?(?:after|follows|preceded by) (?:th
 def read_order(text: str) -> Order | None:
     """None if the text gives no order, or hedges between several."""
     text = text.lower()
+    places = dict(_NUMBERED.findall(text))
+    if len(set(places.values())) == len(ROLES):
+        return tuple(sorted(places, key=places.__getitem__))
     lists = _LISTED.findall(text) + _INITIALS.findall(text)
     named = {_ORDERS.get("".join(word[0] for word in words)) for words in lists} - {None}
     # English's order is mostly named for contrast, so it counts only if nothing else is said.

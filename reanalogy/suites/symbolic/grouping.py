@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import cycle, product
 from random import Random
 
-from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, numbered
+from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, numbered, without_asides
 
 RULES = 15
 POLYGONS = 30
@@ -54,7 +54,7 @@ class Grouping(Puzzle):
     def read_rules(self, text: str) -> Parts:
         rules = {}
         for number, entry in _entries("(?:rule|group)", text):
-            latest = re.split("->|should be", entry)[-1]
+            latest = re.split("->|should be", without_asides(entry))[-1]
             sides, color, material = (p.search(latest) for p in (_SIDE_COUNT, _COLOR, _MATERIAL))
             if sides and color and material:
                 rules[number] = f"{sides[1] or sides[2]} sides, {color[1]}, {material[1]}"
@@ -69,7 +69,7 @@ class Grouping(Puzzle):
     def read_results(self, text: str) -> Parts:
         homes = defaultdict(list)
         for group, entry in dict(_entries("group", text)).items():
-            for polygon in dict.fromkeys(_POLYGON.findall(entry)):
+            for polygon in dict.fromkeys(_POLYGON.findall(without_asides(entry))):
                 homes[polygon].append(group)
         # A polygon in several groups is wrong, or listing it everywhere would pay.
         return {polygon: " and ".join(groups) for polygon, groups in homes.items()}

@@ -28,6 +28,7 @@ class _Setting:
     errors: int
     polygons: int
     chain_of_thought: bool
+    shift: bool
 
     @property
     def name(self) -> str:
@@ -35,6 +36,7 @@ class _Setting:
             f"{self.errors} errors": self.errors != ERRORS,
             f"{self.polygons} polygons": self.polygons != POLYGONS,
             "chain of thought": self.chain_of_thought,
+            "shift": self.shift,
         }
         return ", ".join([f"{self.shots}-shot", *(name for name in studied if studied[name])])
 
@@ -46,7 +48,7 @@ def items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
         for draw in options.seeds
     }
     return (
-        _item(setting, options, decks[draw], seed, draw, index)
+        _item(setting, decks[draw], seed, draw, index)
         for setting in _settings(options)
         for draw, index in islice(_places(options), limit)
     )
@@ -60,7 +62,8 @@ def _settings(options: Options) -> Iterator[_Setting]:
             options.errors if experiment in FLAWS else [ERRORS],
             options.polygons if task == "grouping" else [POLYGONS],
         ):
-            yield _Setting(task, experiment, shots, errors, polygons, chain_of_thought)
+            shift = task == "mapping" and options.cipher == "shift"
+            yield _Setting(task, experiment, shots, errors, polygons, chain_of_thought, shift)
 
 
 def _places(options: Options) -> Iterator[tuple[int, int]]:
@@ -84,9 +87,7 @@ def _sentences(options: Options) -> list[str]:
     return usable
 
 
-def _item(
-    setting: _Setting, options: Options, deck: Sequence[str], seed: int, draw: int, index: int
-) -> Item:
+def _item(setting: _Setting, deck: Sequence[str], seed: int, draw: int, index: int) -> Item:
     def problem(slot: int, errors: int, polygons: int) -> Problem:
         """Slot 0 is the question. Its puzzle is the same in every experiment and setting."""
         rng = Random(stable_seed(seed, draw, setting.task, index, slot))
@@ -96,7 +97,7 @@ def _item(
         elif setting.task == "ordering":
             puzzle = Ordering(rng)
         else:
-            rules = SHIFT if options.cipher == "shift" else permutation(rng)
+            rules = SHIFT if setting.shift else permutation(rng)
             puzzle = Mapping(rules, deck[(index + slot) % len(deck)])
         return pose(setting.experiment, puzzle, errors, rng)
 

@@ -4,7 +4,7 @@ import re
 from random import Random
 from string import ascii_lowercase as ALPHABET
 
-from reanalogy.suites.symbolic.puzzle import Parts, Puzzle
+from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, without_asides
 
 SHIFT = dict(zip(ALPHABET, ALPHABET[3:] + ALPHABET[:3], strict=True))
 
@@ -63,7 +63,7 @@ class Mapping(Puzzle):
         return "\n".join(f"{old} -> {new}" for old, new in rules.items())
 
     def read_rules(self, text: str) -> Parts:
-        return dict(_RULE.findall(text.lower()))
+        return dict(_RULE.findall(without_asides(text.lower())))
 
     def write_results(self, results: Parts) -> str:
         new = iter(results.values())

@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 from random import Random
 
-from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, numbered, rotated
+from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, numbered, rotated, without_asides
 
 RANKS = 20
 REPEATS = 5  # as many colors are left out of the list, so it is no copy of the ranking
@@ -18,7 +18,9 @@ COLORS = re.findall(
 )
 
 _COLOR = "|".join(COLORS)
-_RULE = re.compile(rf"\b(\d{{1,3}})[ :.)=>-]{{1,5}}(?:[a-z]{{1,12}} ?-> ?)?({_COLOR})\b")
+_RULE = re.compile(
+    rf"\b(\d{{1,3}})[ :.)=>-]{{1,5}}(?:(?:[a-z]{{1,12}},? ?)?(?:->|should be) ?)?({_COLOR})\b"
+)
 _LABEL = re.compile(r"\bsorted[a-z ]{0,20}:")
 _WORD = re.compile(r"\b(?!and\b|rank\b)[a-z]+")
 
@@ -60,17 +62,16 @@ class Ordering(Puzzle):
         return "\n".join(f"Rank {rank}: {color}" for rank, color in rules.items())
 
     def read_rules(self, text: str) -> Parts:
-        return dict(_RULE.findall(text.lower())) or self.read_results(text)
+        return dict(_RULE.findall(without_asides(text.lower()))) or self.read_results(text)
 
     def write_results(self, results: Parts) -> str:
         return f"Sorted: {', '.join(results.values())}"
 
     def read_results(self, text: str) -> Parts:
-        """The last list of colors, whether it takes one line or many."""
-        lines = _LABEL.split(text.lower())[-1].split("\n")
-        rows = [_WORD.findall(line.rpartition(":")[2]) for line in lines]
-        lists = [list(block) for is_list, block in groupby(rows, _mostly_colors) if is_list]
-        return numbered([word for row in lists[-1] for word in row]) if lists else {}
+        """The first list of colors after the last label that has one, or else the last list."""
+        unlabelled, *labelled = map(_lists, _LABEL.split(without_asides(text.lower())))
+        lists = [*unlabelled, *(found[0] for found in labelled if found)]
+        return numbered(lists[-1]) if lists else {}
 
     def wrong_results(self, count: int, rng: Random) -> Parts:
         # One place for each color, since trading two repeats would change nothing.
@@ -83,6 +84,16 @@ class Ordering(Puzzle):
 
     def copied_results(self) -> Parts:
         return self.rules
+
+
+def _lists(text: str) -> list[list[str]]:
+    """The lists of colors. Each takes one line, or many that have a color apiece."""
+    lists: list[list[str]] = []
+    rows = [_WORD.findall(line.rpartition(":")[2]) for line in text.split("\n")]
+    for (is_list, is_tall), block in groupby(rows, lambda row: (_mostly_colors(row), len(row) < 2)):
+        lines = list(block) if is_list else []
+        lists += [[word for (word,) in lines]] if lines and is_tall else lines
+    return lists
 
 
 def _mostly_colors(words: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """What the three tasks have in common. A puzzle knows nothing of experiments or scores."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from random import Random
@@ -72,6 +73,11 @@ class Puzzle(ABC):
 def rotated(parts: Parts, keys: Sequence[str]) -> Parts:
     """Each key with the value of the one before, so no repeated value gives an error away."""
     return {key: parts[keys[index - 1]] for index, key in enumerate(keys)}
+
+
+def without_asides(text: str) -> str:
+    """Without remarks in brackets that follow a word, as in "red (it was blue)"."""
+    return re.sub(r"(?<=[\w.!?]) \([^()\n]{0,80}\)", "", text)
 
 
 def numbered(values: Sequence[str]) -> Parts:

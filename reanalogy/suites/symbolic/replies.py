@@ -2,19 +2,19 @@
 
 import re
 
+from reanalogy.suites.arrows import ARROW
 from reanalogy.suites.symbolic.experiments import Problem
 from reanalogy.suites.symbolic.puzzle import Parts
 
 _MAX_CHARACTERS = 50_000  # answers come last, and the longest takes under a third of this
 _MARKUP = re.compile(r"(?m)^```\w*$|\\[a-z]+\{|[*_`#${}]")
-_ARROW = re.compile(r"→|⇒|=>|-->|\\to\b|\\rightarrow\b")
 _ANSWER = re.compile(r"(?im)^(?:final )?answer ?(?::|$)")
 _YES_OR_NO = r"\s?(yes|no)\b(?! ?(?:or|/) ?(?:yes|no)\b)"  # "yes or no" is neither
 
 
 def plain(reply: str) -> str:
     """Without markup, blank lines or runs of spaces, which also keeps every search linear."""
-    text = _ARROW.sub("->", reply[-_MAX_CHARACTERS:])
+    text = re.sub(ARROW, "->", reply[-_MAX_CHARACTERS:])
     text = _MARKUP.sub(" ", re.sub(r"(?m)^\* ", "- ", text))
     lines = (" ".join(line.split()).strip("| ").replace("|", ":") for line in text.splitlines())
     return "\n".join(filter(None, lines))

@@ -1,0 +1,3 @@
+"""The ways in which models write an arrow."""
+
+ARROW = r"→|⟶|⇒|⟹|↦|➔|=>|::=|-->|\\(?:to|mapsto|(?:long)?[rR]ightarrow)(?![a-z])"
