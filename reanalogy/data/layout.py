@@ -16,11 +16,13 @@ class Layout:
 
     GPT fills that slot with another fact. ReGPT (`with_rule`) puts the rule there; with the
     chance `rule_last` it is the last slot, and otherwise an earlier one, so that facts follow it.
+    With `plain_rules` it is shown in its plain spelling, where it has one that fits.
     """
 
     with_rule: bool = True
     n_facts: tuple[int, int] = (2, MAX_FACTS)
     rule_last: float = 0.8
+    plain_rules: bool = False
 
     def __post_init__(self) -> None:
         if not 1 <= self.n_facts[0] <= self.n_facts[1] <= MAX_FACTS:
@@ -38,4 +40,9 @@ class Layout:
             return None
         if not self.with_rule:
             return encode_prompt(facts)
-        return encode_prompt(facts[:slot]) + encode_rule(rule.pattern) + encode_facts(facts[slot:n])
+        shown = encode_rule(self._spelling(rule))
+        return encode_prompt(facts[:slot]) + shown + encode_facts(facts[slot:n])
+
+    def _spelling(self, rule: Rule) -> str:
+        plain = rule.plain_spelling if self.plain_rules else None
+        return plain if plain and len(plain.encode()) <= MAX_LENGTH else rule.pattern

@@ -10,6 +10,7 @@ from reanalogy.rules.charclass import CharClass
 from reanalogy.rules.errors import InvalidRule, RuleError, quoted
 from reanalogy.rules.matcher import Matcher
 from reanalogy.rules.normal_form import normal_form
+from reanalogy.rules.plain import plain_spelling
 from reanalogy.rules.sampler import Sampler
 
 Dialect = Literal["python", "brics"]
@@ -81,6 +82,11 @@ class Rule:
     def normal_form(self) -> str:
         """A spelling shared by rules that plainly mean the same on ASCII text."""
         return normal_form(self._matcher.tree)
+
+    @cached_property
+    def plain_spelling(self) -> str | None:
+        """The rule in short, everyday Python syntax, without its assertions, if it can be."""
+        return plain_spelling(self._matcher.tree)
 
     @property
     def features(self) -> frozenset[str]:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from reanalogy.rules.plain import literal
 from reanalogy.scoring.alignment import Column, align, varies
-from reanalogy.scoring.classes import generalise, literal, run
+from reanalogy.scoring.classes import generalise, run
 
 MAX_OPEN_ENDS = 4  # each multiplies the ways in which `re` can backtrack
 

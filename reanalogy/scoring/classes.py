@@ -1,11 +1,11 @@
 """Generalising strings that vary into repeated character classes, such as `[A-Z]{2}\\d+`."""
 
 import math
-import re
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reanalogy.rules.plain import literal
 from reanalogy.scoring.alignment import Column, is_free_text
 
 WORD = string.ascii_letters + string.digits + "_"
@@ -53,12 +53,6 @@ def run(column: Column) -> Run:
     repeat, n_lengths = _repeat({len(piece) for piece in column})
     bits = sum(map(len, column)) * math.log2(size) + len(column) * math.log2(n_lengths)
     return Run(column, members + repeat, bits)
-
-
-def literal(text: str) -> str:
-    """Like `re.escape`, but readable: only what must be is escaped, and nothing is invisible."""
-    escaped = re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in escaped)
 
 
 def _cuts(column: Column) -> Iterator[tuple[Column, Column]]:

@@ -33,6 +33,8 @@ def train(settings: TrainSettings, folder: Path, ranks: Ranks) -> None:
     with ExitStack() as cleanup:
         ranks.on_leader(lambda: cleanup.enter_context(run_folder.claimed(folder)))
         run = ranks.on_leader(lambda: run_folder.open_run(folder, settings))
+        if settings.model.plain_rules and run.corpus.dialect != "python":
+            raise UserError("model.plain_rules needs Python's syntax. Set data.dialect=python.")
         resumed = _resume_point(run, settings, ranks)
         if resumed and _is_finished(resumed, settings):
             if ranks.leads:
@@ -73,7 +75,8 @@ def _is_finished(checkpoint: Checkpoint, settings: TrainSettings) -> bool:
 
 
 def _layout(settings: TrainSettings) -> Layout:
-    return Layout(settings.model.name == "regpt", settings.data.n_facts, settings.model.rule_last)
+    model = settings.model
+    return Layout(model.name == "regpt", settings.data.n_facts, model.rule_last, model.plain_rules)
 
 
 def _loader(settings: TrainSettings, run: Run, ranks: Ranks, first_step: int) -> DataLoader[Batch]:

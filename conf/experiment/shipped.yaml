@@ -1,0 +1,25 @@
+# @package _global_
+# The model that comes with the package; see docs/model-card.md.
+defaults:
+  - override /data: wild
+  - override /backbone: lfm2_small
+
+checkpoint_every: 250
+
+data:
+  n_facts: [1, 12]
+  batch_tokens: 6144
+
+model:
+  rule_last: 0.9
+  plain_rules: true
+
+optimizer:
+  lr: 0.005
+  warmup_steps: 100
+  decay_share: 0.6
+
+trainer:
+  compile: true  # half as fast again on a CPU, but it needs a C++ compiler
+  max_steps: 14000
+  val_rules: 128
