@@ -1,10 +1,14 @@
 """Byte-level language models from `transformers`. GPT and ReGPT use the same ones."""
 
+import json
 import logging
 from collections.abc import Mapping
+from pathlib import Path
+from types import MethodType
 from typing import Any, Literal
 
 import torch
+from safetensors.torch import load_model
 from torch.nn import functional
 from transformers import (
     AutoModelForCausalLM,
@@ -13,6 +17,7 @@ from transformers import (
     PreTrainedConfig,
     PreTrainedModel,
 )
+from transformers.models.lfm2.modeling_lfm2 import Lfm2ShortConv
 
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, PAD, SIZE
 
@@ -67,11 +72,31 @@ def backbone_from(config: Mapping[str, Any]) -> PreTrainedModel:
     return AutoModelForCausalLM.from_config(parsed, attn_implementation="sdpa")
 
 
+def read_backbone(folder: Path) -> PreTrainedModel:
+    """From an exported folder."""
+    backbone = backbone_from(json.loads((folder / "config.json").read_bytes()))
+    load_model(backbone, folder / "model.safetensors")
+    return backbone
+
+
 def compile_blocks(backbone: PreTrainedModel) -> None:
     """In place, so that weights keep their names; by block, so that depth costs no compile time."""
     for module in backbone.modules():
         if type(module).__name__ in (backbone._no_split_modules or ()):
             module.compile(dynamic=True)
+        elif isinstance(module, Lfm2ShortConv):
+            module.forward = MethodType(_convolve_by_shifts, module)  # type: ignore[method-assign]
+
+
+def _convolve_by_shifts(block: Lfm2ShortConv, hidden_states: torch.Tensor, **more: Any) -> Any:
+    """The block's own sum, without `conv1d`, whose gradient compiles anew for every length."""
+    if not block.training:
+        return Lfm2ShortConv.forward(block, hidden_states, **more)
+    before, after, values = block.in_proj(hidden_states).chunk(3, dim=2)
+    taps, length = block.conv.weight[:, 0].T, values.shape[1]  # (size, width)
+    gated = functional.pad(before * values, (0, 0, len(taps) - 1, 0))
+    mixed = sum(gated[:, shift : shift + length] * taps[shift] for shift in range(len(taps)))
+    return block.out_proj(after * mixed)
 
 
 def summed_loss(backbone: PreTrainedModel, tokens: torch.Tensor) -> torch.Tensor:

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from random import Random
 
 import torch
 from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import encode_prompt
 from reanalogy.models.decoding import UNWRITABLE, continue_prompts, padded
+from reanalogy.models.induction.choosing import agreed_fact, beliefs, ranked
+from reanalogy.models.induction.verifying import Evidence, survivors
 from reanalogy.rules import Dialect
 from reanalogy.scoring.protocol import Prompt, Reply
 
@@ -21,6 +24,15 @@ class ByteLearner:
 
     def answer(self, prompts: Sequence[Prompt]) -> list[list[Reply]]:
         return continue_prompts(self.backbone, prompts)
+
+    def induce(self, shown: Sequence[tuple[str, ...]], seeds: Sequence[int]) -> list[Reply]:
+        found = survivors(self.backbone, self.dialect or "python", list(map(Evidence, shown)))
+        return [
+            Reply(agreed_fact(believed, facts, Random(seed)), ranked(believed, facts)[0].pattern)
+            if believed
+            else Reply()
+            for believed, facts, seed in zip(map(beliefs, found), shown, seeds, strict=True)
+        ]
 
     @torch.no_grad()
     def bits(self, shown: Sequence[Sequence[str]], facts: Sequence[str]) -> list[float]:

@@ -1,5 +1,6 @@
 """Can a language model infer a rule from examples? Rules are regexes; facts are their matches."""
 
+from reanalogy.inference import InferredRule, infer
 from reanalogy.rules import Rule, RuleError
 
-__all__ = ["Rule", "RuleError"]
+__all__ = ["InferredRule", "Rule", "RuleError", "infer"]

@@ -3,6 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
+# Before torch is imported. On a busy machine, its threads would spend their time waiting.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -19,7 +22,6 @@ def isolated(tmp_path_factory):
         patch.setenv("WANDB_ERROR_REPORTING", "false")
         for name in ("WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR", "NETRC"):
             patch.setenv(name, str(home / name.lower()))
-        patch.setenv("OMP_NUM_THREADS", "1")
         if os.uname().sysname == "Linux":
             patch.setenv("GLOO_SOCKET_IFNAME", "lo")
         yield

@@ -42,7 +42,7 @@ def test_imports_point_one_way(package):
 def test_commands_that_need_no_model_import_no_torch():
     code = """if True:
         import sys, reanalogy.cli.corpus, reanalogy.cli.mine, reanalogy.cli.sample
-        import reanalogy.cli.train, reanalogy.cli.evaluate, reanalogy.cli.suite
+        import reanalogy.cli.train, reanalogy.cli.evaluate, reanalogy.cli.suite, reanalogy.cli.infer
         sys.exit("torch" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

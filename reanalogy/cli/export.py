@@ -17,12 +17,11 @@ def run(args: argparse.Namespace) -> None:
     output = args.output.expanduser().absolute()
     if output.exists() and (output.is_file() or any(output.iterdir())):
         raise UserError(f"{output} is not an empty folder. Choose another for -o.")
-    from reanalogy.models.export import export
     from reanalogy.training.checkpoints import Checkpoint, find_checkpoint
 
-    backbone = Checkpoint.read(find_checkpoint(args.checkpoint)).backbone()
+    checkpoint = Checkpoint.read(find_checkpoint(args.checkpoint))
     output.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=output.parent) as scratch:
-        export(backbone, Path(scratch, "model"))
+        checkpoint.export(Path(scratch, "model"))
         Path(scratch, "model").replace(output)
     notice(f"Exported to {output}")

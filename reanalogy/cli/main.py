@@ -13,6 +13,7 @@ from reanalogy.terminal import notice
 _COMMANDS = {
     "train": "train GPT or ReGPT; takes Hydra overrides",
     "evaluate": "sweep the Fact Score of checkpoints; takes Hydra overrides",
+    "infer": "infer regexes from example strings",
     "sample": "print strings that match a regex",
     "mine": "extract the regexes from Python source code",
     "corpus": "count, plot or export a corpus of rules",
@@ -40,7 +41,9 @@ def main(argv: list[str] | None = None) -> None:
         else:
             parser = argparse.ArgumentParser(prog=f"reanalogy {name}", description=command.__doc__)
             command.add_arguments(parser)
-            command.run(parser.parse_args(argv[1:]))
+            # Options may stand among the other arguments; that parser mishandles `--`.
+            parse = parser.parse_args if "--" in argv else parser.parse_intermixed_args
+            command.run(parse(argv[1:]))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """`Rule`, the face of this package."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from random import Random, getrandbits
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 from reanalogy.rules import brics_syntax, python_syntax, tree
 from reanalogy.rules.charclass import CharClass
 from reanalogy.rules.errors import InvalidRule, RuleError, quoted
+from reanalogy.rules.likelihood import log_likelihood
 from reanalogy.rules.matcher import Matcher
 from reanalogy.rules.normal_form import normal_form
 from reanalogy.rules.plain import plain_spelling
@@ -77,6 +78,10 @@ class Rule:
     def matches_prefix(self, text: str) -> bool:
         """Whether the start of the text matches, as with `re.match`."""
         return self._matcher.matches(text, whole=False)
+
+    def log_likelihood(self, facts: Iterable[str]) -> float:
+        """Roughly, the log of the chance that draws would be these facts: how tightly it fits."""
+        return log_likelihood(self._matcher.tree, facts)
 
     @cached_property
     def normal_form(self) -> str:

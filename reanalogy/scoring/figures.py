@@ -15,7 +15,15 @@ from reanalogy.terminal import visible
 Points = list[tuple[float, Cell]]  # each cell at its place on the x axis
 Styles = dict[str, dict[str, Any]]
 
-MARKERS = {"direct": "o", "iil": "s", "iil_model": "^", "copy": "x", "mutate": "+", "template": "d"}
+MARKERS = {
+    "direct": "o",
+    "iil": "s",
+    "iil_model": "^",
+    "iil_verified": "*",
+    "copy": "x",
+    "mutate": "+",
+    "template": "d",
+}
 BASELINE_LINES = {"copy": ":", "mutate": "--", "template": "-."}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reanalogy.errors import UserError
 from reanalogy.scoring.episodes import MAX_FACTS
 
-METHODS = ("direct", "iil", "iil_model")
+METHODS = ("direct", "iil", "iil_model", "iil_verified")
 BASELINES = ("copy", "mutate", "template")
 
 

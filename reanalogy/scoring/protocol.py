@@ -45,5 +45,8 @@ class Learner(Protocol):
     def answer(self, prompts: Sequence[Prompt]) -> list[list[Reply]]:
         """A reply to each request of each prompt."""
 
+    def induce(self, shown: Sequence[tuple[str, ...]], seeds: Sequence[int]) -> list[Reply]:
+        """For `iil_verified`: a rule that matches all the facts shown, and a new fact."""
+
     def bits(self, shown: Sequence[Sequence[str]], facts: Sequence[str]) -> list[float]:
         """The loss in bits on each fact, its end included, after the facts shown before it."""

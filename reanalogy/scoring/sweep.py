@@ -10,7 +10,7 @@ from reanalogy.errors import UserError
 from reanalogy.scoring.episodes import Episode
 from reanalogy.scoring.grid import METHODS, Grid
 from reanalogy.scoring.metrics import Sample, bits_per_byte
-from reanalogy.scoring.protocol import Goal, Learner, Prompt
+from reanalogy.scoring.protocol import Goal, Learner, Prompt, Reply
 from reanalogy.scoring.trial import Trial
 
 BASELINE_MODEL = "baseline"
@@ -49,21 +49,19 @@ def _run_baselines(trials: Sequence[Trial]) -> Iterator[Sample]:
 
 
 def _run_learner(learner: Learner, trials: Sequence[Trial], grid: Grid) -> Iterator[Sample]:
-    goals = _goals(learner, grid)
-    if not goals:
+    methods = [m for m in METHODS if m in grid.methods and (learner.dialect or m == "direct")]
+    if not methods:
         return
-    wanted = [(goal, top_k) for goal in dict.fromkeys(goals.values()) for top_k in grid.top_k]
-    prompts = [
-        Prompt(trial.shown, tuple(trial.request(goal, top_k) for goal, top_k in wanted))
-        for trial in trials
-    ]
-    answers = learner.answer(prompts)
+    answers = _sampled(learner, trials, methods, grid.top_k)
+    if "iil_verified" in methods:  # it samples no tokens, so one reply serves every top-k
+        induced = learner.induce([t.shown for t in trials], [t.seed("verified") for t in trials])
+        for replies, reply in zip(answers, induced, strict=True):
+            replies |= {("iil_verified", top_k): reply for top_k in grid.top_k}
     losses = learner.bits([t.shown for t in trials], [t.episode.held_out for t in trials])
-    for trial, answer, bits in zip(trials, answers, losses, strict=True):
-        replies = dict(zip(wanted, answer, strict=True))
-        for method, goal in goals.items():
+    for trial, replies, bits in zip(trials, answers, losses, strict=True):
+        for method in methods:
             for top_k in grid.top_k:
-                reply = replies[goal, top_k]
+                reply = replies[method, top_k]
                 sample = trial.judge(
                     learner.name, method, top_k, reply, learner.dialect or "python"
                 )
@@ -71,10 +69,19 @@ def _run_learner(learner: Learner, trials: Sequence[Trial], grid: Grid) -> Itera
                 yield sample
 
 
-def _goals(learner: Learner, grid: Grid) -> dict[str, Goal]:
-    """What to ask the learner for, for each method that it can run."""
-    goals: dict[str, Goal] = {"direct": "fact"}
-    if learner.dialect is not None:
-        goals["iil"] = "rule_then_fact" if "iil_model" in grid.methods else "rule"
-        goals["iil_model"] = "rule_then_fact"
-    return {method: goals[method] for method in METHODS if method in goals.keys() & grid.methods}
+def _sampled(
+    learner: Learner, trials: Sequence[Trial], methods: Sequence[str], top_ks: Sequence[int]
+) -> list[dict[tuple[str, int], Reply]]:
+    """Each trial's replies by method and top-k. `iil` and `iil_model` share one."""
+    inferring: Goal = "rule_then_fact" if "iil_model" in methods else "rule"
+    known: dict[str, Goal] = {"direct": "fact", "iil": inferring, "iil_model": inferring}
+    goals = {method: known[method] for method in methods if method in known}
+    wanted = [(goal, top_k) for goal in dict.fromkeys(goals.values()) for top_k in top_ks]
+    prompts = [
+        Prompt(trial.shown, tuple(trial.request(goal, top_k) for goal, top_k in wanted))
+        for trial in trials
+    ]
+    return [
+        {(m, k): answer[wanted.index((goal, k))] for m, goal in goals.items() for k in top_ks}
+        for answer in (learner.answer(prompts) if wanted else [[] for _ in trials])
+    ]

@@ -12,14 +12,17 @@ import torch
 from transformers import PreTrainedModel
 
 from reanalogy.errors import UserError
-from reanalogy.files import replacing
-from reanalogy.models.backbones import backbone_from
+from reanalogy.files import replacing, write_text
+from reanalogy.models.backbones import backbone_from, read_backbone
 from reanalogy.rules import Dialect
 
 FORMAT_VERSION = 1
 
 LAST = Path("checkpoints/last.ckpt")
 BEST = Path("checkpoints/best.ckpt")
+ORIGIN = "reanalogy.json"  # in an exported folder
+
+_ORIGIN_FIELDS = ("run_id", "global_step", "config", "corpus_fingerprint", "dialect")
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,21 @@ class Checkpoint:
                 "put that right and launch again with the same run_dir."
             ) from error
 
+    def export(self, folder: Path) -> None:
+        """For plain `transformers`, with enough beside it to be evaluated, but not resumed."""
+        from reanalogy.models.export import export
+
+        export(self.backbone(), folder)
+        origin = {name: getattr(self, name) for name in _ORIGIN_FIELDS}
+        origin["config"] = {k: v for k, v in self.config.items() if k not in ("run_dir", "logger")}
+        text = json.dumps({"format_version": FORMAT_VERSION, **origin}, indent=2)
+        write_text(folder / ORIGIN, text + "\n")
+
     @classmethod
     def read(cls, path: Path) -> Self:
+        """From a .ckpt file, or an exported folder."""
         try:
-            with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-                contents = torch.load(file, map_location="cpu", weights_only=True)
+            contents = _exported(path) if path.is_dir() else _saved(path)
             if (version := contents.pop("format_version")) <= FORMAT_VERSION:
                 return cls(**contents)
         except (PermissionError, FileNotFoundError):
@@ -75,14 +88,29 @@ class Checkpoint:
         return backbone
 
 
+def _saved(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        return torch.load(file, map_location="cpu", weights_only=True)
+
+
+def _exported(folder: Path) -> dict[str, Any]:
+    backbone = read_backbone(folder)
+    return json.loads((folder / ORIGIN).read_bytes()) | {
+        "backbone_config": plain_config(backbone),
+        "state_dict": backbone.state_dict(),
+        "optimizer_state": {},
+        "val_losses": {},
+    }
+
+
 def plain_config(backbone: PreTrainedModel) -> dict[str, Any]:
     return json.loads(backbone.config.to_json_string(use_diff=False))
 
 
 def find_checkpoint(given: str | Path) -> Path:
-    """The file itself, or the latest checkpoint of a run folder."""
+    """The file or exported folder itself, or the latest checkpoint of a run folder."""
     path = Path(given).expanduser()
-    if path.is_file():
+    if path.is_file() or (path / ORIGIN).is_file():
         return path
     for candidate in (path / LAST, path / LAST.name):
         if candidate.is_file():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.errors import UserError
+from reanalogy.models import shipped
 from reanalogy.models.learner import ByteLearner
 from reanalogy.rules import Rule
 from reanalogy.scoring import METHODS, Episode, Grid, Results, Sample, make_episodes, sweep
@@ -45,10 +46,7 @@ class Candidate:
 
 def read_candidates(settings: EvaluateSettings) -> list[Candidate]:
     if not settings.checkpoint and set(settings.methods) & set(METHODS):
-        raise UserError(
-            "Give checkpoint=DIR, the folder of a training run. "
-            "To score the baselines alone, set methods=[template] and data=NAME."
-        )
+        return [Candidate("shipped", shipped.FOLDER, Checkpoint.read(shipped.FOLDER))]
     paths = list(dict.fromkeys(map(find_checkpoint, settings.checkpoint or ())))
     checkpoints = [Checkpoint.read(path) for path in paths]
     kinds = [checkpoint.config["model"]["name"] for checkpoint in checkpoints]
@@ -102,7 +100,9 @@ def _episodes(
         corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
     elif data.path or data.dialect:
         raise UserError("data.path and data.dialect need a corpus too, as in data=file.")
-    elif candidates and candidates[0].training_corpus:
+    elif not settings.checkpoint:
+        corpus = load_corpus("local")
+    elif candidates[0].training_corpus:
         corpus = candidates[0].training_corpus
     else:
         raise UserError("There is no training corpus to evaluate on. Name one, as in data=pypi.")
@@ -121,9 +121,15 @@ def _episodes(
         "fingerprint": corpus.fingerprint,
         "split": settings.split,
         "seed": str(settings.seed),
-        "checkpoints": ", ".join(str(candidate.path) for candidate in candidates),
+        "checkpoints": ", ".join(map(_origin, candidates)),
     }
     return about, episodes
+
+
+def _origin(candidate: Candidate) -> str:
+    """A later release may ship other weights, so these are known by their run."""
+    is_shipped = candidate.path == shipped.FOLDER
+    return f"shipped {candidate.checkpoint.run_id}" if is_shipped else str(candidate.path)
 
 
 def unseen_patterns(
@@ -134,6 +140,8 @@ def unseen_patterns(
     A normal form has the same split everywhere, so outside `train` only the text can recur, read
     in another dialect.
     """
+    if split != "train" and corpus.dialect == candidate.checkpoint.dialect:
+        return patterns
     own = candidate.training_corpus
     if own is None:
         notice(f"{candidate.name}'s corpus is gone, so its rules can't be left out by text.")

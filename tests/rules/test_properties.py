@@ -78,3 +78,13 @@ def test_any_text_gives_facts_or_a_rule_error(pattern, dialect):
     with suppress(RuleError):
         rule = Rule(pattern, dialect)
         assert all(map(rule.matches, rule.sample(3, seed=0)))
+
+
+@settings(max_examples=300)
+@given(patterns)
+def test_the_plain_spelling_means_the_same_but_for_assertions(pattern):
+    matches, rule = language(pattern), Rule(pattern)
+    assume(rule.plain_spelling is not None)
+    assert set(matches) <= set(language(rule.plain_spelling))
+    if not rule.features & {"anchor", "lookaround", "atomic"}:
+        assert matches == language(rule.plain_spelling)

@@ -1,3 +1,4 @@
+import math
 import os
 import pickle
 import string
@@ -155,3 +156,16 @@ def test_sample_command(capsys):
     with pytest.raises(SystemExit, match="1"):
         main(["sample", "("])
     assert "not a valid rule" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("pattern", ["[ab]?c{1,3}", "(a|ab)(b|c)?", "(x[12]?){2}", "a*"])
+def test_the_likelihood_is_the_share_of_draws(pattern):
+    rule = Rule(pattern)
+    for fact, count in Counter(rule.sample(20_000, seed=0)).items():
+        assert math.exp(rule.log_likelihood([fact])) == pytest.approx(count / 20_000, abs=0.01)
+
+
+def test_the_plain_spelling():
+    assert Rule(r"^(?P<id>[0-9][0-9]*?)\-x\b$").plain_spelling == r"\d+-x"
+    assert Rule("a|[_a-zA-Z0-9.]").plain_spelling == r"(a|[\w.])"
+    assert Rule(r"(a)\1").plain_spelling is None

@@ -35,6 +35,11 @@ class FakeLearner:
             None if request.goal == "rule" else fact, None if request.goal == "fact" else rule
         )
 
+    def induce(self, shown, seeds):
+        return [
+            Reply(*self.write(*case)) for case in zip(shown, map(random.Random, seeds), strict=True)
+        ]
+
     def bits(self, shown, facts):
         return [3.0 * (len(fact.encode()) + 1) for fact in facts]
 

@@ -25,12 +25,17 @@ def run_on_digits(learner, episodes):
 
 def test_each_method_takes_its_fact_from_the_right_place(learner, episodes):
     samples = run_on_digits(learner(lambda facts, rng: (facts[0], "[0-9]{20}")), episodes)
-    direct, iil, iil_model = (samples[method] for method in METHODS)
+    direct, iil, iil_model, verified = (samples[method] for method in METHODS)
     assert (direct.fact, direct.inferred_rule) == (direct.facts[0], None)
     assert "rule_score" not in direct.scores
     assert re.fullmatch(iil.inferred_rule, iil.fact)
     assert (iil_model.fact, iil_model.inferred_rule) == (direct.facts[0], "[0-9]{20}")
-    assert [sample.verdict for sample in samples.values()] == ["repeated", "novel", "repeated"]
+    assert (verified.fact, verified.inferred_rule) == (direct.facts[0], "[0-9]{20}")
+    assert [sample.verdict for sample in (direct, iil, iil_model)] == [
+        "repeated",
+        "novel",
+        "repeated",
+    ]
     assert {sample.scores["bits_per_byte"] for sample in samples.values()} == {3}
 
 

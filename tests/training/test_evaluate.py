@@ -6,6 +6,8 @@ from statistics import fmean
 import pytest
 import torch
 
+from reanalogy.cli.main import main
+
 SMALL = ("top_k=[2,18]", "n_facts=[2,5]")
 
 
@@ -33,10 +35,12 @@ def test_the_model_learns(lab, trained, tmp_path):
 
 
 def test_results_can_be_recounted_from_the_samples(lab, trained, tmp_path, capsys):
-    lab.evaluate(tmp_path, f"checkpoint={trained}", "methods=[direct,iil,iil_model]", *SMALL)
+    lab.evaluate(
+        tmp_path, f"checkpoint={trained}", "methods=[direct,iil,iil_model,iil_verified]", *SMALL
+    )
     assert "fact_score / novel_fact_score" in capsys.readouterr().out
     samples, keys = lab.lines(tmp_path / "samples.jsonl"), ("model", "method", "top_k", "n_facts")
-    assert len(rows(tmp_path)) == 3 * 2 * 2 + 3 * 2
+    assert len(rows(tmp_path)) == 4 * 2 * 2 + 3 * 2
     for row in rows(tmp_path):
         cell = [s for s in samples if all(str(s[key]) == row[key] for key in keys)]
         true = [s["fact"] is not None and bool(re.fullmatch(s["rule"], s["fact"])) for s in cell]
@@ -89,6 +93,20 @@ def test_baselines_need_no_checkpoint(lab, tmp_path):
     assert {row["method"] for row in rows(tmp_path)} == {"copy", "mutate", "template"}
 
 
+def test_without_a_checkpoint_the_shipped_model_runs(lab, tmp_path):
+    lab.evaluate(tmp_path, "data=file", f"data.path={lab.rules}", "n_rules=2", *SMALL)
+    assert {row["model"] for row in rows(tmp_path)} == {"shipped", "baseline"}
+
+
+def test_an_export_scores_as_its_checkpoint_does(lab, trained, tmp_path):
+    main(["export", str(trained), "-o", str(tmp_path / "export")])
+    first, second = (
+        lab.evaluate(tmp_path / f"out{n}", f"checkpoint={given}", "n_rules=2", *SMALL)
+        for n, given in enumerate([trained, tmp_path / "export"])
+    )
+    assert outputs(lab, first) == outputs(lab, second)
+
+
 def test_earlier_results_are_never_overwritten(lab, trained, tmp_path, refused):
     given = (f"checkpoint={trained}", "n_rules=1", *SMALL)
     before = rows(lab.evaluate(tmp_path, *given))
@@ -111,7 +129,6 @@ def test_bad_checkpoints(lab, trained, tmp_path, refused):
     torch.save({"format_version": 1, "run_id": Trap(tmp_path / "ran")}, tmp_path / "code.ckpt")
     torch.save(lab.checkpoint(trained) | {"format_version": 99}, tmp_path / "newer.ckpt")
     for given, named in {
-        "null": "checkpoint=DIR",
         tmp_path / "missing": "doesn't exist",
         tmp_path: "holds no",
         tmp_path / "cut.ckpt": "cut short",

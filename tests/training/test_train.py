@@ -158,7 +158,7 @@ def test_a_run_in_format_1_resumes_and_evaluates(lab, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
 def test_a_compiled_run_matches_and_can_be_evaluated(lab, tmp_path):
-    recipe = (*DROPOUT, "backbone.dropout=0", "trainer.val_rules=2")
+    recipe = ("trainer.val_rules=2",)
     compiled = lab.train(tmp_path / "compiled", *recipe, "trainer.compile=true")
     plain = lab.train(tmp_path / "plain", *recipe)
     assert lab.curve(compiled) == pytest.approx(lab.curve(plain), abs=1e-4)

@@ -1,0 +1,1 @@
+"""Verified induction: a model proposes rules, and the facts decide among them."""

@@ -1,0 +1,99 @@
+import io
+import json
+import re
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reanalogy import RuleError, infer
+from reanalogy.cli.main import main
+
+DATES = ["2024-01-05", "1999-12-31", "2007-06-18"]
+
+
+def assert_sound(facts, counterexamples=()):
+    rules = infer(facts, counterexamples=counterexamples)
+    assert rules
+    for rule in rules:
+        assert all(re.fullmatch(rule.pattern, text) for text in [*facts, *rule.examples])
+        assert not any(re.fullmatch(rule.pattern, text) for text in counterexamples)
+        assert not set(rule.examples) & set(facts)
+    return rules[0].pattern
+
+
+@pytest.mark.parametrize(
+    ("facts", "alike", "malformed"),
+    [
+        (DATES, "2031-11-09", "2031-11-9x"),
+        (["2024-01-05", "2024-01-07"], "1999-12-31", "99-12-31"),
+        (["INV-2024-001"], "INV-2023-947", "INV-2023"),
+        (["alice@example.com", "bob@test.org"], "dave@mail.net", "dave.mail.net"),
+        (["José García", "Zoë Müller"], "Åsa Öst", "Åsa"),
+        ([f"{'long line ' * 9}{n} ms" for n in (7, 120)], f"{'long line ' * 9}45 ms", "45 ms"),
+    ],
+)
+def test_the_first_rule_is_of_the_right_kind(facts, alike, malformed):
+    best = assert_sound(facts)
+    assert re.fullmatch(best, alike)
+    assert not re.fullmatch(best, malformed)
+
+
+def test_examples_beyond_the_prompt_count_too():
+    assert_sound([*(f"id-{n}" for n in range(3000)), "id-7 (old)", "ID-"])
+
+
+def test_a_counterexample_changes_the_rule_or_is_ruled_out_by_name():
+    assert "?!" not in assert_sound(["2024-01-05", "2024-03-17"], ["1999-01-05"])
+    assert_sound([str(n) for n in range(10, 99) if n != 42], ["42"])
+
+
+@settings(max_examples=25)
+@given(st.lists(st.text("aB1 -.(\\\n\0é٣|", max_size=9), min_size=1, max_size=5, unique=True))
+def test_any_strings_get_a_sound_rule(strings):
+    assert_sound(strings[::2], strings[1::2])
+
+
+@pytest.mark.parametrize(
+    ("facts", "more", "message"),
+    [
+        ([], {}, "no examples"),
+        ("abc", {}, "list of strings"),
+        ([1], {}, "must be strings"),
+        (["a", "b"], {"counterexamples": ["b"]}, "'b' is both"),
+        (["a" * 1001], {}, "over 1,000"),
+        (["\udcff"], {}, "valid Unicode"),
+        (["a"], {"n": 0}, "at least 1"),
+    ],
+)
+def test_bad_input(facts, more, message):
+    with pytest.raises(RuleError, match=message):
+        infer(facts, **more)
+
+
+def test_arguments_a_file_a_pipe_and_a_batch_agree(tmp_path, monkeypatch, capsys):
+    def printed(*arguments):
+        main(["infer", *map(str, arguments)])
+        return capsys.readouterr().out
+
+    expected = printed(DATES[0], "--not", "x", *DATES[1:], "--json")
+    (tmp_path / "dates.txt").write_text("\r\n".join(DATES) + "\r\n\r\n", "utf-16")
+    assert printed("--file", tmp_path / "dates.txt", "--json") == expected
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(DATES).encode())))
+    assert printed("--json") == expected
+    (tmp_path / "sets.jsonl").write_text(f"{json.dumps({'facts': DATES})}\n\n" * 2)
+    assert printed("--batch", tmp_path / "sets.jsonl") == expected * 2
+    assert printed(*DATES).splitlines()[0] == json.loads(expected)["rules"][0]["pattern"]
+    assert "\x1b" not in printed("\x1b[2J1", "\x1b[2J2")
+
+
+def test_a_bad_batch_is_refused_before_any_work(tmp_path, refused, capsys):
+    for line in (
+        '{"facts": "a"}',
+        '{"fact": ["a"]}',
+        "[" * 100_000,
+        '{"facts": ["a"], "not": ["a"]}',
+    ):
+        (tmp_path / "sets.jsonl").write_text(f'{{"facts": ["a"]}}\n{line}')
+        assert "line 2" in refused(main, ["infer", "--batch", str(tmp_path / "sets.jsonl")])
