@@ -9,7 +9,7 @@ from pathlib import Path
 from reanalogy.errors import UserError
 from reanalogy.files import decode_text
 from reanalogy.inference import Examples, InferredRule, checked, infer_each
-from reanalogy.terminal import visible
+from reanalogy.terminal import notice, visible
 
 _MOST_BYTES = 100_000_000
 _SETS_AT_A_TIME = 48
@@ -47,9 +47,10 @@ def run(args: argparse.Namespace) -> None:
 def _facts(args: argparse.Namespace) -> list[str]:
     piped = not args.facts and sys.stdin and not sys.stdin.isatty()
     source = args.file or ("-" if piped else None)
-    return (
-        [*args.facts, *(line for line in _lines(source) if line.strip())] if source else args.facts
-    )
+    lines = [line for line in _lines(source) if line.strip()] if source else []
+    if padded := sum(line != line.strip() for line in lines):
+        notice(f"Lines with spaces at an end, which count as part of the example: {padded:,}.")
+    return [*args.facts, *lines]
 
 
 def _batch(source: str) -> list[Examples]:
