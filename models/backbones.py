@@ -85,7 +85,7 @@ def compile_blocks(backbone: PreTrainedModel) -> None:
         if type(module).__name__ in (backbone._no_split_modules or ()):
             module.compile(dynamic=True)
         elif isinstance(module, Lfm2ShortConv):
-            module.forward = MethodType(_convolve_by_shifts, module)  # type: ignore[method-assign]
+            module.forward = MethodType(_convolve_by_shifts, module)
 
 
 def _convolve_by_shifts(block: Lfm2ShortConv, hidden_states: torch.Tensor, **more: Any) -> Any:

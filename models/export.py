@@ -1,5 +1,6 @@
 """A model as a folder that plain `transformers` loads: safetensors, config and tokenizer."""
 
+import shutil
 from pathlib import Path
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
@@ -22,6 +23,8 @@ def export(backbone: PreTrainedModel, folder: Path) -> None:
         max_new_tokens=MAX_LENGTH + 1,
     )
     backbone.save_pretrained(folder)
+    for weights in folder.glob("*.safetensors"):  # which only their owner could read
+        shutil.copymode(folder / "config.json", weights)
     _tokenizer().save_pretrained(folder)
 
 

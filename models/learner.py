@@ -10,7 +10,8 @@ from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import encode_prompt
 from reanalogy.models.decoding import UNWRITABLE, continue_prompts, padded
-from reanalogy.models.induction.choosing import agreed_fact, beliefs, ranked
+from reanalogy.models.induction.choosing import beliefs, ranked
+from reanalogy.models.induction.drawing import agreed_fact
 from reanalogy.models.induction.verifying import Evidence, survivors
 from reanalogy.rules import Dialect
 from reanalogy.scoring.protocol import Prompt, Reply
@@ -26,13 +27,12 @@ class ByteLearner:
         return continue_prompts(self.backbone, prompts)
 
     def induce(self, shown: Sequence[tuple[str, ...]], seeds: Sequence[int]) -> list[Reply]:
-        found = survivors(self.backbone, self.dialect or "python", list(map(Evidence, shown)))
-        return [
-            Reply(agreed_fact(believed, facts, Random(seed)), ranked(believed, facts)[0].pattern)
-            if believed
-            else Reply()
-            for believed, facts, seed in zip(map(beliefs, found), shown, seeds, strict=True)
-        ]
+        replies = []
+        each = survivors(self.backbone, self.dialect or "python", list(map(Evidence, shown)))
+        for found, facts, seed in zip(each, shown, seeds, strict=True):
+            best = ranked(beliefs(found), facts)[0].pattern if found else None
+            replies.append(Reply(agreed_fact(found, facts, Random(seed)), best))
+        return replies
 
     @torch.no_grad()
     def bits(self, shown: Sequence[Sequence[str]], facts: Sequence[str]) -> list[float]:

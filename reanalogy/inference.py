@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from reanalogy.rules import MAX_LENGTH, Rule, RuleError
 from reanalogy.rules.errors import quoted
 
+__all__ = ["InferredRule", "infer"]
+
 MAX_STRINGS = 100_000
 MAX_STRING_LENGTH = 1_000
 _N_EXAMPLES = 3
@@ -28,8 +30,8 @@ def infer(
 
 
 def infer_each(sets: Sequence[Examples], n: int) -> list[list[InferredRule]]:
-    if n < 1:
-        raise RuleError(f"Can't give {n} rules. Ask for at least 1.")
+    if not isinstance(n, int) or n < 1:
+        raise RuleError(f"Can't give {n!r} rules. Ask for at least 1.")
     from reanalogy.models.induction.inferring import infer_rules
     from reanalogy.models.shipped import shipped_backbone
 

@@ -47,6 +47,7 @@ def test_examples_beyond_the_prompt_count_too():
 def test_a_counterexample_changes_the_rule_or_is_ruled_out_by_name():
     assert "?!" not in assert_sound(["2024-01-05", "2024-03-17"], ["1999-01-05"])
     assert_sound([str(n) for n in range(10, 99) if n != 42], ["42"])
+    assert_sound(["90210", "10001", "60614"], [f"{n:05}" for n in range(0, 99_999, 23)])
 
 
 @settings(max_examples=25)
@@ -77,7 +78,7 @@ def test_arguments_a_file_a_pipe_and_a_batch_agree(tmp_path, monkeypatch, capsys
         main(["infer", *map(str, arguments)])
         return capsys.readouterr().out
 
-    expected = printed(DATES[0], "--not", "x", *DATES[1:], "--json")
+    expected = printed(*DATES, "--not", "x", "--json")
     (tmp_path / "dates.txt").write_text("\r\n".join(DATES) + "\r\n\r\n", "utf-16")
     assert printed("--file", tmp_path / "dates.txt", "--json") == expected
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(DATES).encode())))
@@ -85,6 +86,7 @@ def test_arguments_a_file_a_pipe_and_a_batch_agree(tmp_path, monkeypatch, capsys
     (tmp_path / "sets.jsonl").write_text(f"{json.dumps({'facts': DATES})}\n\n" * 2)
     assert printed("--batch", tmp_path / "sets.jsonl") == expected * 2
     assert printed(*DATES).splitlines()[0] == json.loads(expected)["rules"][0]["pattern"]
+    assert printed("a1 ", "a22 ").splitlines()[0].endswith(r"\x20")
     assert "\x1b" not in printed("\x1b[2J1", "\x1b[2J2")
 
 

@@ -1,29 +1,26 @@
-"""Choosing among the rules that survive, and a new fact on which they agree."""
+"""Choosing among the rules that survive."""
 
 import math
 from collections.abc import Sequence
 from random import Random
 
-from reanalogy.models.induction.verifying import Survivor, fits
+from reanalogy.models.induction.verifying import Survivor
 from reanalogy.rules import Rule, distinct_facts
 from reanalogy.scoring import Episode
 from reanalogy.scoring.metrics import score_rule
 
 # The model has seen some of the facts, so the likelihood in full would count them twice.
-TIGHTNESS = 0.5
-TEMPERATURE = 1.5
+_TIGHTNESS = 0.5
+_TEMPERATURE = 1.5
 _VOTERS = 8
-_DRAWS = 6  # from each voter
 
 Beliefs = dict[Rule, float]  # weights that add up to 1, largest first
 
 
-def beliefs(
-    found: Sequence[Survivor], tightness: float = TIGHTNESS, temperature: float = TEMPERATURE
-) -> Beliefs:
+def beliefs(found: Sequence[Survivor], tightness: float = _TIGHTNESS) -> Beliefs:
     scores = {s.rule: s.log_probability + tightness * s.log_likelihood for s in found}
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:_VOTERS]
-    weights = {rule: math.exp((scores[rule] - scores[best[0]]) / temperature) for rule in best}
+    weights = {rule: math.exp((scores[rule] - scores[best[0]]) / _TEMPERATURE) for rule in best}
     return {rule: weight / sum(weights.values()) for rule, weight in weights.items()}
 
 
@@ -36,15 +33,3 @@ def ranked(believed: Beliefs, facts: tuple[str, ...]) -> list[Rule]:
             for rule in believed:
                 expected[rule] += weight * score_rule(rule, episode, ())["rule_score"]
     return sorted(expected, key=expected.__getitem__, reverse=True)
-
-
-def agreed_fact(believed: Beliefs, facts: tuple[str, ...], rng: Random) -> str | None:
-    """The new draw that most rules accept. Even an unlikely rule has a small say."""
-    draws = [d for rule in believed for d in distinct_facts(rule, _DRAWS, rng, exclude=facts)]
-    return max(
-        draws,
-        key=lambda draw: sum(
-            weight + 0.01 for rule, weight in believed.items() if fits(rule, [draw])
-        ),
-        default=None,
-    )

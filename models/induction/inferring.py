@@ -11,14 +11,12 @@ from reanalogy.inference import Examples
 from reanalogy.models.induction.choosing import beliefs, ranked
 from reanalogy.models.induction.disguise import disguised, look_drawn
 from reanalogy.models.induction.verifying import Evidence, Survivor, fits, survivors
-from reanalogy.rules import Rule, RuleError, python_syntax
-from reanalogy.rules.backtracking import safe_length
+from reanalogy.rules import Rule, RuleError
 from reanalogy.rules.plain import literal
 from reanalogy.scoring import template
 
 _MOST_STUDIED = 24  # the other examples only check the result
 _LEAST_BELIEF = 1e-9
-_SAFE_LENGTH = 20  # a rule that `re` can't be trusted with on so short a text is exponential
 
 
 def infer_rules(backbone: PreTrainedModel, sets: Sequence[Examples]) -> list[list[Rule]]:
@@ -55,20 +53,10 @@ def _as_people_mean_them(examples: tuple[str, ...]) -> Evidence:
 def _sound(
     found: Sequence[Survivor], examples: tuple[str, ...], unwanted: Sequence[str]
 ) -> list[Rule]:
-    kept = [
-        survivor
-        for survivor in found
-        if (not survivor.proposed or _is_quick(survivor.rule))
-        and fits(survivor.rule, examples, unwanted)
-    ]
-    believed = beliefs(kept)
+    believed = beliefs([one for one in found if fits(one.rule, examples, unwanted)])
     # Agreement hedges, with optional parts that no example shows. People would rather it didn't.
     order = ranked(believed, examples) if look_drawn(_varied(examples)) else believed
     return [rule for rule in order if believed[rule] > _LEAST_BELIEF]
-
-
-def _is_quick(rule: Rule) -> bool:
-    return safe_length(python_syntax.parse(rule.pattern)[0]) >= _SAFE_LENGTH
 
 
 def _patched(found: Sequence[Survivor], examples: tuple[str, ...], unwanted: Sequence[str]) -> Rule:
@@ -80,4 +68,6 @@ def _patched(found: Sequence[Survivor], examples: tuple[str, ...], unwanted: Seq
             rule = Rule(rf"(?!(?:{named})\Z){rule.pattern}")
         if fits(rule, examples, unwanted):
             return rule
+    with suppress(RuleError):  # too many to name, so the examples are named instead
+        return Rule(f"({'|'.join(map(literal, examples))})")
     raise RuleError("Found no rule of a usable size for these strings. Give fewer or shorter ones.")

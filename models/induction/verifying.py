@@ -9,7 +9,8 @@ from transformers import PreTrainedModel
 
 from reanalogy.models.induction.drafts import Places
 from reanalogy.models.induction.proposing import log_probabilities, propose
-from reanalogy.rules import MAX_LENGTH, Dialect, Rule, RuleError
+from reanalogy.rules import MAX_LENGTH, Dialect, Rule, RuleError, python_syntax
+from reanalogy.rules.backtracking import safe_length
 from reanalogy.scoring import template
 
 # Every beam carries its prompt, so a long one is slow. The facts beyond it still prune and verify.
@@ -67,7 +68,8 @@ def _survivors(
     in_python = dialect == "python"
     prompts = [evidence.prompt for evidence in batch]
     drafts = [Places(e.facts).blank() if prune and in_python else None for e in batch]
-    proposals = propose(backbone, prompts, drafts)
+    found = propose(backbone, prompts, drafts)
+    proposals = [rules if prompt else {} for rules, prompt in zip(found, prompts, strict=True)]
     templates = [_plain_template(evidence.facts) for evidence in batch]
     of_templates = log_probabilities(backbone, prompts, [t[: 4 * MAX_LENGTH] for t in templates])
     for index, evidence in enumerate(batch):
@@ -76,11 +78,18 @@ def _survivors(
         for pattern, belief in sorted((fallback | proposals[index]).items(), key=lambda p: -p[1]):
             with suppress(RuleError):
                 rule = Rule(pattern, dialect)
-                if rule.normal_form not in kept and fits(rule, evidence.facts):
+                proposed = pattern in proposals[index]
+                if rule.normal_form in kept or (pattern not in fallback and _is_exponential(rule)):
+                    continue
+                if fits(rule, evidence.facts):
                     tightness = rule.log_likelihood(evidence.draws)
-                    proposed = pattern in proposals[index]
                     kept[rule.normal_form] = Survivor(rule, belief, tightness, proposed)
         yield list(kept.values())
+
+
+def _is_exponential(rule: Rule) -> bool:
+    """Such a rule would be slow to judge, and a trap for whoever used it."""
+    return rule.dialect == "python" and safe_length(python_syntax.parse(rule.pattern)[0]) < 24
 
 
 def _plain_template(facts: Sequence[str]) -> str:

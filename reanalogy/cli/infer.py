@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -70,7 +71,10 @@ def _batch(source: str) -> list[Examples]:
 def _examples_in(line: str) -> Examples:
     try:
         entry = json.loads(line)
-        facts, counterexamples = entry["facts"], entry.get("not") or []
+        facts, counterexamples = (
+            entry["facts"],
+            entry.get("not") or entry.get("counterexamples") or [],
+        )
     except (ValueError, KeyError, TypeError, RecursionError):
         raise UserError(
             'Each line must be a JSON object such as {"facts": ["a1", "b2"]}.'
@@ -79,7 +83,7 @@ def _examples_in(line: str) -> Examples:
 
 
 def _lines(source: str) -> list[str]:
-    path = Path("the pipe" if source == "-" else source).expanduser()
+    path = Path("the pipe" if source == "-" else source)
     with sys.stdin.buffer if source == "-" else path.open("rb") as file:
         content = file.read(_MOST_BYTES + 1)
     if len(content) > _MOST_BYTES:
@@ -95,5 +99,7 @@ def _as_text(rules: list[InferredRule]) -> str:
     """A pattern takes a line of its own, so that `| head -1` is the best one."""
     lines = []
     for rule in rules:
-        lines += [visible(rule.pattern), *(f"    {visible(text)}" for text in rule.examples)]
+        # A space at an end, or an empty pattern, couldn't be seen.
+        shown = re.sub(r"^ |(?<!\\) $", r"\\x20", visible(rule.pattern)) or "(?:)"
+        lines += [shown, *(f"    {visible(text)}" for text in rule.examples)]
     return "\n".join(lines)

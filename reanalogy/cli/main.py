@@ -41,9 +41,7 @@ def main(argv: list[str] | None = None) -> None:
         else:
             parser = argparse.ArgumentParser(prog=f"reanalogy {name}", description=command.__doc__)
             command.add_arguments(parser)
-            # Options may stand among the other arguments; that parser mishandles `--`.
-            parse = parser.parse_args if "--" in argv else parser.parse_intermixed_args
-            command.run(parse(argv[1:]))
+            command.run(parser.parse_args(argv[1:]))
 
 
 @contextmanager

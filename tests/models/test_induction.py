@@ -7,9 +7,10 @@ from random import Random
 import pytest
 
 from reanalogy import Rule
-from reanalogy.models.induction.choosing import agreed_fact, beliefs, ranked
+from reanalogy.models.induction.choosing import beliefs, ranked
 from reanalogy.models.induction.disguise import disguised, look_drawn
 from reanalogy.models.induction.drafts import Places
+from reanalogy.models.induction.drawing import agreed_fact
 from reanalogy.models.induction.proposing import log_probabilities, propose
 from reanalogy.models.induction.verifying import Survivor
 from reanalogy.models.learner import ByteLearner
@@ -69,7 +70,7 @@ def test_the_tighter_of_two_equally_likely_rules_wins():
 def test_agreement_favours_what_the_rules_have_in_common():
     believed = {Rule(r"[0-4]{3}"): 0.4, Rule(r"\d{3}"): 0.3, Rule(r"[3-9]{3}"): 0.3}
     assert ranked(believed, ("333",))[0].pattern == r"\d{3}"
-    narrow = {Rule("[a-c]"): 0.5, Rule("[b-e]"): 0.5}
+    narrow = [Survivor(Rule(pattern), 0, 0, True) for pattern in ("[a-c]", "[b-e]")]
     assert agreed_fact(narrow, ("b",), Random(0)) == "c"
 
 
