@@ -147,6 +147,8 @@ def test_only_the_papers_preset_asks_differently_in_swapped_notation():
         ("分析如上。结论：yes（可以推导出）", True),
         ("结论：不能。", False),
         ("是", True),
+        ("The grammar does not derive the string.", False),
+        ("So the string can be derived.", True),
         ("是的，可以。", True),
         ("所以该文法不能生成这个字符串。", False),
         ("Yes we can derive it.", True),

@@ -228,6 +228,7 @@ def test_faithfully_executing_a_wrong_solver_agrees_but_is_wrong(bubblewrap):
         ("arithmetic_base16", r"\boxed{\mathrm{1A}_{\text{16}}}", "1A"),
         ("arithmetic_base16", r"\boxed{(1A)_{16}}", "1A"),
         ("arithmetic_base16", r"\boxed{1A₁₆}", "1A"),
+        ("arithmetic_base10", "44 + 33 = 77\n\nThe answer is: 77", "77"),
         ("arithmetic_base16", r"\boxed{0x1A \text{ (base 16)}}", "1A"),
         ("cipher_caesar", "<START_DECODING>\n```text\nword\n```\n</END_DECODING>", "word"),
     ],

@@ -38,6 +38,9 @@ _DECISIONS = [
         rf"{_WORD}(?![ -][a-z])|(不?能生成)",
     )
 ]
+_IN_PROSE = re.compile(
+    r"\b(?:grammar|string\S*(?: \S+)?) (?:can|does|is) ?(not|'t|n't)? (?:be )?deriv"
+)
 
 _FORM = r"[A-Za-zε][A-Za-zε ]{0,200}"
 _RULE = rf"({_FORM})-> ?({_FORM})"
@@ -59,6 +62,8 @@ def read_decision(reply: str) -> bool | None:
         if matches := list(pattern.finditer(text)):
             word = "".join(matches[-1].groups(""))
             return word.lower() in _YES
+    if said := _IN_PROSE.findall(text):
+        return not said[-1]
     return None
 
 

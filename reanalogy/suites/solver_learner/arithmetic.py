@@ -12,6 +12,7 @@ DIGITS = digits + ascii_uppercase
 SIGNATURE = "def solver(n1: str, n2: str) -> str:"
 
 _BOX = re.compile(r"\\boxed *\{((?:[^{}]|\{(?:[^{}]|\{[^{}]{0,40}\}){0,80}\}){0,200})\}")
+_STATED = re.compile(r"[Aa]nswer(?: is)?[:* ]{1,6}([0-9A-F]{1,8})\b(?! ?[+=])")
 _NAMED_BASE = re.compile(r"(?:_|[₀-₉]|(?:in )?base)[^=]*")
 _TYPESETTING = re.compile(r"\\[a-z]+|\\[,;! ]|[{}()$\s]|\b0x")
 
@@ -75,7 +76,7 @@ class Addition(CodeTask):
         return rf"\boxed{{{answer}}}"
 
     def read(self, reply: str) -> str | None:
-        boxes = _BOX.findall(reply)
+        boxes = _BOX.findall(reply) or _STATED.findall(reply)
         if not boxes:
             return None
         total = _NAMED_BASE.sub("", boxes[-1].rpartition("=")[2])
