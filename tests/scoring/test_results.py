@@ -52,7 +52,7 @@ def test_results_can_be_recounted_from_samples_with_re(folder):
         keys = (line["model"], line["method"], line["top_k"], line["n_facts"])
         cells[tuple(spreadsheet_safe(str(key)) for key in keys)].append(line)
     rows = read_rows(folder)
-    assert len(rows) == len(cells) == (3 + 1 + 3) * 4 + 3 * 2
+    assert len(rows) == len(cells) == (4 + 1 + 4) * 4 + 3 * 2
     for row in rows:
         lines = cells[row["model"], row["method"], row["top_k"], row["n_facts"]]
         written = [line for line in lines if line["fact"] is not None]
