@@ -1,6 +1,6 @@
 """What each ingredient of `iil_verified` adds to its `rule_score`, on `pypi`.
 
-    python benchmarks/ingredients.py [--split val] [--rules 500]
+    python benchmarks/ingredients.py [--split val] [--rules 150]
 
 Each line keeps the ingredients of the lines above it.
 """
@@ -48,7 +48,7 @@ def choices(sets: list[Evidence]) -> dict[str, list[Rule | None]]:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--split", default="val")
-    parser.add_argument("--rules", type=int, default=500)
+    parser.add_argument("--rules", type=int, default=150)
     args = parser.parse_args()
     patterns = load_corpus("pypi").split(args.split)
     episodes = make_episodes(patterns, "python", n_rules=args.rules, seed=0)
