@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from reanalogy import Rule, RuleError
 from reanalogy.rules import GaveUp, python_syntax
 from reanalogy.rules.automaton import Automaton
-from reanalogy.rules.threads import OutOfSteps
 
 TEXTS = ["".join(chars) for n in range(4) for chars in itertools.product("aB1-\n", repeat=n)]
 ATOMS = [*"aB1-.", "[a1]", "[^a]", r"\w", r"\W", r"\d", r"\n", "(?i:b)", ""]
@@ -63,11 +62,15 @@ def test_normal_form_matches_the_same_ascii(pattern):
 @settings(max_examples=300)
 @given(patterns, st.booleans())
 def test_automaton_agrees_with_re(pattern, whole):
+    """The patterns and texts are so small that running out of steps is a failure."""
     language(pattern)
     tree, compiled = python_syntax.parse(pattern)[0], re.compile(pattern)
     automaton, match = Automaton(tree, whole=whole), compiled.fullmatch if whole else compiled.match
-    with suppress(OutOfSteps, SystemError):
-        assert list(filter(automaton.matches, TEXTS)) == list(filter(match, TEXTS))
+    try:
+        expected = list(filter(match, TEXTS))
+    except SystemError:  # the same bug in `re`
+        assume(False)
+    assert list(filter(automaton.matches, TEXTS)) == expected
 
 
 @settings(max_examples=500)
