@@ -17,6 +17,7 @@ from reanalogy.models.decoding import UNWRITABLE, continue_prompts, padded
 from reanalogy.rules import MAX_LENGTH
 from reanalogy.scoring import make_episodes
 from reanalogy.scoring.protocol import Prompt
+from reanalogy.scoring.sweep import batches
 from reanalogy.scoring.trial import Trial
 from reanalogy.terminal import table
 from reanalogy.training.checkpoints import Checkpoint, find_checkpoint
@@ -24,14 +25,14 @@ from reanalogy.training.checkpoints import Checkpoint, find_checkpoint
 TOP_K, N_FACTS = (2, 6, 10, 14, 18), (2, 5, 8, 12)
 
 
-def batches(trials: list[Trial], size: int) -> list[list[Trial]]:
+def by_length(trials: list[Trial], size: int) -> list[list[Trial]]:
     trials = sorted(trials, key=lambda trial: -len(encode_prompt(trial.shown)))
     return [trials[start : start + size] for start in range(0, len(trials), size)]
 
 
 def ours(backbone, episodes, batch_size: int) -> None:
     wanted = [(goal, top_k) for goal in ("fact", "rule") for top_k in TOP_K]
-    for batch in batches([Trial(e, n) for e in episodes for n in N_FACTS], batch_size):
+    for batch in batches(episodes, N_FACTS, batch_size):
         prompts = [Prompt(t.shown, tuple(t.request(*want) for want in wanted)) for t in batch]
         continue_prompts(backbone, prompts)
 
@@ -39,7 +40,7 @@ def ours(backbone, episodes, batch_size: int) -> None:
 def per_cell(backbone, episodes, batch_size: int) -> None:
     cells = [(k, n, marker) for k in TOP_K for n in N_FACTS for marker in (b"", bytes([RULE]))]
     for top_k, n_facts, marker in cells:
-        for batch in batches([Trial(episode, n_facts) for episode in episodes], batch_size):
+        for batch in by_length([Trial(episode, n_facts) for episode in episodes], batch_size):
             prompts = [encode_prompt(trial.shown) + marker for trial in batch]
             tokens = padded(prompts, backbone.device, left=True)
             backbone.generate(

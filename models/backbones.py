@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
-from types import MethodType
 from typing import Any, Literal
 
 import torch
@@ -20,6 +19,7 @@ from transformers import (
 from transformers.models.lfm2.modeling_lfm2 import Lfm2ShortConv
 
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, PAD, SIZE
+from reanalogy.models.layers import ATTENTION, ShortConv
 
 Architecture = Literal["gpt2", "lfm2"]
 
@@ -69,7 +69,11 @@ def build_backbone(
 def backbone_from(config: Mapping[str, Any]) -> PreTrainedModel:
     """An untrained model from the plain dictionary that `model.config.to_dict()` gives."""
     parsed = _CONFIGS[config["model_type"]].from_dict(dict(config))
-    return AutoModelForCausalLM.from_config(parsed, attn_implementation="sdpa")
+    backbone = AutoModelForCausalLM.from_config(parsed, attn_implementation=ATTENTION)
+    for module in backbone.modules():
+        if isinstance(module, Lfm2ShortConv):
+            module.__class__ = ShortConv  # a new layer would draw other initial weights
+    return backbone
 
 
 def read_backbone(folder: Path) -> PreTrainedModel:
@@ -84,19 +88,6 @@ def compile_blocks(backbone: PreTrainedModel) -> None:
     for module in backbone.modules():
         if type(module).__name__ in (backbone._no_split_modules or ()):
             module.compile(dynamic=True)
-        elif isinstance(module, Lfm2ShortConv):
-            module.forward = MethodType(_convolve_by_shifts, module)
-
-
-def _convolve_by_shifts(block: Lfm2ShortConv, hidden_states: torch.Tensor, **more: Any) -> Any:
-    """The block's own sum, without `conv1d`, whose gradient compiles anew for every length."""
-    if not block.training:
-        return Lfm2ShortConv.forward(block, hidden_states, **more)
-    before, after, values = block.in_proj(hidden_states).chunk(3, dim=2)
-    taps, length = block.conv.weight[:, 0].T, values.shape[1]  # (size, width)
-    gated = functional.pad(before * values, (0, 0, len(taps) - 1, 0))
-    mixed = sum(gated[:, shift : shift + length] * taps[shift] for shift in range(len(taps)))
-    return block.out_proj(after * mixed)
 
 
 def summed_loss(backbone: PreTrainedModel, tokens: torch.Tensor) -> torch.Tensor:

@@ -1,107 +1,143 @@
-"""Top-k sampling of facts and rules, with a key-value cache.
+"""The decoding loop, top-k sampling of facts and rules, and the scoring of given continuations.
 
-Each prompt is read once, however many continuations are wanted of it. Each continuation has its
-own random numbers, so it comes out the same in any batch.
+Each continuation has its own random numbers, so it comes out the same in any batch.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 
 import torch
+from torch import Tensor
 from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import BEGIN, END, PAD, RULE, SIZE, encode_prompt
+from reanalogy.models.caches import padded, prefill
+from reanalogy.models.devices import inference
 from reanalogy.rules import MAX_LENGTH
 from reanalogy.scoring.protocol import Prompt, Reply, Request
 
 UNWRITABLE = [PAD, BEGIN, RULE]  # we place the rule marker; the model never chooses it
 
 _SLOTS = {"fact": ["fact"], "rule": ["rule"], "rule_then_fact": ["rule", "fact"]}
+_MOST_STEPS = 2 * (MAX_LENGTH + 1)
+_STEPS_BETWEEN_WAITS = 8  # asking a GPU which rows have ended makes the host wait for it
+
+# From logits (rows, vocabulary) to the next token of each row that goes on, and the row that each
+# goes on from: indices on the CPU, or None if the rows stay as they are.
+Strategy = Callable[[Tensor], tuple[Tensor, Tensor | None]]
 
 
-class _Continuation:
-    def __init__(self, request: Request) -> None:
-        self.top_k = min(request.top_k, SIZE)
-        self.rng = Random(request.seed)
-        self.slots_left = list(_SLOTS[request.goal])
-        self.written: dict[str, str | None] = {}
-        self._needs_marker = self.slots_left[0] == "rule"
-        self._slot = bytearray()
-
-    def take(self, token: int) -> int:
-        """Record a sampled token, and return the one to feed to the model."""
-        if self._needs_marker:
-            self._needs_marker = False
-            return RULE
-        if not self.slots_left:
-            return END
-        if token == END:
-            self.written[self.slots_left.pop(0)] = _text(self._slot)
-            self._slot.clear()
-        elif len(self._slot) < MAX_LENGTH:
-            self._slot.append(token)
-        else:
-            self.slots_left.clear()
-        return token
-
-
-@torch.no_grad()
-def continue_prompts(backbone: PreTrainedModel, prompts: Sequence[Prompt]) -> list[list[Reply]]:
-    groups = [[_Continuation(request) for request in prompt.requests] for prompt in prompts]
-    rows = [continuation for group in groups for continuation in group]
-    tokens = padded([encode_prompt(prompt.facts) for prompt in prompts], backbone.device, left=True)
-    mask = tokens != PAD
-    positions = (mask.cumsum(1) - 1).clamp(min=0)
-    # Which row of the cache each continuation goes on from; at first, its prompt's.
-    sources: list[int] | None = [index for index, group in enumerate(groups) for _ in group]
-    cache = None
-    while rows:
-        output = backbone(
-            input_ids=tokens,
-            attention_mask=mask,
-            position_ids=positions,
-            cache=cache,
-            use_cache=True,
-            logits_to_keep=1,
-        )
-        cache, logits, positions = output.cache, output.logits[:, -1], positions[:, -1:] + 1
-        if sources is not None:
-            index = torch.tensor(sources, device=backbone.device)
-            cache.reorder_cache(index)
-            logits, mask, positions = logits[index], mask[index], positions[index]
-        fed = [row.take(token) for row, token in zip(rows, _sample(logits, rows), strict=True)]
-        tokens = torch.tensor(fed, device=backbone.device)[:, None]
-        mask = torch.cat([mask, mask.new_ones(len(rows), 1)], dim=1)
+def decode(backbone: PreTrainedModel, prompts: Sequence[bytes], strategy: Strategy) -> None:
+    """Continue each prompt, a token at a time, until `strategy` leaves no rows."""
+    with inference(backbone.device):
+        cache = prefill(backbone, [prompt[:-1] for prompt in prompts])
+        tokens = torch.tensor([prompt[-1] for prompt in prompts], device=backbone.device)
         sources = None
-        going = [index for index, row in enumerate(rows) if row.slots_left]
-        if len(going) <= 0.8 * len(rows):  # dropping rows copies the cache, so wait for a few
-            index = torch.tensor(going, dtype=torch.long, device=backbone.device)
-            cache.reorder_cache(index)
-            tokens, mask, positions = tokens[index], mask[index], positions[index]
-            rows = [rows[i] for i in going]
-    return [[Reply(**row.written) for row in group] for group in groups]
+        while len(tokens):
+            if sources is not None:
+                cache.select(sources)
+            tokens, sources = strategy(cache.extend(tokens[:, None])[:, 0].float())
 
 
-def padded(sequences: Sequence[bytes], device: torch.device, *, left: bool) -> torch.Tensor:
-    width, pad = max(map(len, sequences)), bytes.rjust if left else bytes.ljust
-    rows = bytearray().join(pad(sequence, width, bytes([PAD])) for sequence in sequences)
-    return torch.frombuffer(rows, dtype=torch.uint8).view(-1, width).to(device, torch.long)
+def continue_prompts(backbone: PreTrainedModel, prompts: Sequence[Prompt]) -> list[list[Reply]]:
+    """A sampled reply to each request of each prompt."""
+    requests = [request for prompt in prompts for request in prompt.requests]
+    if not requests:
+        return [[] for _ in prompts]
+    starts = []
+    for prompt in prompts:
+        facts = encode_prompt(prompt.facts)
+        starts += [facts if r.goal == "fact" else facts + bytes([RULE]) for r in prompt.requests]
+    sampling = TopKSampling(requests, backbone.device)
+    decode(backbone, starts, sampling)
+    replies = map(_reply, requests, sampling.written.cpu().numpy())
+    return [[next(replies) for _ in prompt.requests] for prompt in prompts]
 
 
-def _sample(logits: torch.Tensor, rows: Sequence[_Continuation]) -> list[int]:
-    """A token for each row of `logits` (rows, vocabulary), from among that row's top k."""
-    logits = logits.float()
-    logits[:, UNWRITABLE] = -torch.inf
-    top_k = torch.tensor([row.top_k for row in rows], device=logits.device)[:, None]
-    best, tokens = logits.topk(max(row.top_k for row in rows))
-    ranks = torch.arange(best.shape[1], device=logits.device)
-    cumulative = best.masked_fill(ranks >= top_k, -torch.inf).softmax(1).cumsum(1)
-    dice = logits.new_tensor([row.rng.random() for row in rows])[:, None]
-    chosen = (cumulative < dice * cumulative[:, -1:]).sum(1, keepdim=True)
-    return tokens.gather(1, chosen).flatten().tolist()
+def log_likelihoods(
+    backbone: PreTrainedModel,
+    prompts: Sequence[bytes],
+    continuations: Sequence[bytes],
+    *,
+    banned: Sequence[int] = (),
+) -> list[float]:
+    """The log-probability of each continuation after its prompt, were `banned` never written."""
+    rows = [prompt[-1:] + rest for prompt, rest in zip(prompts, continuations, strict=True)]
+    tokens = padded(rows, backbone.device, left=False)
+    with inference(backbone.device):
+        logits = prefill(backbone, [prompt[:-1] for prompt in prompts]).extend(tokens[:, :-1])
+    logits = logits.float() + _ban(banned, backbone.device)
+    each = logits.log_softmax(2).gather(2, tokens[:, 1:, None])[..., 0]
+    return each.masked_fill(tokens[:, 1:] == PAD, 0).sum(1).tolist()
 
 
-def _text(slot: bytearray) -> str | None:
+class TopKSampling:
+    """A `Strategy` that keeps all its state on the device, and collects tokens in `written`."""
+
+    def __init__(self, requests: Sequence[Request], device: torch.device) -> None:
+        self.written = torch.zeros(len(requests), _MOST_STEPS, dtype=torch.uint8, device=device)
+        top_k = torch.tensor([min(request.top_k, SIZE) for request in requests])
+        self._beyond_top_k = (torch.arange(int(top_k.max())) >= top_k[:, None]).to(device)
+        self._dice = torch.tensor(list(map(_dice, requests)), device=device)
+        self._ban = _ban(UNWRITABLE, device)
+        self._step = 0
+        self._wait_every = 1 if device.type == "cpu" else _STEPS_BETWEEN_WAITS
+        # These three have an entry for each row that is still in the batch.
+        self._requests = torch.arange(len(requests), device=device)
+        self._slots_left = torch.tensor([len(_SLOTS[r.goal]) for r in requests], device=device)
+        self._slot_length = torch.zeros_like(self._slots_left)
+
+    def __call__(self, logits: Tensor) -> tuple[Tensor, Tensor | None]:
+        tokens = self._sample(logits)
+        self.written[self._requests, self._step] = tokens.byte()
+        self._step += 1
+        ended = tokens == END
+        self._slot_length = (self._slot_length + 1).masked_fill(ended, 0)
+        self._slots_left = (self._slots_left - ended.long()) * (self._slot_length <= MAX_LENGTH)
+        if self._step == _MOST_STEPS:
+            return tokens[:0], None
+        if self._step % self._wait_every == 0:
+            going = (self._slots_left > 0).cpu().nonzero()[:, 0]
+            if len(going) <= 0.9 * len(tokens):  # dropping rows copies the cache, so wait for a few
+                rows = going.to(tokens.device)
+                self._requests, self._slots_left = self._requests[rows], self._slots_left[rows]
+                self._slot_length = self._slot_length[rows]
+                return tokens[rows], going
+        return tokens, None
+
+    def _sample(self, logits: Tensor) -> Tensor:
+        best, tokens = (logits + self._ban).topk(self._beyond_top_k.shape[1])
+        odds = best.masked_fill(self._beyond_top_k[self._requests], -torch.inf).softmax(1)
+        cumulative, dice = odds.cumsum(1), self._dice[self._requests, self._step, None]
+        chosen = (cumulative < dice * cumulative[:, -1:]).sum(1, keepdim=True)
+        return tokens.gather(1, chosen)[:, 0]
+
+
+def _dice(request: Request) -> list[float]:
+    """A uniform number for each step. Before a rule, the seed's first belongs to the marker."""
+    random = Random(request.seed).random
+    if request.goal != "fact":
+        random()
+    return [random() for _ in range(_MOST_STEPS)]
+
+
+def _ban(tokens: Sequence[int], device: torch.device) -> Tensor:
+    bias = torch.zeros(SIZE)
+    bias[list(tokens)] = -torch.inf
+    return bias.to(device)
+
+
+def _reply(request: Request, written: Sequence[int]) -> Reply:
+    """A slot that runs on too long is None, and so is any after it."""
+    texts = {}
+    for name, slot in zip(_SLOTS[request.goal], bytes(written).split(bytes([END])), strict=False):
+        if len(slot) > MAX_LENGTH:
+            break
+        texts[name] = _text(slot)
+    return Reply(**texts)
+
+
+def _text(slot: bytes) -> str | None:
     try:
         return slot.decode()
     except UnicodeDecodeError:

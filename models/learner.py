@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-import torch
 from transformers import PreTrainedModel
 
-from reanalogy.data.vocabulary import encode_prompt
-from reanalogy.models.decoding import UNWRITABLE, continue_prompts, padded
+from reanalogy.data.vocabulary import encode_facts, encode_prompt
+from reanalogy.models.decoding import UNWRITABLE, continue_prompts, log_likelihoods
 from reanalogy.models.induction.choosing import beliefs, ranked
 from reanalogy.models.induction.drawing import agreed_fact
 from reanalogy.models.induction.verifying import Evidence, survivors
@@ -34,15 +33,8 @@ class ByteLearner:
             replies.append(Reply(agreed_fact(found, facts, Random(seed)), best))
         return replies
 
-    @torch.no_grad()
     def bits(self, shown: Sequence[Sequence[str]], facts: Sequence[str]) -> list[float]:
         """The rule marker is masked, as in `direct`, so ReGPT doesn't pay for expecting a rule."""
-        rows = [encode_prompt([*before, fact]) for before, fact in zip(shown, facts, strict=True)]
-        tokens = padded(rows, self.backbone.device, left=False)
-        logits = self.backbone(input_ids=tokens[:, :-1], use_cache=False).logits.float()
-        logits[..., UNWRITABLE] = -torch.inf
-        nats = -logits.log_softmax(2).gather(2, tokens[:, 1:, None])[..., 0].cpu()
-        return [
-            losses[len(row) - len(fact.encode()) - 2 : len(row) - 1].sum().item() / math.log(2)
-            for losses, row, fact in zip(nats, rows, facts, strict=True)
-        ]
+        prompts, slots = list(map(encode_prompt, shown)), [encode_facts([fact]) for fact in facts]
+        nats = log_likelihoods(self.backbone, prompts, slots, banned=UNWRITABLE)
+        return [-value / math.log(2) for value in nats]

@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import CONFIG_NAME, cached_file
 
 from reanalogy.errors import UserError
+from reanalogy.models.devices import default_device, inference
 from reanalogy.seeds import stable_seed
 from reanalogy.suites.llm import Completion, Deliver, Failure
 from reanalogy.terminal import notice
@@ -56,7 +57,9 @@ class LocalLLM:
         for start in range(0, len(fitting), self._batch_size):
             batch = fitting[start : start + self._batch_size]
             torch.manual_seed(stable_seed(self._seed, *batch))
-            for prompt, reply in zip(batch, self._generate([rows[p] for p in batch]), strict=True):
+            with inference(self._model.device):
+                replies = list(self._generate([rows[prompt] for prompt in batch]))
+            for prompt, reply in zip(batch, replies, strict=True):
                 deliver(prompt, reply)
 
     def _encoded(self, prompt: str) -> list[int]:
@@ -101,7 +104,7 @@ class LocalLLM:
 
     @cached_property
     def _model(self) -> Any:
-        on_gpu = torch.cuda.is_available()
+        on_gpu = default_device() == "cuda"
         with self._explaining():
             model: Any = AutoModelForCausalLM.from_pretrained(
                 self._name, dtype="auto" if on_gpu else torch.float32, trust_remote_code=False

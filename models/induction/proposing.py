@@ -6,10 +6,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import torch
+from torch import Tensor
 from transformers import PreTrainedModel
 
-from reanalogy.data.vocabulary import END, PAD, RULE, encode_prompt, encode_rule
-from reanalogy.models.decoding import padded
+from reanalogy.data.vocabulary import END, PAD, RULE, encode_facts, encode_prompt
+from reanalogy.models.decoding import decode, log_likelihoods
 from reanalogy.models.induction.drafts import Draft
 from reanalogy.rules import MAX_LENGTH
 
@@ -31,12 +32,12 @@ class _Search:
         self.found: dict[str, float] = {}
         self._width = width
 
-    def advance(self, first_row: int, choices: list[list[tuple[float, int]]]) -> None:
-        """`choices` has the likeliest tokens of each row, with their log-probabilities."""
+    def advance(self, first_row: int, choices: list[tuple[list[float], list[int]]]) -> None:
+        """`choices` has the best log-probabilities of each row, and the tokens that have them."""
         options = [
             (beam.log_probability + gain, row, token, beam)
             for row, beam in enumerate(self.beams, first_row)
-            for gain, token in choices[row]
+            for gain, token in zip(*choices[row], strict=True)
         ]
         self.beams, floor = [], self._floor()
         for total, row, token, (text, _, draft, _) in sorted(options, reverse=True):
@@ -56,59 +57,39 @@ class _Search:
         return max([-math.inf, *best[self._width - 1 :], *(top - _MARGIN for top in best[:1])])
 
 
-@torch.no_grad()
 def propose(
     backbone: PreTrainedModel,
     prompts: Sequence[Sequence[str]],
     drafts: Sequence[Draft | None],
     width: int = WIDTH,
 ) -> list[dict[str, float]]:
-    """For each prompt, rules and their log-probabilities. Each prompt is read once."""
+    """For each prompt, the rules that a beam search finds, with their log-probabilities."""
     searches = [_Search(draft, row, width) for row, draft in enumerate(drafts)]
-    rows = [encode_prompt(facts) + bytes([RULE]) for facts in prompts]
-    tokens = padded(rows, backbone.device, left=True)
-    mask = tokens != PAD
-    positions, cache = (mask.cumsum(1) - 1).clamp(min=0), None
-    while True:
-        output = backbone(
-            input_ids=tokens,
-            attention_mask=mask,
-            position_ids=positions,
-            cache=cache,
-            use_cache=True,
-            logits_to_keep=1,
-        )
-        gains, best = output.logits[:, -1].float().log_softmax(1).topk(_BRANCHES)
-        choices = [
-            list(zip(*row, strict=True)) for row in zip(gains.tolist(), best.tolist(), strict=True)
-        ]
-        beams: list[_Beam] = []
+
+    def advance(logits: Tensor) -> tuple[Tensor, Tensor]:
+        # Drafts prune on the host, so each step has to wait for the device.
+        gains, best = logits.log_softmax(1).topk(_BRANCHES)
+        choices = list(zip(gains.tolist(), best.tolist(), strict=True))
         first_row = 0
         for search in searches:
             count = len(search.beams)
             search.advance(first_row, choices)
-            beams, first_row = beams + search.beams, first_row + count
-        if not beams:
-            return [search.found for search in searches]
-        sources = torch.tensor([beam.source for beam in beams], device=backbone.device)
-        cache = output.cache
-        cache.reorder_cache(sources)
-        tokens = torch.tensor([beam.text[-1] for beam in beams], device=backbone.device)[:, None]
-        mask = torch.cat([mask[sources], mask.new_ones(len(beams), 1)], dim=1)
-        positions = positions[sources, -1:] + 1
+            first_row += count
+        beams = [beam for search in searches for beam in search.beams]
+        tokens = torch.tensor([beam.text[-1] for beam in beams], device=logits.device)
+        return tokens, torch.tensor([beam.source for beam in beams])
+
+    decode(backbone, _before_rule(prompts), advance)
+    return [search.found for search in searches]
 
 
-@torch.no_grad()
 def log_probabilities(
     backbone: PreTrainedModel, prompts: Sequence[Sequence[str]], patterns: Sequence[str]
 ) -> list[float]:
-    """Of writing each pattern after its prompt."""
-    starts = [encode_prompt(facts) for facts in prompts]
-    rows = [start + encode_rule(pattern) for start, pattern in zip(starts, patterns, strict=True)]
-    tokens = padded(rows, backbone.device, left=False)
-    logits = backbone(input_ids=tokens[:, :-1], use_cache=False).logits.float()
-    each = logits.log_softmax(2).gather(2, tokens[:, 1:, None])[..., 0].cpu()
-    return [
-        gains[len(start) : len(row) - 1].sum().item()
-        for gains, start, row in zip(each, starts, rows, strict=True)
-    ]
+    """The log-probability of each pattern after its prompt."""
+    slots = [encode_facts([pattern]) for pattern in patterns]
+    return log_likelihoods(backbone, _before_rule(prompts), slots)
+
+
+def _before_rule(prompts: Sequence[Sequence[str]]) -> list[bytes]:
+    return [encode_prompt(facts) + bytes([RULE]) for facts in prompts]

@@ -30,16 +30,21 @@ def sweep(
     """
     if batch_size < 1:
         raise UserError(f"batch_size must be at least 1, not {batch_size}.")
-    trials = [Trial(episode, n) for episode in episodes for n in grid.n_facts]
-    # Like lengths need little padding; longest first, so that a lack of memory shows at once.
-    trials.sort(key=lambda trial: -sum(len(fact.encode()) + 1 for fact in trial.shown))
     samples: list[Sample] = []
-    for start in range(0, len(trials), batch_size):
-        batch = trials[start : start + batch_size]
+    for batch in batches(episodes, grid.n_facts, batch_size):
         samples += _run_baselines(batch) if learner is None else _run_learner(learner, batch, grid)
         if on_progress:
             on_progress(len(batch))
     return samples
+
+
+def batches(episodes: Sequence[Episode], n_facts: Sequence[int], size: int) -> list[list[Trial]]:
+    """At most `size` trials each. An episode's stay together, so that its facts are read once."""
+    # Like lengths need little padding; longest first, so that a lack of memory shows at once.
+    episodes = sorted(episodes, key=lambda e: -len("".join(e.facts[: max(n_facts)]).encode()))
+    trials = [Trial(episode, n) for episode in episodes for n in n_facts]
+    size = size - size % len(n_facts) or size
+    return [trials[start : start + size] for start in range(0, len(trials), size)]
 
 
 def _run_baselines(trials: Sequence[Trial]) -> Iterator[Sample]:

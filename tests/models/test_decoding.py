@@ -1,13 +1,14 @@
 import math
+from unittest.mock import patch
 
 import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from reanalogy.data.vocabulary import END, PAD, RULE, encode_prompt
-from reanalogy.models import decoding
 from reanalogy.models.backbones import summed_loss
-from reanalogy.models.decoding import UNWRITABLE, continue_prompts, padded
+from reanalogy.models.caches import padded
+from reanalogy.models.decoding import UNWRITABLE, TopKSampling, continue_prompts
 from reanalogy.models.export import export
 from reanalogy.models.learner import ByteLearner
 from reanalogy.scoring.protocol import Prompt, Reply, Request
@@ -56,11 +57,24 @@ def test_a_reply_depends_on_its_seed_and_not_on_its_batch(talkative):
     assert len({reply for answer in together for reply in answer}) > 8
 
 
+def test_replies_are_the_same_when_ended_rows_are_dropped_late_as_on_a_gpu(talkative):
+    requests = [Request(goal, 18, n) for goal in ("fact", "rule_then_fact") for n in range(8)]
+    prompts = [Prompt(facts, tuple(requests)) for facts in FACTS]
+    at_once, build = continue_prompts(talkative, prompts), TopKSampling.__init__
+
+    def patient(self, *arguments):
+        build(self, *arguments)
+        self._wait_every = 8
+
+    with patch.object(TopKSampling, "__init__", patient):
+        assert continue_prompts(talkative, prompts) == at_once
+
+
 def test_top_k_keeps_the_odds_among_the_best_and_never_writes_a_marker():
     logits = torch.zeros(4000, 256)
     logits[:, [RULE, 1, 2, 3]] = torch.tensor([50, 9 + math.log(3), 9, 8.9])
-    rows = [decoding._Continuation(Request("fact", 2, seed)) for seed in range(4000)]
-    tokens = decoding._sample(logits, rows)
+    sampling = TopKSampling([Request("fact", 2, seed) for seed in range(4000)], logits.device)
+    tokens = sampling(logits)[0].tolist()
     assert set(tokens) == {1, 2}
     assert tokens.count(1) / 4000 == pytest.approx(0.75, abs=0.02)
 

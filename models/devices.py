@@ -1,0 +1,91 @@
+"""Which GPUs torch can really run, and which of their kernels it should use."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from reanalogy.errors import UserError
+from reanalogy.terminal import notice
+
+_ATTENTION_KERNELS = {
+    "cudnn": SDPBackend.CUDNN_ATTENTION,
+    "flash": SDPBackend.FLASH_ATTENTION,
+    "efficient": SDPBackend.EFFICIENT_ATTENTION,
+    "math": SDPBackend.MATH,
+}
+
+
+def require_gpus(count: int) -> None:
+    """Raises a `UserError` that names the fix, unless torch can run the first `count` GPUs."""
+    found = torch.cuda.device_count()  # which also counts those that it can't run
+    build = f"torch {torch.__version__}, built for CUDA {torch.version.cuda},"
+    if count > found:
+        fix = "Lower trainer.devices"
+        if not found:
+            has_cuda = torch.backends.cuda.is_built()
+            fix = "Check nvidia-smi" if has_cuda else "Install a CUDA build of torch"
+        raise UserError(
+            f"This asks for {count} CUDA devices, and torch finds {found}. "
+            f"{fix}, or set trainer.accelerator=cpu."
+        )
+    with warnings.catch_warnings(action="ignore"):  # torch's own account, which is longer
+        if not torch.cuda.is_available():
+            raise UserError(
+                f"{build} can't start the NVIDIA driver. Update the driver (CUDA 13 needs 580), or "
+                "install torch's build for the CUDA version that nvidia-smi shows, or an older one."
+            )
+        for index in range(count):
+            major, minor = torch.cuda.get_device_capability(index)
+            if not (torch.version.hip or _has_kernels_for(10 * major + minor)):
+                raise UserError(
+                    f"{build} has no kernels for the {torch.cuda.get_device_name(index)} (compute "
+                    f"capability {major}.{minor}). Install torch's build for CUDA "
+                    f"{'12.6' if major < 10 else '13'}."
+                )
+
+
+def _has_kernels_for(capability: int) -> bool:
+    """A binary serves the rest of its generation, and PTX (`compute_`) serves all that follow."""
+    built = re.findall(r"(sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))
+    return any(
+        int(number) <= capability and (kind == "compute" or int(number) // 10 == capability // 10)
+        for kind, number in built
+    )
+
+
+def default_device() -> str:
+    """`cuda` if the first GPU is usable. If it is there but isn't, this says why."""
+    try:
+        require_gpus(1)
+    except UserError as problem:
+        if torch.cuda.device_count():
+            notice(f"{problem} Until then, this runs on the CPU.")
+        return "cpu"
+    return "cuda"
+
+
+def attention_kernels(first: str) -> AbstractContextManager[None]:
+    """Within it, attention tries the kernel named, and then those listed after it."""
+    kernels = list(_ATTENTION_KERNELS.values())
+    return sdpa_kernel(kernels[kernels.index(_ATTENTION_KERNELS[first]) :], set_priority=True)
+
+
+@contextmanager
+def inference(device: torch.device) -> Iterator[None]:
+    """No gradients; and on a GPU, TF32 products and no cuDNN attention.
+
+    torch prefers cuDNN on recent GPUs, but it plans anew for every shape, and has corrupted
+    generation in models with few key-value heads.
+    """
+    with torch.no_grad(), ExitStack() as restore:
+        if device.type == "cuda":
+            restore.enter_context(attention_kernels("flash"))
+            restore.callback(
+                torch.set_float32_matmul_precision, torch.get_float32_matmul_precision()
+            )
+            torch.set_float32_matmul_precision("high")
+        yield
