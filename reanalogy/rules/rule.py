@@ -63,13 +63,16 @@ class Rule:
         if self._sampler is None or self._sampler.room != max_length:
             if not 0 <= max_length <= 10_000:
                 raise RuleError(f"the maximum length must be from 0 to 10,000, not {max_length}")
-            self._sampler = Sampler(self._matcher, max_length)
+            self._sampler = self._new_sampler(max_length)
         if not isinstance(seed, Random):
             seed = Random(getrandbits(64) if seed is None else seed)
         try:
             return self._sampler.sample(n, seed)
         except RuleError as error:
             raise type(error)(f"can't sample {quoted(self.pattern)}: {error}") from None
+
+    def _new_sampler(self, room: int) -> Sampler:
+        return Sampler(self._matcher, room)
 
     def matches(self, text: str) -> bool:
         """Whether the whole text matches, as with `re.fullmatch`."""
@@ -104,7 +107,7 @@ class Rule:
         return f"Rule({self.pattern!r}{dialect})"
 
     def __reduce__(self) -> tuple[type["Rule"], tuple[str, Dialect]]:
-        return Rule, (self.pattern, self.dialect)
+        return type(self), (self.pattern, self.dialect)
 
 
 def distinct_facts(rule: Rule, n: int, rng: Random, *, exclude: Collection[str] = ()) -> list[str]:

@@ -1,0 +1,163 @@
+"""`DfaRule` and its DFA, against `Rule` and its matcher."""
+
+import itertools
+import json
+import os
+import pickle
+import subprocess
+import sys
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from reanalogy import Rule, RuleError
+from reanalogy.rules import NoMatch, OnlyLongerMatches, brics_syntax, derivatives, sampler, steered
+from reanalogy.rules.automaton import Automaton
+from reanalogy.rules.derivatives import compile_dfa
+from reanalogy.rules.dfa import DfaRule
+from reanalogy.rules.steered import compile_nfa, draw_steered
+from reanalogy.rules.threads import OutOfSteps
+
+CORPORA = Path(__file__).resolve().parents[3] / "shared" / "data" / "corpora"
+
+TEXTS = ["".join(chars) for n in range(5) for chars in itertools.product("ab1 ", repeat=n)]
+ATOMS = ["a", "b", "ab", " ", ".", ".*", "[a1]", "[^a]", r"\b", r"\b", "()"]
+FORMS = ["{}{}", "{}{}", "({}|{})", "({}&{})", "~({})"]
+FORMS += [f"({{}}){repeat}" for repeat in ("*", "+", "?", "{{2}}", "{{0,2}}", "{{2,}}")]
+# The outline's draws seldom match these, so `Rule` has to search.
+RARELY_MATCHED = [
+    r".*\b(([A-Za-z]+)&(q.*)&(~(.*u.*)))\b.*",
+    r"(.*\b[A-Za-z]{5}\b.*){3}",
+    "(.*dog.*)&(.*truck.*)&([a-z]+)",
+    r"(.*((\b[A-Za-z]+\b)&(.*ly.*)).*){3,}",
+]
+
+
+def generated(count):
+    rng = Random(0)
+
+    def pattern(depth):
+        if not depth or rng.random() < 0.1:
+            return rng.choice(ATOMS)
+        return rng.choice(FORMS).format(pattern(depth - 1), pattern(depth - 1))
+
+    return [pattern(3) for _ in range(count)]
+
+
+def assert_serves_as_rule_does(pattern, max_length=64):
+    rule, fast = Rule(pattern, "brics"), DfaRule(pattern, "brics")
+    try:
+        facts = fast.sample(4, 0, max_length)
+    except RuleError as error:
+        with pytest.raises(type(error)):
+            rule.sample(4, 0, max_length)
+    else:
+        assert len(facts) == 4
+        assert all(rule.matches(fact) and len(fact) <= max_length for fact in facts), pattern
+
+
+def test_the_dfa_agrees_with_the_matcher():
+    compared = 0
+    for pattern in generated(300):
+        tree = brics_syntax.parse(pattern)
+        with suppress(OutOfSteps):
+            dfa, automaton = compile_dfa(tree), Automaton(tree)
+            assert [*filter(dfa.matches, TEXTS)] == [*filter(automaton.matches, TEXTS)], pattern
+            compared += 1
+    assert compared >= 295
+
+
+@pytest.mark.parametrize("max_length", [3, 64])
+def test_draws_match_and_refusals_are_those_of_rule(max_length):
+    for pattern in generated(100):
+        assert_serves_as_rule_does(f"({pattern})&(.*[b1].*)", max_length)
+
+
+@pytest.mark.parametrize("name", ["kb13.txt", "nl-rx-turk.txt"])
+def test_draws_match_on_the_corpora(name):
+    if not (CORPORA / name).exists():
+        pytest.skip(f"needs {name} in ../shared/data/corpora")
+    for pattern in Random(0).sample((CORPORA / name).read_text("utf-8").splitlines(), 50):
+        assert_serves_as_rule_does(pattern)
+
+
+@pytest.mark.parametrize("pattern", RARELY_MATCHED)
+def test_rare_matches_are_drawn_without_the_slow_automaton(pattern, monkeypatch):
+    monkeypatch.delattr(sampler, "Automaton")
+    facts = DfaRule(pattern, "brics").sample(12, seed=0)
+    assert len(set(facts)) > 6
+    assert all(map(Rule(pattern, "brics").matches, facts))
+
+
+def test_a_steered_choice_is_uniform_over_those_that_can_match():
+    outline = brics_syntax.parse("[a-d]|x{1,4}|y")
+    dfa, rng = compile_dfa(brics_syntax.parse("~(a|xx|y)")), Random(0)
+    start = compile_nfa(outline, 3, dfa)
+    drawn = Counter(draw_steered(start, 3, dfa, rng) for _ in range(6000))
+    assert drawn == pytest.approx({"b": 1000, "c": 1000, "d": 1000, "x": 1500, "xxx": 1500}, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "max_length"),
+    [
+        pytest.param("a*&~(a{0,12})", 64, id="long repeats"),
+        pytest.param("~([ -~]*)", 64, id="unprintable characters"),
+        pytest.param("[^ -~]+&..", 64, id="a class beyond ASCII"),
+        pytest.param("(.*é.*)&(.*a)", 64, id="a literal beyond ASCII"),
+        pytest.param("[ab]{260}&(aaaaaaaa.*)", 300, id="long facts"),
+    ],
+)
+def test_it_falls_back_on_the_sampler_of_rule(pattern, max_length):
+    facts = DfaRule(pattern, "brics").sample(2, 0, max_length)
+    assert facts == Rule(pattern, "brics").sample(2, 0, max_length)
+
+
+@pytest.mark.parametrize("compiler", [derivatives, steered])
+def test_it_falls_back_when_an_automaton_is_too_large(compiler, monkeypatch):
+    monkeypatch.setattr(compiler, "_STEPS", 10)
+    pattern = "(.*dog.*)&([a-z]+)&(.*s)"
+    assert DfaRule(pattern, "brics").sample(2, 0) == Rule(pattern, "brics").sample(2, 0)
+
+
+def test_an_exponential_dfa_is_given_up():
+    with pytest.raises(OutOfSteps):
+        compile_dfa(brics_syntax.parse(".*a.{20}"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "error"), [("a&b", NoMatch), ("a{65}&.*", OnlyLongerMatches), ("~(.*)", NoMatch)]
+)
+def test_a_rule_without_facts_is_refused(pattern, error):
+    with pytest.raises(error):
+        DfaRule(pattern, "brics").sample()
+
+
+def test_a_python_rule_draws_as_rule_does():
+    pattern = r"(?=.*\d{3})(\w)\w+\1"
+    assert DfaRule(pattern).sample(5, seed=0) == Rule(pattern).sample(5, seed=0)
+
+
+def test_draws_depend_on_neither_earlier_draws_nor_the_process():
+    patterns = RARELY_MATCHED + [f"(x|{pattern})&~(a*)" for pattern in generated(40)]
+    code = """if True:
+        import json, sys
+        from reanalogy.rules import charclass
+        from reanalogy.rules.dfa import DfaRule
+        charclass.char_class.cache_clear()  # as after a large corpus
+        print(json.dumps({p: DfaRule(p, "brics").sample(6, 1) for p in reversed(sys.argv[1:])}))"""
+    expected = {}
+    for pattern in patterns:
+        rule = DfaRule(pattern, "brics")
+        rule.sample(20, seed=0)
+        expected[pattern] = rule.sample(6, seed=1)
+    for hash_seed, allocator in [("1", "pymalloc"), ("2", "malloc")]:  # which moves every address
+        env = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONMALLOC": allocator}
+        output = subprocess.check_output([sys.executable, "-c", code, *patterns], env=env)
+        assert json.loads(output) == expected
+
+
+def test_pickling_keeps_the_class():
+    assert type(pickle.loads(pickle.dumps(DfaRule("a&.", "brics")))) is DfaRule
