@@ -4,7 +4,6 @@ A step's batch is a pure function of the seed and the step's number. Ranks, work
 accumulation only share out the work, and a resumed run needs no state but the step.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
@@ -14,15 +13,20 @@ from typing import Literal, NamedTuple
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
+from reanalogy.data.blocks import Block, Row
 from reanalogy.data.exrex_rule import ExrexRule
 from reanalogy.data.layout import Layout
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, PAD
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect, Rule
-from reanalogy.seeds import stable_seed
+from reanalogy.rules.dfa import DfaRule
 
 SamplerName = Literal["reanalogy", "exrex"]
 
+STREAM_VERSION = 2  # raise it when a seed's batches change; checkpoints record it
+
+# A step is split into shards of at least this many positions, whoever is to make them.
+SHARD_TOKENS = 4096
 # Sequences are made for a block of steps at once, and sorted, so that each batch is of one length.
 BLOCK_STEPS = 48
 # Steps take turns among this many blocks, so that workers can each make different ones.
@@ -35,20 +39,16 @@ _UNUSABLE_IN_A_ROW = 1000
 class Batch(NamedTuple):
     tokens: torch.Tensor  # (rows, width), padded on the right
     rules: list[str]  # the true rule of each row
-    step_targets: int  # the real tokens to predict in the whole step, over all its parts
+    step_targets: int  # the real tokens to predict in the whole step, or a close estimate
     step_positions: int  # the same, padding included
-
-
-class _Row(NamedTuple):
-    tokens: bytes
-    rule: str
 
 
 class FactStream(IterableDataset[Batch]):
     """Use it as `DataLoader(stream, batch_size=None)`, with any number of workers.
 
     Each step has at most `batch_tokens` positions. Its rows are dealt out to `world_size` ranks,
-    and a rank yields its share in `accumulation` consecutive parts.
+    and a rank yields its share in `accumulation` consecutive parts. A process draws only the
+    shards that its rows are in.
     """
 
     def __init__(
@@ -75,73 +75,79 @@ class FactStream(IterableDataset[Batch]):
         self._layout = layout
         self._dialect = dialect
         self._sampler = sampler
-        self._batch_tokens = batch_tokens
+        self._shards = max(batch_tokens // SHARD_TOKENS, 1)
+        self._shard_tokens = batch_tokens // self._shards
         self._seed = seed
         self._first_step = first_step
         self._first_part = rank * accumulation
         self._parts = world_size * accumulation
         self._accumulation = accumulation
-        self._lanes: dict[int, tuple[int, list[list[_Row]]]] = {}
+        self._lanes: dict[int, Block] = {}
 
     def __iter__(self) -> Iterator[Batch]:
         worker = get_worker_info()
-        for index in count(worker.id, worker.num_workers) if worker else count():
+        me, workers = (worker.id, worker.num_workers) if worker else (0, 1)
+        workers = useful_workers(workers, self._accumulation)
+        if me >= workers:
+            return
+        # If every part of a step is made here, its tokens can be counted at no further cost.
+        alone = self._parts == 1 or (self._parts == self._accumulation and workers == 1)
+        for index in count(me, workers):
             steps, part = divmod(index, self._accumulation)
-            yield self._batch(self._first_step + steps, self._first_part + part)
+            yield self._batch(self._first_step + steps, self._first_part + part, alone)
 
-    def _batch(self, step: int, part: int) -> Batch:
-        rows = self._rows(step)
-        width = _width(len(rows[0].tokens))
+    def _batch(self, step: int, part: int, alone: bool) -> Batch:
+        block, position = self._block(step)
+        width, per_shard = block.widths[position], len(block.rows(position, 0))
+        total = per_shard * self._shards
+        indices = range(total * part // self._parts, total * (part + 1) // self._parts)
+        mine = [block.rows(position, index // per_shard)[index % per_shard] for index in indices]
         # Ranks work in lockstep, so a part that gets no row still needs something to run on.
-        mine = rows[part :: self._parts] or [_Row(bytes([BEGIN]), "")]
+        mine = mine or [Row(bytes([BEGIN]), "")]
         padded = bytearray().join(row.tokens.ljust(width, bytes([PAD])) for row in mine)
+        counted = range(self._shards) if alone else [0] * self._shards  # which all processes have
         return Batch(
             tokens=torch.frombuffer(padded, dtype=torch.uint8).view(len(mine), width).long(),
             rules=[row.rule for row in mine],
-            step_targets=sum(len(row.tokens) - 1 for row in rows),
-            step_positions=len(rows) * (width - 1),
+            step_targets=sum(len(r.tokens) - 1 for s in counted for r in block.rows(position, s)),
+            step_positions=total * (width - 1),
         )
 
-    def _rows(self, step: int) -> list[_Row]:
+    def _block(self, step: int) -> tuple[Block, int]:
+        """The block that holds a step, and the step's position in it."""
+        sharded = self._shards > 1
         turn, lane = divmod(step, LANES)
         # Lanes start part-way into their first block, so that they don't all run out at once.
-        block, position = divmod(turn + lane * BLOCK_STEPS // LANES, BLOCK_STEPS)
-        if lane not in self._lanes or self._lanes[lane][0] != block:
-            self._lanes[lane] = block, self._block(Random(stable_seed(self._seed, lane, block)))
-        return self._lanes[lane][1][position]
+        skipped = (LANES - 1 - lane if sharded else lane) * BLOCK_STEPS // LANES
+        number, position = divmod(turn + skipped, BLOCK_STEPS)
+        # Large steps would be slow to start if those skipped were drawn too.
+        undrawn = skipped if sharded and not number else 0
+        key = self._seed, lane, number
+        if lane not in self._lanes or self._lanes[lane].key != key:
+            per_octave = 8 if sharded else 16  # a new shape costs a GPU more than some padding
+            steps = BLOCK_STEPS - undrawn
+            self._lanes[lane] = Block(self._row, key, steps, self._shard_tokens, per_octave)
+        return self._lanes[lane], position - undrawn
 
-    def _block(self, rng: Random) -> list[list[_Row]]:
-        rows, positions = [], 0
-        while positions < BLOCK_STEPS * self._batch_tokens:
-            rows.append(self._row(rng))
-            positions += _width(len(rows[-1].tokens)) - 1
-        rows.sort(key=lambda row: -len(row.tokens))
-        batches, start = [], 0
-        while start < len(rows):
-            end = start + self._batch_tokens // (_width(len(rows[start].tokens)) - 1)
-            batches.append(rows[start:end])
-            start = end
-        return rng.sample(batches, BLOCK_STEPS)  # there are a few to spare
-
-    def _row(self, rng: Random) -> _Row:
+    def _row(self, rng: Random) -> Row:
         for _ in range(_UNUSABLE_IN_A_ROW):
             pattern = rng.choice(self._patterns)
             if tokens := self._layout.sequence(
                 compiled_rule(pattern, self._dialect, self._sampler), rng
             ):
-                return _Row(tokens, pattern)
+                return Row(tokens, pattern)
         raise UserError(
             "The training rules give too few different facts of at most 64 bytes; "
             "lower data.n_facts or use other rules."
         )
 
 
+def useful_workers(workers: int, accumulation: int) -> int:
+    """The most of `workers` that can take turns without any two drawing the same block."""
+    return max(n for n in range(1, workers + 1) if LANES * accumulation % n == 0)
+
+
 @lru_cache(maxsize=_RULES_KEPT)
 def compiled_rule(pattern: str, dialect: Dialect, sampler: SamplerName) -> Rule:
-    return (ExrexRule if sampler == "exrex" else Rule)(pattern, dialect)
-
-
-def _width(length: int) -> int:
-    """Rounded up so that the model sees few shapes: sixteen lengths to an octave."""
-    grain = 1 << max((length - 1).bit_length() - 5, 0)
-    return math.ceil((length - 1) / grain) * grain + 1
+    kind = ExrexRule if sampler == "exrex" else DfaRule if dialect == "brics" else Rule
+    return kind(pattern, dialect)

@@ -2,28 +2,32 @@ import random
 import re
 from itertools import islice
 from pathlib import Path
+from statistics import quantiles
+from types import SimpleNamespace
 
 import pytest
 from torch.utils.data import DataLoader
 
-from reanalogy.data import FactStream, Layout, decode
+from reanalogy.data import FactStream, Layout, decode, stream
+from reanalogy.data.blocks import Block, Row
 from reanalogy.data.vocabulary import CONTEXT, PAD, RULE
 from reanalogy.errors import UserError
+from reanalogy.seeds import stable_seed
 
 
-def steps(patterns, n, *, workers=0, world_size=1, accumulation=1, **options):
+def steps(patterns, n, *, workers=0, world_size=1, accumulation=1, batch_tokens=1024, **options):
     """The sorted rows of each of `n` steps, put back together from all their parts."""
     rows = [[] for _ in range(n)]
     for rank in range(world_size):
-        stream = FactStream(
+        share = FactStream(
             patterns,
-            batch_tokens=1024,
+            batch_tokens=batch_tokens,
             rank=rank,
             world_size=world_size,
             accumulation=accumulation,
             **options,
         )
-        loader = DataLoader(stream, batch_size=None, num_workers=workers)
+        loader = DataLoader(share, batch_size=None, num_workers=workers)
         for index, batch in enumerate(islice(loader, n * accumulation)):
             real = zip(batch.tokens.tolist(), batch.rules, strict=True)
             rows[index // accumulation] += [row for row, rule in real if rule]
@@ -35,8 +39,81 @@ def steps(patterns, n, *, workers=0, world_size=1, accumulation=1, **options):
     [{"workers": 2}, {"world_size": 2}, {"accumulation": 3}, {"world_size": 2, "accumulation": 9}],
     ids=str,
 )
-def test_sharing_out_the_work_leaves_the_batches_alone(patterns, sharing):
-    assert steps(patterns, 3, **sharing) == steps(patterns, 3)
+@pytest.mark.parametrize("tokens", [1024, 13000], ids=["one shard", "three"])
+def test_sharing_out_the_work_leaves_the_batches_alone(patterns, sharing, tokens):
+    options = {"batch_tokens": tokens}
+    assert steps(patterns, 2, **sharing, **options) == steps(patterns, 2, **options)
+
+
+def test_a_sharded_stream_starts_anywhere_and_never_repeats_a_row():
+    options = {"patterns": [r"\w{9,30}", r"\w{40,60}"], "batch_tokens": 8192}
+    straight = steps(n=58, **options)  # step 48 is the first of a lane's second block
+    assert steps(n=2, first_step=47, **options) == straight[47:49]
+    rows = [tuple(row) for step in straight for row in step]
+    assert len(set(rows)) == len(rows)
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """Every sequence that this process has made."""
+    made, make = [], Layout.sequence
+    monkeypatch.setattr(Layout, "sequence", lambda *given: made.append(make(*given)) or made[-1])
+    return made
+
+
+def test_a_rank_of_many_draws_little_more_than_a_lone_rank(patterns, drawn):
+    next(iter(FactStream(patterns, batch_tokens=16384)))
+    alone = len(drawn)
+    batch = next(iter(FactStream(patterns, batch_tokens=64 * 16384, world_size=64, rank=40)))
+    assert len(drawn) - alone < 1.35 * alone
+    assert batch.step_positions == 64 * batch.tokens[:, 1:].numel()
+    real = (batch.tokens[:, 1:] != PAD).sum().item()
+    assert batch.step_targets == pytest.approx(64 * real, rel=0.1)
+
+
+def test_workers_do_not_repeat_each_other(patterns, drawn, monkeypatch):
+    def cost(workers):
+        drawn.clear()
+        for me in range(workers):
+            info = SimpleNamespace(id=me, num_workers=workers)
+            monkeypatch.setattr(stream, "get_worker_info", lambda info=info: info)
+            mine = FactStream(patterns, batch_tokens=32768, accumulation=2)
+            list(islice(mine, 4 // min(workers, 4)))
+        return len(drawn)
+
+    assert cost(5) < 1.2 * cost(1)  # the fifth would overlap with all the others, so it rests
+
+
+@pytest.mark.parametrize("accumulation", [1, 3])
+def test_one_rank_counts_a_sharded_step_exactly(patterns, accumulation):
+    parts = FactStream(patterns, batch_tokens=16384, accumulation=accumulation)
+    parts = list(islice(parts, accumulation))
+    real = sum((part.tokens[:, 1:] != PAD).sum().item() for part in parts)
+    positions = sum(part.tokens[:, 1:].numel() for part in parts)
+    assert {(part.step_targets, part.step_positions) for part in parts} == {(real, positions)}
+
+
+def test_fitted_shards_have_the_mix_of_lengths_of_the_sorted_one():
+    def draw(rng):
+        return Row(bytes(min(8 + int(rng.expovariate(1 / 100)), 900)), "")
+
+    block = Block(draw, (0,), steps=48, shard_tokens=4096, widths_per_octave=8)
+    first, other = ([block.rows(step, shard) for step in range(48)] for shard in (0, 5))
+    for width, rows, like in zip(block.widths, other, first, strict=True):
+        assert len(rows) == len(like)
+        assert max(len(row.tokens) for row in rows) <= width
+    expected, found = (
+        quantiles([len(row.tokens) for rows in shard for row in rows], n=5)
+        for shard in (first, other)
+    )
+    assert found == pytest.approx(expected, rel=0.1)
+
+
+def test_a_change_of_batches_raises_the_version(patterns):
+    """Checkpoints record it, so that a resumed run can tell."""
+    options = [{}, {"batch_tokens": 8192}, {"patterns": ["[a-z]+&~(.*e.*)"], "dialect": "brics"}]
+    batches = [steps(**{"patterns": patterns, "n": 1} | each) for each in options]
+    assert (stream.STREAM_VERSION, stable_seed(str(batches))) == (2, 5225306439079713242)
 
 
 def test_the_step_and_the_seed_decide_a_batch(patterns):
