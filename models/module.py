@@ -7,6 +7,7 @@ from lightning.pytorch import LightningModule
 from transformers import PreTrainedModel
 
 from reanalogy.data import Batch
+from reanalogy.data.vocabulary import PAD
 from reanalogy.models.backbones import summed_loss
 from reanalogy.models.optimizers import Recipe
 from reanalogy.seeds import stable_seed
@@ -26,6 +27,8 @@ class LanguageModel(LightningModule):
         self.clip = clip
         self.first_step = 0
         self.gradient_norm = torch.zeros(())
+        self._counted: list[torch.Tensor] = []  # the real targets in each part of this step
+        self._step_targets = 1
         self._optimizer_state: dict[str, Any] | None = None
 
     def resume(self, step: int, optimizer_state: dict[str, Any]) -> None:
@@ -42,14 +45,28 @@ class LanguageModel(LightningModule):
         part = self.global_rank * accumulation + index % accumulation
         torch.manual_seed(stable_seed(self.seed, "dropout", self.steps_done, part))
         total = summed_loss(self.backbone, batch.tokens)
+        self._counted.append((batch.tokens[:, 1:] != PAD).sum())
+        self._step_targets = batch.step_targets
         # Lightning averages over the parts of a step. Undo that, so that all tokens weigh alike.
         parts = self.trainer.world_size * accumulation
         return {"loss": total * (parts / batch.step_targets), "summed_loss": total.detach()}
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        self.gradient_norm = torch.nn.utils.clip_grad_norm_(self.parameters(), self.clip)
+        correction = self._correction()
+        gradients = [weight.grad for weight in self.parameters() if weight.grad is not None]
+        self.gradient_norm = correction * torch.nn.utils.get_total_norm(gradients)
+        clipping = (self.clip / (self.gradient_norm + 1e-6)).clamp(max=1)
+        torch._foreach_mul_(gradients, correction * clipping)
         for group in optimizer.param_groups:
             group["lr"] = self.recipe.lr_at(self.steps_done, self.max_steps)
+
+    def _correction(self) -> torch.Tensor | float:
+        """The divisor that was used over the right one, since `step_targets` may be an estimate."""
+        if not self._counted:  # a subclass has its own `training_step`
+            return 1.0
+        mine, self._counted = torch.stack(self._counted).sum(), []
+        targets = self.trainer.strategy.reduce(mine, reduce_op="sum")
+        return targets.new_full((), self._step_targets) / targets
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         optimizer = self.recipe.build(self.backbone)

@@ -10,3 +10,6 @@ defaults:
 data:
   n_facts: 5
   batch_tokens: 131072  # the paper gives none; this is 16,384 on each of 8 GPUs
+
+trainer:
+  micro_batch_tokens: 16384  # so that fewer GPUs run the same steps

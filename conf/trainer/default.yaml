@@ -4,6 +4,8 @@ num_nodes: 1
 precision: auto  # bf16-mixed on a GPU that has it, else 32-true
 compile: false
 accumulate_grad_batches: 1  # splits each step to save memory; the run stays the same
+micro_batch_tokens: null  # the most in one forward pass; it raises the accumulation to suit
+attention: flash  # the kernel to try first on a GPU; or cudnn, efficient
 gradient_clip_val: 1.0
 
 max_steps: 5200  # under 20 minutes on 2 cores

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -64,9 +65,11 @@ class Job:
             ):
                 yield ranks.on_leader(self.folder), ranks
         except UserError as error:
-            if ranks and not ranks.leads and not isinstance(error, OutOfMemory):
-                # The leader reports it. If it spawned this rank, it sets the exit status too.
-                sys.exit(0 if spawned else error.exit_code)
+            if ranks and not ranks.leads:
+                if not isinstance(error, OutOfMemory):
+                    # The leader reports it. If it spawned this rank, it sets the exit status too.
+                    sys.exit(0 if spawned else error.exit_code)
+                time.sleep(5)  # if the leader ran out too, it says so first and this rank is ended
             raise
 
 
@@ -75,6 +78,8 @@ def run_jobs(command: str, overrides: list[str], run: Callable[[Job], None]) -> 
     if _JOB_VARIABLE in os.environ:
         return run(Job(**json.loads(os.environ[_JOB_VARIABLE])))
     command_line, started = sys.argv, datetime.now().isoformat()
+    # Hydra refuses overrides that a flag has split in two.
+    overrides = sorted(overrides, key=lambda word: word not in ("-m", "--multirun"))
 
     @hydra.main(config_path=f"pkg://{_CONFIGS}", config_name=command, version_base="1.3")
     def start(config: DictConfig) -> None:

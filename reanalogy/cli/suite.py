@@ -129,7 +129,7 @@ def _llm(settings: EvaluateSettings) -> LLM | None:
 def _explaining_memory(settings: EvaluateSettings) -> AbstractContextManager[None]:
     if not isinstance(settings.llm, LocalSettings):
         return nullcontext()
-    from reanalogy.training.ranks import explaining_memory
+    from reanalogy.training.memory import explaining_memory
 
     return explaining_memory("Lower llm.batch_size; the replies so far are cached.")
 
@@ -142,7 +142,10 @@ def _checkpoint_outputs(
     from reanalogy.scoring import Grid, sweep
     from reanalogy.suites.reanalogy import as_outputs, corpus_of, episodes
     from reanalogy.training.evaluate import read_candidates, unseen_patterns
+    from reanalogy.training.memory import explaining_memory
+    from reanalogy.training.ranks import hardware
 
+    device, _ = hardware(settings.trainer.model_copy(update={"devices": 1, "num_nodes": 1}))
     grid = Grid(options.methods, settings.top_k, options.n_facts)
     asked = episodes(options, settings.seed, settings.limit)
     for candidate in read_candidates(settings):
@@ -151,5 +154,6 @@ def _checkpoint_outputs(
         unseen = [episode for episode in asked if episode.pattern in kept]
         if len(unseen) < len(asked):
             notice(f"{candidate.name} gets only the {len(unseen)} rules that it didn't train on.")
-        samples = sweep(candidate.learner("cpu"), unseen, grid, batch_size=settings.batch_size)
+        with explaining_memory("Lower batch_size."):
+            samples = sweep(candidate.learner(device), unseen, grid, batch_size=settings.batch_size)
         yield from as_outputs(samples, items)

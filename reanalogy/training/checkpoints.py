@@ -1,8 +1,6 @@
 """The checkpoint file: tensors and plain values only, so that loading one can run no code."""
 
-import errno
 import json
-import os
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +14,8 @@ from reanalogy.files import replacing, write_text
 from reanalogy.models.backbones import backbone_from, read_backbone
 from reanalogy.rules import Dialect
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 lacks the stream's and the sampler's versions
+_EXPORT_VERSION = 1
 
 LAST = Path("checkpoints/last.ckpt")
 BEST = Path("checkpoints/best.ckpt")
@@ -36,13 +35,17 @@ class Checkpoint:
     state_dict: dict[str, torch.Tensor]
     optimizer_state: dict[str, Any]
     val_losses: dict[int, float]  # by step
+    stream_version: int = 1
+    sampler_version: int = 1
 
     def save(self, path: Path) -> None:
         try:
             with replacing(path) as scratch, scratch.open("wb") as file:
                 torch.save({"format_version": FORMAT_VERSION, **vars(self)}, file)
-        except (OSError, RuntimeError) as error:  # torch reports a full disk as the latter
-            reason = getattr(error, "strerror", None) or os.strerror(errno.ENOSPC)
+        except (OSError, RuntimeError) as error:
+            # torch answers a failed write with a RuntimeError of its own.
+            cause = error if isinstance(error, OSError) else error.__context__
+            reason = getattr(cause, "strerror", None) or str(error).partition("\n")[0]
             raise UserError(
                 f"Can't write {path}: {reason}. Any earlier checkpoint there is intact; "
                 "put that right and launch again with the same run_dir."
@@ -55,15 +58,16 @@ class Checkpoint:
         export(self.backbone(), folder)
         origin = {name: getattr(self, name) for name in _ORIGIN_FIELDS}
         origin["config"] = {k: v for k, v in self.config.items() if k not in ("run_dir", "logger")}
-        text = json.dumps({"format_version": FORMAT_VERSION, **origin}, indent=2)
+        text = json.dumps({"format_version": _EXPORT_VERSION, **origin}, indent=2)
         write_text(folder / ORIGIN, text + "\n")
 
     @classmethod
     def read(cls, path: Path) -> Self:
         """From a .ckpt file, or an exported folder."""
+        newest = _EXPORT_VERSION if path.is_dir() else FORMAT_VERSION
         try:
             contents = _exported(path) if path.is_dir() else _saved(path)
-            if (version := contents.pop("format_version")) <= FORMAT_VERSION:
+            if (version := contents.pop("format_version")) <= newest:
                 return cls(**contents)
         except (PermissionError, FileNotFoundError):
             raise
@@ -74,7 +78,7 @@ class Checkpoint:
             ) from error
         raise UserError(
             f"{path} has checkpoint format {version}, and this ReAnalogy reads up to "
-            f"{FORMAT_VERSION}. Upgrade ReAnalogy."
+            f"{newest}. Upgrade ReAnalogy."
         )
 
     @property

@@ -15,7 +15,8 @@ from reanalogy.scoring import METHODS, Episode, Grid, Results, Sample, make_epis
 from reanalogy.terminal import notice, progress
 from reanalogy.training import run_folder
 from reanalogy.training.checkpoints import Checkpoint, find_checkpoint
-from reanalogy.training.ranks import Ranks, explaining_memory
+from reanalogy.training.memory import explaining_memory
+from reanalogy.training.ranks import Ranks
 from reanalogy.training.settings import EvaluateSettings
 from reanalogy.training.tracking import tracked
 

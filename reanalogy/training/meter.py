@@ -10,6 +10,7 @@ from lightning.pytorch.profilers import Profiler
 from transformers import PreTrainedModel
 
 from reanalogy.data import Batch
+from reanalogy.data.vocabulary import PAD
 from reanalogy.models.backbones import training_flops
 from reanalogy.training.ranks import Ranks
 
@@ -42,7 +43,8 @@ class Meter(Profiler):
         self.reset()
 
     def reset(self) -> None:
-        self._loss = torch.zeros((), device=self._ranks.device)
+        # This rank's loss, its real tokens, and the tokens that those attend to.
+        self._counts = torch.zeros(3, dtype=torch.float64, device=self._ranks.device)
         self._sums: dict[str, float] = defaultdict(float)
         self._started = time.perf_counter()
 
@@ -54,15 +56,12 @@ class Meter(Profiler):
         if action_name.endswith(_FETCHING):
             self._sums["waited"] += time.perf_counter()
 
-    def batch_done(self, summed_loss: torch.Tensor) -> None:
-        self._loss += summed_loss
+    def batch_done(self, batch: Batch, summed_loss: torch.Tensor) -> None:
+        lengths = (batch.tokens[:, 1:] != PAD).sum(1).double()
+        self._counts += torch.stack([summed_loss, lengths.sum(), lengths.square().sum() / 2])
 
     def step_done(self, batch: Batch) -> None:
-        real_length = batch.step_targets / batch.step_positions * (batch.tokens.shape[1] - 1)
-        per_token = self._flops_per_token + self._flops_per_attended * real_length / 2
-        self._sums["tokens"] += batch.step_targets
         self._sums["positions"] += batch.step_positions
-        self._sums["flops"] += batch.step_targets * per_token
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -74,17 +73,18 @@ class Meter(Profiler):
     def read(self) -> dict[str, float]:
         """All ranks must call this together."""
         sums = self._sums
-        loss = self._ranks.total(self._loss) / sums["tokens"]
+        loss, tokens, attended = map(self._ranks.total, self._counts)
         seconds = time.perf_counter() - self._started
         reading = {
-            "train/loss": loss,
-            "speed/tokens_per_second": sums["tokens"] / seconds,
-            "speed/padding": 1 - sums["tokens"] / sums["positions"],
+            "train/loss": loss / tokens,
+            "speed/tokens_per_second": tokens / seconds,
+            "speed/padding": 1 - tokens / sums["positions"],
             "speed/data_wait": sums["waited"] / seconds,
         }
         if self._ranks.device.type == "cuda":
             reading["speed/peak_memory_gb"] = torch.cuda.max_memory_allocated() / 1e9
         if self._peak:
-            reading["speed/mfu"] = sums["flops"] / seconds / self._peak / self._ranks.size
+            flops = tokens * self._flops_per_token + attended * self._flops_per_attended
+            reading["speed/mfu"] = flops / seconds / self._peak / self._ranks.size
         self.reset()
         return reading

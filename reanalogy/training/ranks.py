@@ -16,6 +16,7 @@ from lightning.fabric.plugins.environments import SLURMEnvironment
 from torch import distributed
 
 from reanalogy.errors import OutOfMemory, UserError, explained
+from reanalogy.models.devices import default_device, require_gpus
 from reanalogy.training.settings import DeviceSettings
 
 T = TypeVar("T")
@@ -69,7 +70,7 @@ class Ranks:
 @contextmanager
 def joined(settings: DeviceSettings) -> Iterator[Ranks]:
     """Leaves the process as it was found, so that a sweep can go on to its next job."""
-    accelerator, devices = _hardware(settings)
+    accelerator, devices = hardware(settings)
     _check_launcher(devices, settings.num_nodes)
     environment, threads = os.environ.copy(), torch.get_num_threads()
     fabric = Fabric(
@@ -109,26 +110,16 @@ def _part(fabric: Fabric, in_step: bool) -> None:
         child.kill()
 
 
-@contextmanager
-def explaining_memory(advice: str) -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):
-            raise OutOfMemory(f"Out of memory. {advice}") from error
-        raise
-
-
-def _hardware(settings: DeviceSettings) -> tuple[str, int]:
-    gpus = torch.cuda.device_count()
-    if settings.accelerator == "cpu" or (settings.accelerator == "auto" and not gpus):
-        return "cpu", 1 if settings.devices == "auto" else settings.devices
+def hardware(settings: DeviceSettings) -> tuple[str, int]:
+    """The kind of device, and how many on each node."""
+    kind, gpus = settings.accelerator, torch.cuda.device_count()
     wanted = max(gpus, 1) if settings.devices == "auto" else settings.devices
-    if wanted > gpus:
-        raise UserError(
-            f"This asks for {wanted} CUDA devices, and torch finds {gpus}. "
-            "Lower trainer.devices, or set trainer.accelerator=cpu."
-        )
+    if kind == "auto" and wanted * settings.num_nodes == 1:
+        return default_device(), 1
+    # A job for several GPUs is refused rather than left to crawl on their host.
+    if kind == "cpu" or (kind == "auto" and not gpus):
+        return "cpu", 1 if settings.devices == "auto" else settings.devices
+    require_gpus(wanted)
     return "cuda", wanted
 
 

@@ -82,6 +82,9 @@ class TrainerSettings(DeviceSettings):
     val_check_interval: PositiveInt
     val_rules: NonNegativeInt
     patience: PositiveInt | None
+    # Stored configs may lack these.
+    micro_batch_tokens: Annotated[int, Field(ge=1024)] | None = None
+    attention: Literal["flash", "cudnn", "efficient"] = "flash"
 
     @property
     def max_seconds(self) -> float:

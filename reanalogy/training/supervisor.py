@@ -68,7 +68,7 @@ class Supervisor(Callback):
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
-        self.meter.batch_done(outputs["summed_loss"])
+        self.meter.batch_done(batch, outputs["summed_loss"])
         if (batch_idx + 1) % trainer.accumulate_grad_batches == 0:
             self.meter.step_done(batch)
             self._bar.update()

@@ -95,7 +95,7 @@ def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
             entity=settings.entity,
             name=settings.name or "/".join(details["dir"].absolute().parts[-2:]),
             tags=settings.tags,
-            resume="allow" if mode == "online" else None,
+            resume="allow",  # offline too, or syncing a resumed run would replace its history
             settings=wandb.Settings(console="off", init_timeout=30, finish_timeout=120),
             **details,
         )

@@ -1,29 +1,35 @@
 """A training run from start to end: new or resumed, on any number of ranks."""
 
+import inspect
 import math
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 import torch
+from lightning.fabric.utilities import move_data_to_device
 from lightning.pytorch import Trainer
 from lightning.pytorch.strategies import DDPStrategy
+from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader
 
-from reanalogy.data import Batch, FactStream, Layout
-from reanalogy.data.stream import BLOCK_STEPS
+from reanalogy.data import Batch
+from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
 from reanalogy.models.backbones import build_backbone, compile_blocks
+from reanalogy.models.devices import attention_kernels
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
+from reanalogy.rules.sampler import SAMPLER_VERSION
 from reanalogy.terminal import notice
-from reanalogy.training import run_folder
+from reanalogy.training import memory, run_folder
 from reanalogy.training.checkpoints import BEST, LAST, Checkpoint, plain_config
-from reanalogy.training.ranks import Ranks, explaining_memory
+from reanalogy.training.loader import build_loader, ending_workers, layout_of
+from reanalogy.training.ranks import Ranks
 from reanalogy.training.run_folder import Run
 from reanalogy.training.settings import TrainSettings
-from reanalogy.training.signals import Interrupted, StopRequests, ignore_in_worker
+from reanalogy.training.signals import Interrupted, StopRequests
 from reanalogy.training.supervisor import Supervisor, has_plateaued
 from reanalogy.training.tracking import Tracker, forget_after, tracked
 from reanalogy.training.validation import Validation
@@ -43,18 +49,24 @@ def train(settings: TrainSettings, folder: Path, ranks: Ranks) -> None:
                     "To go on, raise trainer.max_steps (and trainer.patience, if it is set)."
                 )
             return
-        first_step = resumed.global_step if resumed else 0
-        loader = _loader(settings, run, ranks, first_step)
-        validation = Validation(run.corpus, _layout(settings), settings.trainer.val_rules, ranks)
+        ranks.on_each(lambda: memory.require_room(settings, ranks))
+        if resumed and ranks.leads:
+            _say_if_the_data_changed(resumed)
+        first_step, val_losses = (resumed.global_step, resumed.val_losses) if resumed else (0, {})
+        loader = build_loader(settings, run.corpus, ranks, first_step)
+        validation = Validation(run.corpus, layout_of(settings), settings.trainer.val_rules, ranks)
         if settings.trainer.patience and not validation.size:
             raise UserError("trainer.patience needs validation rules, and there are none.")
         stop_requests = cleanup.enter_context(StopRequests().listening())
         tracker = ranks.on_each(
             lambda: _begin_records(settings, run, first_step, cleanup) if ranks.leads else Tracker()
         )
-        advice = "Raise trainer.accumulate_grad_batches, which leaves the run as it is, or lower"
-        with explaining_memory(f"{advice} data.batch_tokens."):
-            _fit(settings, run, ranks, resumed, loader, validation, tracker, stop_requests)
+        with memory.explaining_memory(memory.advice(settings, ranks)):
+            module = _module(settings, resumed)
+            del resumed  # or every rank would hold its tensors to the end
+            _fit(
+                settings, run, ranks, module, val_losses, loader, validation, tracker, stop_requests
+            )
 
 
 def _resume_point(run: Run, settings: TrainSettings, ranks: Ranks) -> Checkpoint | None:
@@ -74,35 +86,16 @@ def _is_finished(checkpoint: Checkpoint, settings: TrainSettings) -> bool:
     return plateaued or checkpoint.global_step >= settings.trainer.max_steps
 
 
-def _layout(settings: TrainSettings) -> Layout:
-    model = settings.model
-    return Layout(model.name == "regpt", settings.data.n_facts, model.rule_last, model.plain_rules)
-
-
-def _loader(settings: TrainSettings, run: Run, ranks: Ranks, first_step: int) -> DataLoader[Batch]:
-    stream = FactStream(
-        run.corpus.train,
-        _layout(settings),
-        dialect=run.corpus.dialect,
-        sampler=settings.data.sampler,
-        batch_tokens=settings.data.batch_tokens,
-        seed=settings.seed,
-        first_step=first_step,
-        rank=ranks.rank,
-        world_size=ranks.size,
-        accumulation=settings.trainer.accumulate_grad_batches,
-    )
-    on_gpu = ranks.device.type == "cuda"
-    # On a CPU, a worker would only take a core away from the model.
-    workers = 4 * on_gpu if settings.data.workers is None else settings.data.workers
-    return DataLoader(
-        stream,
-        batch_size=None,
-        num_workers=workers,
-        pin_memory=on_gpu,
-        prefetch_factor=BLOCK_STEPS if workers else None,  # enough to cover making the next block
-        worker_init_fn=ignore_in_worker,
-    )
+def _say_if_the_data_changed(resumed: Checkpoint) -> None:
+    for name, then, now in [
+        ("stream", resumed.stream_version, STREAM_VERSION),
+        ("sampler", resumed.sampler_version, SAMPLER_VERSION),
+    ]:
+        if then != now:
+            notice(
+                f"This run was saved with version {then} of the {name}, and goes on with version "
+                f"{now}. Its batches may differ from those that it would have had."
+            )
 
 
 def _begin_records(settings: TrainSettings, run: Run, step: int, cleanup: ExitStack) -> Tracker:
@@ -143,40 +136,41 @@ def _fit(
     settings: TrainSettings,
     run: Run,
     ranks: Ranks,
-    resumed: Checkpoint | None,
+    module: LanguageModel,
+    val_losses: dict[int, float],
     loader: DataLoader[Batch],
     validation: Validation,
     tracker: Tracker,
     stop_requests: StopRequests,
 ) -> None:
-    module = _module(settings, resumed)
-    val_losses = dict(resumed.val_losses) if resumed else {}
-
-    def save(name: Path) -> None:
-        checkpoint = Checkpoint(
+    def checkpoint() -> Checkpoint:
+        return Checkpoint(
             run_id=run.id,
             global_step=module.steps_done,
             config=settings.model_dump(mode="json"),
             corpus_fingerprint=run.corpus.fingerprint,
             dialect=run.corpus.dialect,
             backbone_config=plain_config(module.backbone),
-            state_dict=module.backbone.state_dict(),
-            optimizer_state=trainer.optimizers[0].state_dict(),
+            state_dict=move_data_to_device(module.backbone.state_dict(), "cpu"),
+            optimizer_state=move_data_to_device(trainer.optimizers[0].state_dict(), "cpu"),
             val_losses=val_losses,
+            stream_version=STREAM_VERSION,
+            sampler_version=SAMPLER_VERSION,
         )
-        ranks.on_leader(lambda: checkpoint.save(run.folder / name))
+
+    def save(name: Path) -> None:
+        ranks.on_leader(lambda: checkpoint().save(run.folder / name))
 
     supervisor = Supervisor(
         module, settings, ranks, tracker, validation, val_losses, save, stop_requests
     )
-    ddp = DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)
     trainer = Trainer(
         accelerator=ranks.device.type,
         devices=ranks.devices,
         num_nodes=settings.trainer.num_nodes,
-        strategy=ddp if ranks.size > 1 else "auto",
+        strategy=_ddp() if ranks.size > 1 else "auto",
         precision="bf16-mixed" if _uses_bf16(settings, ranks.device) else "32-true",
-        accumulate_grad_batches=settings.trainer.accumulate_grad_batches,
+        accumulate_grad_batches=memory.accumulation(settings, ranks),
         max_steps=settings.trainer.max_steps - module.first_step,
         max_epochs=-1,
         callbacks=[supervisor],
@@ -190,12 +184,18 @@ def _fit(
     )
     if ranks.leads:
         notice(
-            f"{'Resuming' if resumed else 'Training'} {settings.model.name} "
+            f"{'Resuming' if module.first_step else 'Training'} {settings.model.name} "
             f"({module.backbone.num_parameters():,} parameters) on {len(run.corpus.train):,} "
             f"{run.corpus.name} rules, {ranks.size} x {ranks.device.type}, in {run.folder}"
         )
-    # Lightning's handlers would replace ours. They save nothing, exit with 0, and can hang.
-    with patch.object(trainer._signal_connector, "register_signal_handlers"):
+    with (
+        # Lightning's handlers would replace ours. They save nothing, exit with 0, and can hang.
+        patch.object(trainer._signal_connector, "register_signal_handlers"),
+        attention_kernels(settings.trainer.attention)
+        if ranks.device.type == "cuda"
+        else nullcontext(),
+        ending_workers(),
+    ):
         trainer.fit(module, loader)
     saved = f"step {module.steps_done} is saved in {run.folder / LAST}"
     if supervisor.stopped_by:
@@ -203,6 +203,13 @@ def _fit(
         raise Interrupted(message, supervisor.stopped_by)
     if ranks.leads:
         notice(f"Done; {saved}. Next: reanalogy evaluate checkpoint={run.folder}")
+
+
+def _ddp() -> DDPStrategy:
+    """No buffer ever changes, so none is synced. The option's name depends on torch's version."""
+    if "forward_sync_buffers" in inspect.signature(DistributedDataParallel).parameters:
+        return DDPStrategy(gradient_as_bucket_view=True, forward_sync_buffers=False)
+    return DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)
 
 
 def _uses_bf16(settings: TrainSettings, device: torch.device) -> bool:

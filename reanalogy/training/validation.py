@@ -11,7 +11,8 @@ from transformers import PreTrainedModel
 from reanalogy.corpus import Corpus
 from reanalogy.data import Layout
 from reanalogy.models.backbones import summed_loss
-from reanalogy.models.decoding import padded
+from reanalogy.models.caches import padded
+from reanalogy.models.devices import inference
 from reanalogy.models.learner import ByteLearner
 from reanalogy.scoring import Grid, Sample, make_episodes, sweep
 from reanalogy.training.ranks import Ranks
@@ -40,7 +41,7 @@ class Validation:
     def run(self, backbone: PreTrainedModel) -> tuple[dict[str, float], list[Sample]]:
         """All ranks must call this together, and all get the same answer."""
         backbone.eval()
-        with torch.no_grad(), torch.compiler.set_stance("force_eager"):
+        with inference(backbone.device), torch.compiler.set_stance("force_eager"):
             learner = ByteLearner("model", backbone, self._dialect)
             samples = [
                 sample

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from torch.utils._pytree import tree_leaves
 
 pytestmark = [
     pytest.mark.gpu,
@@ -35,3 +36,25 @@ def test_resume_and_evaluate(lab, tmp_path):
     gpu, cpu = lab.evaluate(tmp_path / "gpu", *given, CUDA), lab.evaluate(tmp_path / "cpu", *given)
     bits = [[s.get("bits_per_byte", 0) for s in lab.lines(f / "samples.jsonl")] for f in (gpu, cpu)]
     assert bits[0] == pytest.approx(bits[1], abs=1e-2)
+
+
+@pytest.mark.parametrize("kernel", ["cudnn", "efficient"])
+def test_attention_kernels_agree(lab, tmp_path, kernel):
+    flash = lab.train(tmp_path / "flash", *GPT2, CUDA)
+    other = lab.train(tmp_path / "other", *GPT2, CUDA, f"trainer.attention={kernel}")
+    assert lab.curve(other) == pytest.approx(lab.curve(flash), abs=0.02)
+
+
+def test_a_checkpoint_holds_no_cuda_tensor(lab, tmp_path):
+    saved = tree_leaves(lab.checkpoint(lab.train(tmp_path, CUDA)))
+    assert {leaf.device.type for leaf in saved if isinstance(leaf, torch.Tensor)} == {"cpu"}
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two CUDA devices")
+def test_two_nccl_ranks_resume_and_take_the_steps_of_one(lab, tmp_path):
+    recipe = (CUDA, "data.batch_tokens=8192", "trainer.precision=32-true", "trainer.val_rules=3")
+    for steps in (3, 6):
+        two = (*recipe, "trainer.devices=2", f"trainer.max_steps={steps}")
+        lab.finish(lab.start("train.py", *lab.settings(tmp_path / "two", *two)))
+    one = lab.train(tmp_path / "one", *recipe)
+    assert lab.curve(tmp_path / "two") == pytest.approx(lab.curve(one), abs=1e-2)

@@ -38,6 +38,19 @@ def test_accumulation(lab, agrees, tmp_path):
     agrees(lab.train(tmp_path, *TWENTY_STEPS, "trainer.accumulate_grad_batches=2"))
 
 
+def test_ranks_that_draw_different_shards_take_the_steps_of_one(lab, tmp_path):
+    recipe = ("data.batch_tokens=12288", "trainer.max_steps=3")
+    output = lab.finish(
+        lab.start("train.py", *lab.settings(tmp_path / "two", *recipe, "trainer.devices=2"))
+    )
+    assert "Warning" not in output
+    one = lab.train(tmp_path / "one", *recipe)
+    for metric in ("train/loss", "train/gradient_norm", "speed/padding"):
+        assert lab.curve(tmp_path / "two", metric) == pytest.approx(
+            lab.curve(one, metric), rel=1e-5
+        )
+
+
 def test_a_sweep_on_two_ranks_has_a_folder_and_a_wandb_run_per_job(lab, agrees, tmp_path):
     command = Path(sys.executable).with_name("reanalogy")
     settings = lab.settings(None, *TWENTY_STEPS, "trainer.devices=2", "logger=wandb", "seed=0,1")

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import hydra
 import pytest
+import torch
 from omegaconf import OmegaConf
 
 import reanalogy.conf
@@ -77,3 +78,15 @@ def test_slurm_tasks_must_match_the_devices(lab, tmp_path, refused, monkeypatch)
 def test_more_gpus_than_there_are(lab, tmp_path, refused):
     message = refused(lab.train, tmp_path, "trainer.accelerator=cuda", "trainer.devices=99")
     assert "99 CUDA devices" in message
+
+
+def test_a_job_for_several_unusable_gpus_is_refused(lab, tmp_path, refused, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 8)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    message = refused(lab.train, tmp_path, "trainer.accelerator=auto", "trainer.devices=8")
+    assert "Update the driver" in message
+
+
+def test_multirun_may_stand_between_overrides(lab, tmp_path):
+    lab.train(tmp_path, "trainer.max_steps=1", "-m", "seed=1,2")
+    assert [lab.checkpoint(tmp_path / job)["config"]["seed"] for job in "01"] == [1, 2]

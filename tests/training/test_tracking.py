@@ -53,6 +53,11 @@ def test_an_evaluation_is_linked_to_its_training_run(lab, tmp_path, init):
     assert "results" in logged(init)
 
 
+def test_an_offline_run_may_be_resumed_when_it_is_synced(lab, tmp_path, init):
+    lab.train(tmp_path, "logger=wandb", "logger.mode=offline", "trainer.max_steps=1")
+    assert init.call_args.kwargs.items() >= {"mode": "offline", "resume": "allow"}.items()
+
+
 def test_a_crash_is_marked_as_one(lab, tmp_path, init, monkeypatch):
     monkeypatch.setattr(module, "summed_loss", lambda *_: torch.ones(2) @ torch.ones(3))
     with pytest.raises(RuntimeError):

@@ -1,11 +1,16 @@
 import json
+import multiprocessing
+import re
 import shutil
+import time
+import weakref
 from pathlib import Path
 
 import pytest
 import torch
 
 from reanalogy.cli.main import main
+from reanalogy.data import FactStream
 from reanalogy.errors import UserError
 from reanalogy.models import module
 from reanalogy.settings import flattened
@@ -18,11 +23,62 @@ DROPOUT = ("backbone=gpt2_tiny", "optimizer=adam")
 
 @pytest.mark.parametrize("recipe", [(), DROPOUT], ids=["muon", "dropout"])
 def test_raising_the_step_limit_continues_a_run_exactly(lab, tmp_path, recipe):
-    straight = lab.train(tmp_path / "straight", *recipe)
+    """Past the warm-up and into the decay, so long as the first launch ended before its own."""
+    recipe += ("optimizer.warmup_steps=1", "optimizer.decay_share=0.3")
+    straight = lab.train(tmp_path / "straight", *recipe, "trainer.max_steps=10")
     lab.train(tmp_path / "resumed", *recipe, "trainer.max_steps=3")
-    resumed = lab.train(tmp_path / "resumed", *recipe, "data.workers=2")
+    resumed = lab.train(tmp_path / "resumed", *recipe, "trainer.max_steps=10", "data.workers=2")
+    rates = lab.curve(resumed, "train/lr")
+    assert [rates[step] / rates[3] for step in (1, 4, 8, 10)] == pytest.approx([0.5, 1, 1, 1 / 3])
     assert lab.curve(resumed) == lab.curve(straight)
     assert lab.same_weights(resumed, straight)
+
+
+def test_after_a_decay_a_raised_limit_raises_the_rate_again(lab, tmp_path):
+    recipe = ("optimizer.warmup_steps=0", "optimizer.decay_share=0.5", "optimizer.lr=0.004")
+    lab.train(tmp_path, *recipe, "trainer.max_steps=4")
+    rates = lab.curve(lab.train(tmp_path, *recipe, "trainer.max_steps=8"), "train/lr")
+    assert [1000 * rate for rate in rates.values()] == pytest.approx([4, 4, 4, 2, 4, 3, 2, 1])
+
+
+def test_a_resumed_checkpoint_is_let_go_before_training(lab, tmp_path, monkeypatch):
+    lab.train(tmp_path, "trainer.max_steps=1")
+    read, loss, loaded, held = Checkpoint.read, module.summed_loss, weakref.WeakSet(), []
+
+    def noting(path):
+        checkpoint = read(path)
+        loaded.update(checkpoint.state_dict.values())
+        held.append(len(loaded))
+        return checkpoint
+
+    monkeypatch.setattr(Checkpoint, "read", noting)
+    monkeypatch.setattr(module, "summed_loss", lambda *a: held.append(len(loaded)) or loss(*a))
+    lab.train(tmp_path, "trainer.max_steps=2")
+    assert list(map(bool, held)) == [True, False]
+
+
+def test_a_busy_worker_does_not_outlive_the_run(lab, tmp_path, monkeypatch):
+    def stalling(stream, step, *more, make=FactStream._batch):
+        time.sleep(0 if step < 8 else 600)
+        return make(stream, step, *more)
+
+    monkeypatch.setattr(FactStream, "_batch", stalling)
+    monkeypatch.setattr(torch.utils.data._utils, "MP_STATUS_CHECK_INTERVAL", 0.2)
+    lab.train(tmp_path, "data.workers=1")
+    assert not multiprocessing.active_children()
+
+
+def test_the_cap_on_a_forward_pass_changes_no_step(lab, tmp_path, monkeypatch):
+    """With workers, the stream only estimates a step's tokens, and the trainer must count them."""
+    recipe, sizes, loss = ("data.batch_tokens=8192", "trainer.max_steps=3"), [], module.summed_loss
+    whole = lab.train(tmp_path / "whole", *recipe)
+    monkeypatch.setattr(module, "summed_loss", lambda b, t: sizes.append(t.numel()) or loss(b, t))
+    capped = lab.train(
+        tmp_path / "capped", *recipe, "trainer.micro_batch_tokens=3000", "data.workers=2"
+    )
+    assert (len(sizes), max(sizes) <= 3000) == (9, True)
+    for metric in ("train/loss", "train/gradient_norm", "speed/padding"):
+        assert lab.curve(capped, metric) == pytest.approx(lab.curve(whole, metric), rel=1e-5)
 
 
 def test_a_finished_run_is_left_alone(lab, tmp_path, capsys):
@@ -118,22 +174,33 @@ def test_nan_stops_the_run_and_leaves_the_last_good_checkpoint(lab, tmp_path, re
 
 def test_out_of_memory_names_the_setting(lab, tmp_path, refused, monkeypatch):
     spoil_loss(monkeypatch, 1, lambda: torch.empty(2**58))
-    assert "trainer.accumulate_grad_batches" in refused(
-        lab.train, tmp_path, "data.batch_tokens=2048"
-    )
+    assert "micro_batch_tokens=1024" in refused(lab.train, tmp_path, "data.batch_tokens=2048")
     assert len(lab.curve(lab.train(tmp_path))) == 6  # taking the advice is no change of run
 
 
-def test_a_failed_write_raises_and_the_old_file_survives(lab, tmp_path, monkeypatch):
-    path = lab.train(tmp_path) / LAST
+def test_a_batch_beyond_the_machines_memory_is_refused_at_once(lab, tmp_path, refused):
+    huge = ("backbone.layers=400", "backbone.width=1024", "data.batch_tokens=4000000")
+    assert re.search("needs over .* GB.*micro_batch_tokens", refused(lab.train, tmp_path, *huge))
+
+
+@pytest.mark.parametrize("cause", ["Permission denied", "an illegal memory access"])
+def test_a_failed_write_names_its_cause_and_the_old_file_survives(
+    lab, tmp_path, monkeypatch, cause
+):
+    path = lab.train(tmp_path, "trainer.max_steps=1") / LAST
     before = path.read_bytes()
 
     def half_written(contents, file):
         file.write(b"half")
-        raise PermissionError(13, "Permission denied")
+        if cause != "Permission denied":
+            raise RuntimeError(f"CUDA error: {cause}")
+        try:
+            raise PermissionError(13, cause)
+        finally:
+            raise RuntimeError("unexpected pos")  # as torch's writer does when it closes
 
     monkeypatch.setattr(torch, "save", half_written)
-    with pytest.raises(UserError, match="Permission denied"):
+    with pytest.raises(UserError, match=cause):
         Checkpoint.read(path).save(path)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
@@ -145,13 +212,16 @@ def test_a_folder_in_use_is_refused(lab, tmp_path, refused, monkeypatch):
         assert "Another launch" in refused(lab.train, tmp_path)
 
 
-def test_a_run_in_format_1_resumes_and_evaluates(lab, tmp_path):
+def test_a_run_in_format_1_resumes_and_evaluates(lab, tmp_path, capsys):
     folder = shutil.copytree(Path(__file__).parent / "run_v1", tmp_path / "run")
     stored = json.loads((folder / "run.json").read_text())["config"]
     groups = {group: stored[group] for group in ("data", "model", "backbone", "optimizer")}
     same = [f"{key}={json.dumps(value)}" for key, value in flattened(groups) if key != "data.path"]
     lab.train(folder, *same, f"data.path={folder / 'corpus.json'}", "trainer.max_steps=3")
     assert list(lab.curve(folder)) == [1, 2, 3]
+    assert "version 1 of the stream, and goes on with version 2" in capsys.readouterr().err
+    lab.train(folder, *same, f"data.path={folder / 'corpus.json'}", "trainer.max_steps=4")
+    assert "version" not in capsys.readouterr().err
     lab.evaluate(tmp_path / "out", f"checkpoint={folder}", "n_rules=1", "top_k=2", "n_facts=2")
     assert (tmp_path / "out/results.csv").exists()
 

@@ -1,0 +1,61 @@
+"""Making a step fit in memory, and saying what to change when it doesn't."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from reanalogy.errors import OutOfMemory, UserError
+from reanalogy.training.ranks import Ranks
+from reanalogy.training.settings import TrainSettings
+
+
+def accumulation(settings: TrainSettings, ranks: Ranks) -> int:
+    """Forward passes in a step, on each rank: as many as asked for, or as the cap demands."""
+    cap = settings.trainer.micro_batch_tokens or math.inf
+    needed = math.ceil(settings.data.batch_tokens / ranks.size / cap)
+    return max(settings.trainer.accumulate_grad_batches, needed)
+
+
+def advice(settings: TrainSettings, ranks: Ranks) -> str:
+    tokens = _tokens_per_pass(settings, ranks)
+    if tokens // 2 < 1024:  # a pass holds at least one whole row
+        return "Choose a smaller backbone."
+    return (
+        f"A forward pass has {tokens:,} tokens. Set trainer.micro_batch_tokens={tokens // 2} or "
+        "less, or raise trainer.accumulate_grad_batches; either leaves the run as it is."
+    )
+
+
+def require_room(settings: TrainSettings, ranks: Ranks) -> None:
+    """Refuses what a CPU's memory can't hold, since the system would kill it without a word."""
+    if ranks.device.type != "cpu" or not hasattr(os, "sysconf"):
+        return
+    shape, size = settings.backbone, 2 if settings.trainer.precision == "bf16-mixed" else 4
+    # Lower bounds, for one layer: weights with gradients and momentum, and saved activations.
+    weights = 12 * shape.width * (4 * shape.width + 2 * shape.mlp_width)
+    activations = size * _tokens_per_pass(settings, ranks) * (8 * shape.width + 2 * shape.mlp_width)
+    needed = ranks.devices * shape.layers * (weights + activations)
+    if needed > (memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")):
+        fix = advice(settings, ranks) if activations > weights else "Choose a smaller backbone."
+        raise UserError(
+            f"This needs over {needed / 1e9:,.0f} GB of memory, and the machine has "
+            f"{memory / 1e9:,.0f}. {fix}"
+        )
+
+
+@contextmanager
+def explaining_memory(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        signs = ("out of memory", "can't allocate memory", "ALLOC_FAILED")
+        if isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs):
+            raise OutOfMemory(f"Out of memory. {advice}") from error
+        raise
+
+
+def _tokens_per_pass(settings: TrainSettings, ranks: Ranks) -> int:
+    return settings.data.batch_tokens // (ranks.size * accumulation(settings, ranks))
