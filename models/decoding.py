@@ -12,6 +12,7 @@ from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import BEGIN, END, PAD, RULE, SIZE, encode_prompt
 from reanalogy.models.caches import padded, prefill
+from reanalogy.models.cores import ThreadBudget
 from reanalogy.models.devices import inference
 from reanalogy.rules import MAX_LENGTH
 from reanalogy.scoring.protocol import Prompt, Reply, Request
@@ -22,6 +23,8 @@ _SLOTS = {"fact": ["fact"], "rule": ["rule"], "rule_then_fact": ["rule", "fact"]
 _MOST_STEPS = 2 * (MAX_LENGTH + 1)
 _STEPS_BETWEEN_WAITS = 8  # asking a GPU which rows have ended makes the host wait for it
 
+_threads = ThreadBudget()
+
 # From logits (rows, vocabulary) to the next token of each row that goes on, and the row that each
 # goes on from: indices on the CPU, or None if the rows stay as they are.
 Strategy = Callable[[Tensor], tuple[Tensor, Tensor | None]]
@@ -29,11 +32,12 @@ Strategy = Callable[[Tensor], tuple[Tensor, Tensor | None]]
 
 def decode(backbone: PreTrainedModel, prompts: Sequence[bytes], strategy: Strategy) -> None:
     """Continue each prompt, a token at a time, until `strategy` leaves no rows."""
-    with inference(backbone.device):
+    with inference(backbone.device), _threads.applied() as adjust_threads:
         cache = prefill(backbone, [prompt[:-1] for prompt in prompts])
         tokens = torch.tensor([prompt[-1] for prompt in prompts], device=backbone.device)
         sources = None
         while len(tokens):
+            adjust_threads()
             if sources is not None:
                 cache.select(sources)
             tokens, sources = strategy(cache.extend(tokens[:, None])[:, 0].float())

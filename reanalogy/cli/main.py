@@ -34,6 +34,10 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="one of those below")
     argv = sys.argv[1:] if argv is None else argv
     name = parser.parse_args(argv[:1] or ["--help"]).command
+    # Read as torch loads. By default its idle threads spin 100 times as long, which gains nothing
+    # on a quiet machine and starves a busy one.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     with _reporting_errors():
         command = import_module(f"reanalogy.cli.{name}")
         if name in _HYDRA_COMMANDS:

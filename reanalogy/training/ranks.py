@@ -73,6 +73,8 @@ def joined(settings: DeviceSettings) -> Iterator[Ranks]:
     accelerator, devices = hardware(settings)
     _check_launcher(devices, settings.num_nodes)
     environment, threads = os.environ.copy(), torch.get_num_threads()
+    # Setting it at all may change how MKL splits its sums, and decoding may set it at any time.
+    torch.set_num_threads(threads)
     fabric = Fabric(
         accelerator=accelerator,
         devices=devices,
