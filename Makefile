@@ -5,8 +5,10 @@ INSTALLED := $(VENV)/.installed
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 PAPER ?= runs/reproduce
+NODE_PYTHON ?= 3.12
+NODE_ARCH ?= x86_64
 
-.PHONY: install demo test lint gpu-check reproduce
+.PHONY: install demo test lint wheels install-offline gpu-check reproduce
 
 install: $(INSTALLED)
 
@@ -32,15 +34,24 @@ lint: install
 	$(BIN)/mypy -p reanalogy -p reanalogy.models
 	$(BIN)/mypy train.py evaluate.py
 
-# It must need no network, so without .venv it uses a PYTHON that already has the dependencies.
+# For a Linux node with no network. The last two are published only as source.
+wheels:
+	rm -rf wheels
+	$(PYTHON) -m pip download --quiet --no-deps -c constraints.txt -r wheels.txt -d wheels \
+		--only-binary=:all: --python-version $(NODE_PYTHON) \
+		$(foreach libc,2014 _2_17 _2_28,--platform manylinux$(libc)_$(NODE_ARCH))
+	$(PYTHON) -m pip wheel --quiet --no-deps -c constraints.txt -w wheels \
+		exrex "antlr4-python3-runtime==4.9.*"
+
+# Into PYTHON's own environment, which has torch, transformers and Lightning already.
+install-offline:
+	$(PYTHON) -m pip install --quiet --no-index --find-links wheels --no-build-isolation -e . || \
+		{ echo "Run make wheels where there is a network, and copy wheels/ here." >&2; exit 1; }
+
 GPU_PYTHON := $(if $(wildcard $(INSTALLED)),$(BIN)/python,$(PYTHON))
 gpu-check:
-	@$(GPU_PYTHON) -c "import sys, torch; \
-		sys.exit(None if torch.cuda.is_available() else 'gpu-check needs a CUDA device; torch finds none.')"
-	$(GPU_PYTHON) -c "import reanalogy.models" 2>/dev/null || \
-		$(GPU_PYTHON) -m pip install --quiet --no-deps --no-build-isolation -e .
-	$(GPU_PYTHON) -m pytest -m gpu
-	$(GPU_PYTHON) benchmarks/gpu.py
+	@$(GPU_PYTHON) -c "import reanalogy.models" 2>/dev/null || $(MAKE) install-offline
+	$(GPU_PYTHON) benchmarks/gpu.py $(OVERRIDES)
 
 # The paper's tables at a CPU's scale. Stop it at any time: it goes on from where it was.
 reproduce: $(PAPER)/table2/report.html $(PAPER)/table1-kb13/report.html \

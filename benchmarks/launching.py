@@ -4,6 +4,16 @@ import json
 import sys
 from pathlib import Path
 
+from hydra import compose, initialize_config_module
+from omegaconf import OmegaConf
+
+from reanalogy.training.settings import TrainSettings
+
+
+def settings_of(*overrides: str) -> TrainSettings:
+    with initialize_config_module("reanalogy.conf", version_base="1.3"):
+        return TrainSettings.parse(OmegaConf.to_container(compose("train", list(overrides))))
+
 
 def command(name: str, folder: Path, *overrides: str) -> list[str]:
     return [sys.executable, "-m", "reanalogy", name, f"run_dir={folder}", "logger=none", *overrides]

@@ -1,19 +1,25 @@
 """The 5 by 4 grid against batched `transformers.generate`, run for each cell.
 
-    python benchmarks/sweep_speed.py CHECKPOINT [--rules 256] [--batch-size 32]
+    python benchmarks/sweep_speed.py [CHECKPOINT] [--rules 256] [--batch-size 32] [--busy 1]
 
 Both write a fact and a rule for every episode, top-k and fact count, from prompts sorted by length.
-Neither scores them, since that costs the same either way.
+Neither scores them, since that costs the same either way. It uses a GPU if there is one.
 """
 
 import argparse
+import os
+import subprocess
+import sys
 import time
 
 import torch
 
 from reanalogy.corpus import load_corpus
 from reanalogy.data.vocabulary import END, PAD, RULE, encode_prompt
-from reanalogy.models.decoding import UNWRITABLE, continue_prompts, padded
+from reanalogy.models import shipped
+from reanalogy.models.caches import padded
+from reanalogy.models.decoding import UNWRITABLE, continue_prompts
+from reanalogy.models.devices import default_device, inference
 from reanalogy.rules import MAX_LENGTH
 from reanalogy.scoring import make_episodes
 from reanalogy.scoring.protocol import Prompt
@@ -57,20 +63,36 @@ def per_cell(backbone, episodes, batch_size: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("checkpoint")
+    parser.add_argument("checkpoint", nargs="?", default=shipped.FOLDER)
+    parser.add_argument("--data", default="pypi")
     parser.add_argument("--rules", type=int, default=256)
     parser.add_argument("--batch-size", type=int, default=32)
+    parser.add_argument("--busy", type=int, nargs="*", default=[], help="other processes per core")
+    parser.add_argument("--ours-only", action="store_true")
     args = parser.parse_args()
-    backbone = Checkpoint.read(find_checkpoint(args.checkpoint)).backbone().eval()
-    episodes = make_episodes(load_corpus("pypi").val, "python", n_rules=args.rules, seed=0)
+    checkpoint = Checkpoint.read(find_checkpoint(args.checkpoint))
+    backbone = checkpoint.backbone().to(default_device()).eval()
+    episodes = make_episodes(load_corpus(args.data).val, "python", n_rules=args.rules, seed=0)
+
+    def timed(run, busy: int = 0) -> float:
+        spin = [sys.executable, "-c", "while True: pass"]
+        others = [subprocess.Popen(spin) for _ in range(busy * os.cpu_count())]
+        try:
+            with inference(backbone.device):
+                start = time.perf_counter()
+                run(backbone, episodes, args.batch_size)
+                return time.perf_counter() - start
+        finally:
+            for process in others:
+                process.kill()
+
     torch.manual_seed(0)
-    seconds = {}
-    for name, run in {"generate, per cell": per_cell, "ours": ours}.items():
-        start = time.perf_counter()
-        run(backbone, episodes, args.batch_size)
-        seconds[name] = time.perf_counter() - start
-    print(table([["decoding", "seconds"], *([name, f"{s:.1f}"] for name, s in seconds.items())]))
-    print(f"{seconds['generate, per cell'] / seconds['ours']:.1f} times as fast")
+    ours(backbone, episodes[:2], args.batch_size)  # loads the kernels
+    seconds = {"ours": timed(ours)} | {f"ours, {n} busy a core": timed(ours, n) for n in args.busy}
+    if not args.ours_only:
+        seconds["generate, per cell"] = timed(per_cell)
+    rows = [[name, f"{s:.1f}", f"{s / seconds['ours']:.1f}"] for name, s in seconds.items()]
+    print(table([[f"{len(episodes)} rules on {backbone.device}", "seconds", "times ours"], *rows]))
 
 
 if __name__ == "__main__":

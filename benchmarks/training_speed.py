@@ -15,8 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 import torch
-from hydra import compose, initialize_config_module
-from launching import command, steady
+from launching import command, settings_of, steady
 from torch.utils.data import DataLoader, Dataset
 
 from reanalogy.corpus import load_corpus
@@ -30,11 +29,6 @@ from reanalogy.terminal import table
 RECIPE = ["data=pypi", "backbone=gpt2_tiny", "optimizer=adam", "backbone.dropout=0"]
 WARM_UP, STEPS = 20, 620
 PLAIN_STEPS = 100
-
-
-def configured(*overrides: str):
-    with initialize_config_module("reanalogy.conf", version_base="1.3"):
-        return compose("train", list(overrides))
 
 
 class PlainDataset(Dataset):
@@ -52,8 +46,8 @@ class PlainDataset(Dataset):
 
 
 def plain_recipe() -> list[str]:
-    config = configured(*RECIPE)
-    model = build_backbone(**config.backbone).train()
+    config = settings_of(*RECIPE)
+    model = build_backbone(**config.backbone.model_dump()).train()
     optimizer = torch.optim.Adam(model.parameters(), config.optimizer.lr)
     rows = config.data.batch_tokens // CONTEXT
     loader = DataLoader(PlainDataset(load_corpus("pypi").train), batch_size=rows)
@@ -87,9 +81,9 @@ def figures(speed: float, padding: float, wait: float) -> list[str]:
 
 
 def profile() -> None:
-    config = configured()
-    model = build_backbone(**config.backbone).train()
-    optimizer = Recipe(**config.optimizer).build(model)
+    config = settings_of()
+    model = build_backbone(**config.backbone.model_dump()).train()
+    optimizer = Recipe(**config.optimizer.model_dump()).build(model)
     stream = FactStream(load_corpus("pypi").train, batch_tokens=config.data.batch_tokens)
     batches = list(islice(stream, 24))
     with torch.profiler.profile() as profiler:

@@ -43,7 +43,9 @@ class LanguageModel(LightningModule):
     def training_step(self, batch: Batch, index: int) -> dict[str, torch.Tensor]:
         accumulation = self.trainer.accumulate_grad_batches
         part = self.global_rank * accumulation + index % accumulation
-        torch.manual_seed(stable_seed(self.seed, "dropout", self.steps_done, part))
+        # `torch.manual_seed` seeds every kind of device, which takes milliseconds.
+        seed_with = torch.default_generator if self.device.type == "cpu" else torch
+        seed_with.manual_seed(stable_seed(self.seed, "dropout", self.steps_done, part))
         total = summed_loss(self.backbone, batch.tokens)
         self._counted.append((batch.tokens[:, 1:] != PAD).sum())
         self._step_targets = batch.step_targets

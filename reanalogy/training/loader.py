@@ -51,9 +51,23 @@ def build_loader(
 
 
 @contextmanager
+def frozen_heap() -> Iterator[None]:
+    """Keeps the garbage collector off all that exists already.
+
+    A forked worker would crash if it freed an earlier job's CUDA tensors. And walking torch's own
+    objects is a third of the cost of sampling.
+    """
+    gc.collect()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+
+
+@contextmanager
 def ending_workers() -> Iterator[None]:
     """Kills the workers started within it. They ignore the SIGTERM with which torch ends them."""
-    gc.collect()  # or a forked worker might free an earlier job's CUDA tensors, and crash
     others = set(multiprocessing.active_children())
     try:
         yield

@@ -25,7 +25,7 @@ from reanalogy.rules.sampler import SAMPLER_VERSION
 from reanalogy.terminal import notice
 from reanalogy.training import memory, run_folder
 from reanalogy.training.checkpoints import BEST, LAST, Checkpoint, plain_config
-from reanalogy.training.loader import build_loader, ending_workers, layout_of
+from reanalogy.training.loader import build_loader, ending_workers, frozen_heap, layout_of
 from reanalogy.training.ranks import Ranks
 from reanalogy.training.run_folder import Run
 from reanalogy.training.settings import TrainSettings
@@ -194,6 +194,7 @@ def _fit(
         attention_kernels(settings.trainer.attention)
         if ranks.device.type == "cuda"
         else nullcontext(),
+        frozen_heap(),
         ending_workers(),
     ):
         trainer.fit(module, loader)
