@@ -25,7 +25,7 @@ demo: install
 test: install
 	$(BIN)/python -m pytest
 
-# models/ installs as reanalogy.models, which mypy can follow only through a link.
+# models/ installs as reanalogy.models, which mypy and import-linter must find in that place.
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -33,6 +33,9 @@ lint: install
 	ln -sfn ../../../models build/typing/reanalogy/models
 	$(BIN)/mypy -p reanalogy -p reanalogy.models
 	$(BIN)/mypy train.py evaluate.py
+	rm -rf build/layers && mkdir build/layers
+	cp -R reanalogy build/layers/ && cp -R models build/layers/reanalogy/
+	cd build/layers && $(abspath $(BIN))/lint-imports --no-cache ../../pyproject.toml
 
 # For a Linux node with no network. The last two are published only as source.
 wheels:

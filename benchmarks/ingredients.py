@@ -11,9 +11,9 @@ from statistics import fmean
 
 from reanalogy import Rule
 from reanalogy.corpus import load_corpus
-from reanalogy.models.induction.choosing import beliefs, ranked
-from reanalogy.models.induction.proposing import propose
-from reanalogy.models.induction.verifying import Evidence, Survivor, survivors
+from reanalogy.induction.choosing import beliefs, ranked
+from reanalogy.induction.verifying import Evidence, Survivor, survivors
+from reanalogy.models.beam_search import BeamSearch
 from reanalogy.models.shipped import shipped_backbone
 from reanalogy.scoring import make_episodes, template
 from reanalogy.scoring.metrics import read_rule, score_rule
@@ -28,8 +28,12 @@ def likeliest(found: list[Survivor], tightness: float = 0) -> Rule | None:
 
 def choices(sets: list[Evidence]) -> dict[str, list[Rule | None]]:
     backbone = shipped_backbone()
-    greedy = propose(backbone, [evidence.prompt for evidence in sets], [None] * len(sets), width=1)
-    unpruned, pruned = (survivors(backbone, "python", sets, prune=p) for p in (False, True))
+    greedy = BeamSearch(backbone, width=1).propose(
+        [evidence.prompt for evidence in sets], [None] * len(sets)
+    )
+    unpruned, pruned = (
+        survivors(BeamSearch(backbone), "python", sets, prune=p) for p in (False, True)
+    )
     proposed = [[s for s in found if s.proposed] for found in pruned]
     return {
         "template, with no model": [Rule(template(evidence.facts)) for evidence in sets],

@@ -11,8 +11,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
+from reanalogy.reporting.intervals import estimate
 from reanalogy.scoring import BASELINES
-from reanalogy.scoring.intervals import estimate
 
 TOP_K, N_FACTS = (2, 6, 10, 14, 18), (2, 5, 8, 12)
 METRICS = ("fact_score", "novel_fact_score")

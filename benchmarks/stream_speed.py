@@ -26,7 +26,7 @@ from reanalogy.data.stream import BLOCK_STEPS, LANES, compiled_rule
 from reanalogy.data.vocabulary import PAD
 from reanalogy.models.backbones import build_backbone, training_flops
 from reanalogy.terminal import table
-from reanalogy.training.loader import layout_of
+from reanalogy.training.train import layout_of
 
 CORPORA = ["local", "pypi", "wild", "kb13", "nl_rx_turk"]
 RANK_TOKENS = 16384

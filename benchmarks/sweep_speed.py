@@ -21,12 +21,12 @@ from reanalogy.models.caches import padded
 from reanalogy.models.decoding import UNWRITABLE, continue_prompts
 from reanalogy.models.devices import default_device, inference
 from reanalogy.rules import MAX_LENGTH
+from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
 from reanalogy.scoring import make_episodes
 from reanalogy.scoring.protocol import Prompt
 from reanalogy.scoring.sweep import batches
 from reanalogy.scoring.trial import Trial
 from reanalogy.terminal import table
-from reanalogy.training.checkpoints import Checkpoint, find_checkpoint
 
 TOP_K, N_FACTS = (2, 6, 10, 14, 18), (2, 5, 8, 12)
 

@@ -13,10 +13,10 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from multiprocessing import get_context
-from unittest.mock import patch
 
 import torch
 from launching import settings_of
+from lightning.pytorch import Callback
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
@@ -27,8 +27,7 @@ from reanalogy.data.vocabulary import PAD
 from reanalogy.models.backbones import build_backbone, summed_loss
 from reanalogy.models.optimizers import Recipe
 from reanalogy.terminal import table
-from reanalogy.training.loader import layout_of
-from reanalogy.training.meter import Meter
+from reanalogy.training.train import layout_of
 
 WARM_UP, TURN = 20, 4  # steps
 COMMON = ["data=pypi", "trainer.accelerator=cpu", "trainer.val_rules=0"]
@@ -84,7 +83,7 @@ def transformers_trainer(overrides: list[str], clock: Clock) -> None:
         real.append(sum(len(row["input_ids"]) - 1 for row in rows))
         return {"input_ids": tokens, "labels": tokens.masked_fill(tokens == PAD, -100)}
 
-    class Ticking(TrainerCallback):
+    class OnStep(TrainerCallback):
         def on_step_end(self, *_, **__):
             clock.step_done(real.pop(0))
 
@@ -99,19 +98,23 @@ def transformers_trainer(overrides: list[str], clock: Clock) -> None:
             use_cpu=True,
         )
         trainer = Trainer(
-            model, arguments, collate, rows, optimizers=(optimizer, None), callbacks=[Ticking()]
+            model, arguments, collate, rows, optimizers=(optimizer, None), callbacks=[OnStep()]
         )
         trainer.remove_callback(PrinterCallback)
         trainer.train()
 
 
-def ours(overrides: list[str], clock: Clock) -> None:
-    def step_done(meter, batch, unpatched=Meter.step_done):
-        unpatched(meter, batch)
-        clock.step_done(batch.step_targets)
+class Ticking(Callback):
+    clock: Clock
 
-    with tempfile.TemporaryDirectory() as scratch, patch.object(Meter, "step_done", step_done):
-        cli.main(["train", f"run_dir={scratch}", "logger=none", *overrides])
+    def on_train_batch_end(self, trainer, module, outputs, batch, index) -> None:
+        self.clock.step_done(batch.step_targets)
+
+
+def ours(overrides: list[str], clock: Clock) -> None:
+    Ticking.clock, ticking = clock, f"+callbacks.clock._target_={__name__}.Ticking"
+    with tempfile.TemporaryDirectory() as scratch:
+        cli.main(["train", f"run_dir={scratch}", "logger=none", ticking, *overrides])
 
 
 def speed(trainer, overrides: list[str], clock: Clock) -> float:

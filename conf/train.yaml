@@ -7,6 +7,7 @@ defaults:
   - optimizer: muon
   - trainer: default
   - logger: wandb
+  - callbacks: null
   - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
@@ -14,6 +15,10 @@ defaults:
 seed: 0
 run_dir: null  # a new folder under runs/; give an earlier run's folder to resume it
 checkpoint_every: 500  # steps
+keep_every: null  # also keep checkpoints/step_000500.ckpt and so on
+init_from: null  # shipped, a run, an export or a hub name; it decides the backbone
+objective: null  # the metric that a job returns to a sweeper; null is val/loss
+callbacks: {}  # any of Lightning's, as in +callbacks.NAME._target_=package.Class
 
 data:
   path: null  # the rules of data=file

@@ -4,76 +4,86 @@ import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from safetensors.torch import load_model
 from torch.nn import functional
-from transformers import (
-    AutoModelForCausalLM,
-    GPT2Config,
-    Lfm2Config,
-    PreTrainedConfig,
-    PreTrainedModel,
-)
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedModel
 from transformers.models.lfm2.modeling_lfm2 import Lfm2ShortConv
 
-from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, PAD, SIZE
+from reanalogy.data.vocabulary import PAD, SIZE
+from reanalogy.errors import UserError
+from reanalogy.models.architectures import config_for
+from reanalogy.models.caches import prefill
 from reanalogy.models.layers import ATTENTION, ShortConv
 
-Architecture = Literal["gpt2", "lfm2"]
+_SHARING_PREFIXES = ("gpt2", "lfm2", "llama")  # their attention is plain, so ours can stand in
+_ATTENDING = ("attention", "full_attention", "sliding_attention")
 
-_CONFIGS: dict[str, type[PreTrainedConfig]] = {"gpt2": GPT2Config, "lfm2": Lfm2Config}
-
-# LFM2 advertises an optional CUDA kernel for its convolutions, even on a CPU.
+# Some layers advertise optional CUDA kernels, even on a CPU.
 logging.getLogger("transformers.integrations.hub_kernels").setLevel(logging.ERROR)
 
 
 def build_backbone(
-    architecture: Architecture, layers: int, width: int, heads: int, mlp_width: int, dropout: float
+    architecture: str,
+    layers: int,
+    width: int,
+    heads: int,
+    mlp_width: int,
+    dropout: float,
+    config: Mapping[str, Any] | None = None,
 ) -> PreTrainedModel:
-    config: dict[str, Any] = {
-        "model_type": architecture,
-        "vocab_size": SIZE,
-        "pad_token_id": PAD,
-        "bos_token_id": BEGIN,
-        "eos_token_id": END,
-    }
-    if architecture == "gpt2":
-        config |= dict.fromkeys(["embd_pdrop", "attn_pdrop", "resid_pdrop"], dropout) | {
-            "pad_token_id": None,  # or every step searches for padding, to warn that it has no mask
-            "n_layer": layers,
-            "n_embd": width,
-            "n_head": heads,
-            "n_inner": mlp_width,
-            "n_positions": CONTEXT,
-            "activation_function": "gelu_pytorch_tanh",  # GPT-2's own function, as one kernel
-        }
-    else:
-        config |= {
-            "num_hidden_layers": layers,
-            "hidden_size": width,
-            "num_attention_heads": heads,
-            "num_key_value_heads": heads,
-            "intermediate_size": mlp_width,
-            "block_auto_adjust_ff_dim": False,
-            "max_position_embeddings": CONTEXT,
-            "rope_parameters": {"rope_type": "default", "rope_theta": 1e6},
-            "conv_L_cache": 5,
-            # Convolutions hand attention each byte's neighbours, so copying is learnt early.
-            "layer_types": ["full_attention" if i % 2 else "conv" for i in range(layers)],
-        }
-    return backbone_from(config)
+    """An untrained model of any causal `model_type`. `config` has further keys for its config."""
+    sizes = config_for(architecture, layers, width, heads, mlp_width, dropout, config or {})
+    if architecture in _SHARING_PREFIXES and not config:
+        return backbone_from(sizes)
+    try:
+        return checked(backbone_from(sizes))
+    except UserError:
+        raise
+    except Exception as error:  # each architecture has complaints of its own
+        reason = " ".join(str(error).split())[:300] or type(error).__name__
+        raise UserError(
+            f"Can't run {architecture} at these sizes: {reason}\nChange the sizes, or set what it "
+            "needs with +backbone.config.KEY=VALUE."
+        ) from error
+
+
+def checked(backbone: PreTrainedModel) -> PreTrainedModel:
+    """Refuses a model that sees ahead or whose cache errs, since its scores would be wrong."""
+    was_training, texts = backbone.training, [b"ab-12", b"x=3"]
+    with torch.no_grad():
+        backbone.eval()
+        whole = [backbone(torch.tensor([list(t + b"yz")]), use_cache=False).logits for t in texts]
+        stepped = prefill(backbone, texts).extend(torch.tensor([list(b"y")] * 2))
+    expected = torch.cat([logits[:, -2:-1] for logits in whole])
+    if not (stepped - expected).abs().max() <= 1e-4 * expected.abs().max():
+        raise UserError(
+            f"{backbone.config.model_type} gives other logits a token at a time than all at once, "
+            "so it can't be decoded here. Choose another architecture."
+        )
+    return backbone.train(was_training)
 
 
 def backbone_from(config: Mapping[str, Any]) -> PreTrainedModel:
-    """An untrained model from the plain dictionary that `model.config.to_dict()` gives."""
-    parsed = _CONFIGS[config["model_type"]].from_dict(dict(config))
-    backbone = AutoModelForCausalLM.from_config(parsed, attn_implementation=ATTENTION)
+    """An untrained model from the plain dictionary that `plain_config` gives."""
+    # A stored config mustn't name code to fetch, as a kernel or as a class.
+    safe = {k: v for k, v in config.items() if "implementation" not in k and k != "auto_map"}
+    backbone = AutoModelForCausalLM.from_config(
+        AutoConfig.for_model(**safe),
+        attn_implementation=ATTENTION if config["model_type"] in _SHARING_PREFIXES else None,
+        dtype=torch.float32,
+        trust_remote_code=False,
+    )
     for module in backbone.modules():
         if isinstance(module, Lfm2ShortConv):
             module.__class__ = ShortConv  # a new layer would draw other initial weights
     return backbone
+
+
+def plain_config(backbone: PreTrainedModel) -> dict[str, Any]:
+    return json.loads(backbone.config.to_json_string(use_diff=False))
 
 
 def read_backbone(folder: Path) -> PreTrainedModel:
@@ -106,4 +116,4 @@ def training_flops(backbone: PreTrainedModel) -> tuple[int, int]:
     config = backbone.config
     kinds = getattr(config, "layer_types", None) or ["full_attention"] * config.num_hidden_layers
     multiplied = backbone.num_parameters(exclude_embeddings=True) + SIZE * config.hidden_size
-    return 6 * multiplied, 12 * kinds.count("full_attention") * config.hidden_size
+    return 6 * multiplied, 12 * sum(kind in _ATTENDING for kind in kinds) * config.hidden_size

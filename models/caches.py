@@ -96,7 +96,7 @@ class SharedPrefixCache:
     def preceded(self, layer: nn.Module, inputs: Tensor, count: int) -> Tensor:
         if self._appended:
             inputs = torch.cat([*self._own[layer], inputs], dim=1)
-            self._own[layer] = [inputs[:, -count:]]
+            self._own[layer] = [inputs[:, inputs.shape[1] - count :]]
         else:
             inputs = functional.pad(inputs, (0, 0, count, 0))
             last = self._length[:, None] + torch.arange(count, device=inputs.device)

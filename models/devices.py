@@ -68,6 +68,10 @@ def default_device() -> str:
     return "cuda"
 
 
+def has_bf16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def attention_kernels(first: str) -> AbstractContextManager[None]:
     """Within it, attention tries the kernel named, and then those listed after it."""
     kernels = list(_ATTENTION_KERNELS.values())

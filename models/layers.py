@@ -45,6 +45,8 @@ def _attention(
     layer: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
 ) -> tuple[Tensor, None]:
     if history := _history(layer):
+        if (groups := query.shape[1] // key.shape[1]) > 1:
+            key, value = key.repeat_interleave(groups, 1), value.repeat_interleave(groups, 1)
         return history.attend(layer, query * options["scaling"], key, value).transpose(1, 2), None
     return _sdpa(layer, query, key, value, mask, **options)
 
@@ -60,7 +62,7 @@ class ShortConv(Lfm2ShortConv):
     than 4, and otherwise `conv1d`, whose gradient compiles anew for every length.
     """
 
-    def forward(self, hidden_states: Tensor, **options: Any) -> Tensor:  # type: ignore[override]
+    def forward(self, hidden_states: Tensor, **options: Any) -> Tensor:
         history = _history(self)
         needs = ("cache", "past_key_values", "attention_mask", "seq_idx")  # as in `generate`
         if not history and any(options.get(name) is not None for name in needs):
@@ -74,4 +76,4 @@ class ShortConv(Lfm2ShortConv):
         mixed = gated[:, :length] * taps[0]
         for shift in range(1, len(taps)):
             mixed = mixed.addcmul(gated[:, shift : shift + length], taps[shift])
-        return self.out_proj(after * mixed)
+        return self.out_proj(after * (mixed if self.conv.bias is None else mixed + self.conv.bias))

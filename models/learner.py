@@ -8,10 +8,11 @@ from random import Random
 from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import encode_facts, encode_prompt
+from reanalogy.induction.choosing import beliefs, ranked
+from reanalogy.induction.drawing import agreed_fact
+from reanalogy.induction.verifying import Evidence, survivors
+from reanalogy.models.beam_search import BeamSearch
 from reanalogy.models.decoding import UNWRITABLE, continue_prompts, log_likelihoods
-from reanalogy.models.induction.choosing import beliefs, ranked
-from reanalogy.models.induction.drawing import agreed_fact
-from reanalogy.models.induction.verifying import Evidence, survivors
 from reanalogy.rules import Dialect
 from reanalogy.scoring.protocol import Prompt, Reply
 
@@ -27,7 +28,8 @@ class ByteLearner:
 
     def induce(self, shown: Sequence[tuple[str, ...]], seeds: Sequence[int]) -> list[Reply]:
         replies = []
-        each = survivors(self.backbone, self.dialect or "python", list(map(Evidence, shown)))
+        model = BeamSearch(self.backbone)
+        each = survivors(model, self.dialect or "python", list(map(Evidence, shown)))
         for found, facts, seed in zip(each, shown, seeds, strict=True):
             best = ranked(beliefs(found), facts)[0].pattern if found else None
             replies.append(Reply(agreed_fact(found, facts, Random(seed)), best))

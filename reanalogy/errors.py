@@ -12,5 +12,15 @@ def explained(error: OSError) -> UserError:
     return UserError(f"{error.strerror or error}{where}. Check the path and its permissions.")
 
 
-class OutOfMemory(UserError):
+class RankFailure(UserError):
     """Unlike the other errors of a job, this may strike one rank alone."""
+
+
+class Diverged(UserError):
+    """It ends a job, but not the sweep that the job is part of."""
+
+
+class Interrupted(UserError):
+    def __init__(self, message: str, signal_number: int) -> None:
+        super().__init__(message)
+        self.exit_code = 128 + signal_number

@@ -6,6 +6,7 @@ import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from reanalogy.errors import UserError
@@ -36,6 +37,12 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def set_aside(path: Path, why: str) -> Path:
+    """Renames a file to `NAME.WHY`, with a number if that is taken, and returns the new path."""
+    names = (f"{path.name}.{why}{f'-{n}' if n > 1 else ''}" for n in count(1))
+    return path.rename(next(new for new in map(path.with_name, names) if not new.exists()))
 
 
 def remove_scratch_files(folder: Path) -> None:

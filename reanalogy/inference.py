@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from reanalogy.induction.inferring import Examples, infer_rules
 from reanalogy.rules import MAX_LENGTH, Rule, RuleError
 from reanalogy.rules.errors import quoted
 
@@ -12,8 +13,6 @@ __all__ = ["InferredRule", "infer"]
 MAX_STRINGS = 100_000
 MAX_STRING_LENGTH = 1_000
 _N_EXAMPLES = 3
-
-Examples = tuple[tuple[str, ...], tuple[str, ...]]  # to match, and to reject
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,13 @@ def infer(
 def infer_each(sets: Sequence[Examples], n: int) -> list[list[InferredRule]]:
     if not isinstance(n, int) or n < 1:
         raise RuleError(f"Can't give {n!r} rules. Ask for at least 1.")
-    from reanalogy.models.induction.inferring import infer_rules
+    from reanalogy.models.beam_search import BeamSearch
     from reanalogy.models.shipped import shipped_backbone
 
+    found = infer_rules(BeamSearch(shipped_backbone()), sets)
     return [
         [InferredRule(rule.pattern, _fresh(rule, facts)) for rule in rules[:n]]
-        for (facts, _), rules in zip(sets, infer_rules(shipped_backbone(), sets), strict=True)
+        for (facts, _), rules in zip(sets, found, strict=True)
     ]
 
 

@@ -62,7 +62,13 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 
 
 def unknown_setting(key: str, known: list[str]) -> UserError:
+    if key in known:
+        return UserError(
+            f"{key} doesn't apply to the presets chosen. Leave it out, or change them."
+        )
     close = [name for name in known if name.endswith(f".{key}")]
     close += difflib.get_close_matches(key, known, n=1)
     hint = f"Did you mean {close[0]}?" if close else "--help lists them all."
+    if key.startswith(("trainer.", "callbacks.", "backbone.config.")):
+        hint += " One that is Lightning's or transformers' own needs a + before it."
     return UserError(f"There is no setting {key}. {hint}")

@@ -1,5 +1,7 @@
 """Showing things to a person. Results go to stdout; notices and progress go to stderr."""
 
+import re
+import shlex
 import sys
 from collections.abc import Sequence
 
@@ -14,6 +16,19 @@ def visible(text: str) -> str:
 def notice(message: str) -> None:
     """Say something without tearing a progress bar."""
     tqdm.write("\n".join(map(visible, message.split("\n"))), file=sys.stderr)
+
+
+def override(key: str, value: object) -> str:
+    """`key=value`, quoted for Hydra and then for a shell, so that it can be pasted into one."""
+    text = str(value)
+    if re.search(r"""[\[\],'"\\${(]|^\s|\s$""", text):
+        # In quotes, backslashes need doubling only before a quote or an interpolation.
+        text = "'" + re.sub(r"(\\*)('|\$\{|\Z)", _escaped, text) + "'"
+    return shlex.quote(f"{key}={text}")
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return match[1] * 2 + ("\\" + match[2] if match[2] else "")
 
 
 def progress(

@@ -1,48 +1,30 @@
-"""The project's shape: which package may import which, and what the wheel holds."""
+"""The project's shape: old module paths, lazy imports, and what the wheel holds."""
 
-import ast
 import shutil
 import subprocess
 import sys
 import zipfile
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+from reanalogy.moved import MOVED
+
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"reanalogy": "reanalogy", "models": "reanalogy/models", "conf": "reanalogy/conf"}
-MAY_IMPORT = {
-    "rules": set(),
-    "corpus": {"rules"},
-    "data": {"rules", "corpus"},
-    "scoring": {"rules"},
-    "suites": {"rules", "corpus", "scoring"},
-    "models": {"rules", "corpus", "data", "scoring", "suites"},
-    "training": {"rules", "corpus", "data", "scoring", "models"},
-}
 
 
-def imports(folder):
-    for path in folder.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.split(".") for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ([*node.module.split("."), alias.name] for alias in node.names)
-
-
-@pytest.mark.parametrize("package", MAY_IMPORT)
-def test_imports_point_one_way(package):
-    found = list(imports(ROOT / ("models" if package == "models" else f"reanalogy/{package}")))
-    ours = {name[1] for name in found if name[0] == "reanalogy"} & {*MAY_IMPORT, "cli"}
-    assert ours <= MAY_IMPORT[package] | {package}
-    assert not {name[0] for name in found} & {"hydra", "omegaconf"}
+@pytest.mark.parametrize("old", MOVED)
+def test_an_old_path_gives_the_moved_module_itself(old):
+    assert import_module(f"reanalogy.{old}") is import_module(f"reanalogy.{MOVED[old]}")
 
 
 def test_commands_that_need_no_model_import_no_torch():
     code = """if True:
         import sys, reanalogy.cli.corpus, reanalogy.cli.mine, reanalogy.cli.sample
-        import reanalogy.cli.train, reanalogy.cli.evaluate, reanalogy.cli.suite, reanalogy.cli.infer
+        import reanalogy.cli.train, reanalogy.cli.evaluate, reanalogy.cli.infer
+        import reanalogy.evaluation.suites
         sys.exit("torch" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

@@ -3,3 +3,5 @@ project: reanalogy
 entity: null
 name: null
 tags: []
+group: null  # null is the sweep, or else the run and its evaluations
+log_model: false  # at the end, upload last.ckpt and best.ckpt as artifacts

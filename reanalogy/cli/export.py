@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> None:
     output = args.output.expanduser().absolute()
     if output.exists() and (output.is_file() or any(output.iterdir())):
         raise UserError(f"{output} is not an empty folder. Choose another for -o.")
-    from reanalogy.training.checkpoints import Checkpoint, find_checkpoint
+    from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
 
     checkpoint = Checkpoint.read(find_checkpoint(args.checkpoint))
     output.parent.mkdir(parents=True, exist_ok=True)

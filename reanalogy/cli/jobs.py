@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 import re
 import sys
@@ -11,31 +12,31 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from unittest.mock import patch
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from yaml import YAMLError
 
-from reanalogy.errors import OutOfMemory, UserError
+from reanalogy.cli.overrides import CONFIGS, for_hydra
+from reanalogy.errors import Diverged, RankFailure, UserError
+from reanalogy.runs.folder import RUNS, choose_folder
+from reanalogy.runs.settings import DeviceSettings
 from reanalogy.settings import flattened, unknown_setting
-from reanalogy.training.run_folder import RUNS, choose_folder
-from reanalogy.training.settings import DeviceSettings
+from reanalogy.terminal import notice
 
 if TYPE_CHECKING:
-    from reanalogy.training.ranks import Ranks
+    from reanalogy.runs.ranks import Ranks
 
-# Lightning starts further ranks by running our command line again, which in a sweep would run
-# every job again. So they get their one job through this variable, and never see Hydra.
+# The ranks that we start get their one job through this variable, and never see Hydra.
 _JOB_VARIABLE = "_REANALOGY_JOB"
-
-_CONFIGS = "reanalogy.conf"
 
 OmegaConf.register_new_resolver("sweep_dir", lambda run_dir: str(run_dir or RUNS), replace=True)
 
@@ -46,63 +47,90 @@ class Job:
     config: dict[str, Any]
     started: str  # when the command was, in ISO format
     number: int | None  # in a sweep
+    swept: list[str]  # the keys that the sweep varies
 
     def folder(self) -> Path:
         return choose_folder(self.command, self.config, self.started, self.number)
 
     @contextmanager
-    def launched(self, devices: DeviceSettings) -> Iterator[tuple[Path, "Ranks"]]:
-        """The job's folder and this process's rank, once all ranks have started."""
-        from reanalogy.training.ranks import joined
+    def launched(self, devices: DeviceSettings) -> Iterator["Ranks"]:
+        """This process's rank, once all ranks have started."""
+        from reanalogy.runs.launch import launch
 
         _quieten_lightning()
-        spawned = _JOB_VARIABLE in os.environ
         ranks = None
         try:
-            with (
-                patch.dict(os.environ, {_JOB_VARIABLE: json.dumps(asdict(self))}),
-                joined(devices) as ranks,
-            ):
-                yield ranks.on_leader(self.folder), ranks
+            with launch(devices, self.command, {_JOB_VARIABLE: json.dumps(asdict(self))}) as ranks:
+                yield ranks
         except UserError as error:
-            if ranks and not ranks.leads:
-                if not isinstance(error, OutOfMemory):
-                    # The leader reports it. If it spawned this rank, it sets the exit status too.
-                    sys.exit(0 if spawned else error.exit_code)
-                time.sleep(5)  # if the leader ran out too, it says so first and this rank is ended
-            raise
+            if not ranks or ranks.leads:
+                raise
+            if isinstance(error, RankFailure):
+                time.sleep(5)  # if it struck the leader too, that says so first and ends this rank
+                raise
+            if _JOB_VARIABLE in os.environ:
+                sys.exit(0)  # the leader reports it, and sets the exit status
+            if isinstance(error, Diverged) and self.number is not None:
+                raise Diverged("") from error  # this rank goes on to the next job too
+            sys.exit(error.exit_code)
 
 
-def run_jobs(command: str, overrides: list[str], run: Callable[[Job], None]) -> None:
-    """Call `run` for the one job that `overrides` describe, or for each job of a sweep."""
+def run_jobs(command: str, words: list[str], run: Callable[[Job], float | None]) -> None:
+    """Call `run` for the one job that `words` describe, or for each job of a sweep."""
     if _JOB_VARIABLE in os.environ:
-        return run(Job(**json.loads(os.environ[_JOB_VARIABLE])))
-    command_line, started = sys.argv, datetime.now().isoformat()
-    # Hydra refuses overrides that a flag has split in two.
-    overrides = sorted(overrides, key=lambda word: word not in ("-m", "--multirun"))
+        run(Job(**json.loads(os.environ[_JOB_VARIABLE])))
+        return
+    words, started, diverged = for_hydra(words), datetime.now().isoformat(), []
 
-    @hydra.main(config_path=f"pkg://{_CONFIGS}", config_name=command, version_base="1.3")
-    def start(config: DictConfig) -> None:
-        sweeping = HydraConfig.get().mode == RunMode.MULTIRUN
+    @hydra.main(config_path=f"pkg://{CONFIGS}", config_name=command, version_base="1.3")
+    def start(config: DictConfig) -> float | None:
         values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+        state = HydraConfig.get()
+        number = state.job.num if state.mode == RunMode.MULTIRUN else None
         try:
-            with patch.object(sys, "argv", command_line):
-                run(Job(command, values, started, HydraConfig.get().job.num if sweeping else None))
+            return run(Job(command, values, started, number, _swept(words, state.sweeper)))
+        except Diverged as error:
+            if number is None:
+                raise _JobFailed from error
+            if str(error):
+                notice(f"Job {number} diverged, and the sweep goes on. {error}")
+            direction = state.sweeper.get("direction")
+            if direction is None:  # a search expects some of its trials to fail
+                diverged.append(number)
+            return -math.inf if "maximize" in str(direction) else math.inf
         except Exception as error:
             raise _JobFailed from error
 
     try:
-        with (
-            patch.object(sys, "argv", [command_line[0], *overrides]),
-            patch.dict(os.environ, HYDRA_FULL_ERROR="1"),  # raise, rather than print and exit
-        ):
-            return start()
+        with _as_command_line(words):
+            start()
     except _JobFailed as failure:
         error = failure.__cause__
     except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as problem:
         error = _explained(problem, command)
-    assert error
-    raise error
+    else:
+        error = UserError(f"Jobs that diverged: {str(diverged)[1:-1]}.") if diverged else None
+    if error:
+        raise error
+
+
+@contextmanager
+def _as_command_line(words: list[str]) -> Iterator[None]:
+    """`hydra.main` reads only `sys.argv`, and without that variable it prints errors and exits."""
+    argv, environment = sys.argv, os.environ.copy()
+    sys.argv, os.environ["HYDRA_FULL_ERROR"] = [argv[0], *words], "1"
+    try:
+        yield
+    finally:
+        sys.argv = argv
+        if "HYDRA_FULL_ERROR" not in environment:
+            del os.environ["HYDRA_FULL_ERROR"]
+
+
+def _swept(words: list[str], sweeper: Any) -> list[str]:
+    given = OverridesParser.create().parse_overrides(list(takewhile(lambda w: w[:1] != "-", words)))
+    keys = [override.key_or_group for override in given if override.is_sweep_override()]
+    return keys + [key.lstrip("+") for key in sweeper.get("params") or ()]
 
 
 class _JobFailed(BaseException):
@@ -113,10 +141,13 @@ def _explained(error: Exception, command: str) -> UserError:
     if isinstance(error, MissingConfigException) and error.options:
         group, _, choice = str(error.missing_cfg_file).rpartition("/")
         return UserError(f"There is no {group}={choice}. Choose from {', '.join(error.options)}.")
+    if isinstance(error, MissingConfigException):
+        reason = str(error).strip().splitlines()[0].rstrip(".")
+        return UserError(f"{reason}. Check --config-path, --config-dir and --config-name.")
     if isinstance(error, MissingMandatoryValue):
         return UserError(f"{error.full_key} has no default. Give it as {error.full_key}=VALUE.")
     if key := re.match(r"Could not override '(.+?)'", str(error)):
-        with hydra.initialize_config_module(_CONFIGS, version_base="1.3"):
+        with hydra.initialize_config_module(CONFIGS, version_base="1.3"):
             defaults: Any = OmegaConf.to_container(hydra.compose(command))
         return unknown_setting(key[1], [*dict(flattened(defaults)), *defaults, "experiment"])
     reason = str(error).strip().splitlines()[0]
@@ -127,10 +158,11 @@ def _explained(error: Exception, command: str) -> UserError:
 
 
 def _quieten_lightning() -> None:
-    """Its banners and hints are about features that we replace."""
+    """Its banners and hints are about choices that we have made for the user."""
     from lightning.fabric.utilities.warnings import PossibleUserWarning
 
     for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
+    logging.getLogger("lightning.pytorch.profilers").setLevel(logging.INFO)  # their reports
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     warnings.filterwarnings("ignore", message=".*LeafSpec.*")

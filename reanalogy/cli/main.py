@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module, metadata
 
 from reanalogy.errors import UserError, explained
@@ -60,7 +60,8 @@ def _reporting_errors() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except UserError as error:
-        notice(f"reanalogy: {error}")
+        with suppress(OSError):  # the terminal may have hung up
+            notice(f"reanalogy: {error}")
         sys.exit(error.exit_code)
     except OSError as error:
         notice(f"reanalogy: {explained(error)}")

@@ -78,7 +78,7 @@ class FactStream(IterableDataset[Batch]):
         self._shards = max(batch_tokens // SHARD_TOKENS, 1)
         self._shard_tokens = batch_tokens // self._shards
         self._seed = seed
-        self._first_step = first_step
+        self.first_step = first_step
         self._first_part = rank * accumulation
         self._parts = world_size * accumulation
         self._accumulation = accumulation
@@ -94,7 +94,7 @@ class FactStream(IterableDataset[Batch]):
         alone = self._parts == 1 or (self._parts == self._accumulation and workers == 1)
         for index in count(me, workers):
             steps, part = divmod(index, self._accumulation)
-            yield self._batch(self._first_step + steps, self._first_part + part, alone)
+            yield self._batch(self.first_step + steps, self._first_part + part, alone)
 
     def _batch(self, step: int, part: int, alone: bool) -> Batch:
         block, position = self._block(step)

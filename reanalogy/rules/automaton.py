@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from reanalogy.rules.charclass import ASCII, BEYOND_ASCII, CharClass
-from reanalogy.rules.threads import (
+from reanalogy.rules.nfa import (
     Budget,
     Mark,
     OutOfSteps,

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from reanalogy.rules.charclass import ANYTHING, ASCII, CharClass, char_class
-from reanalogy.rules.threads import Budget
+from reanalogy.rules.nfa import Budget
 from reanalogy.rules.tree import (
     EMPTY,
     NOTHING,

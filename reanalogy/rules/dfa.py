@@ -7,10 +7,10 @@ from random import Random
 
 from reanalogy.rules.charclass import CharClass
 from reanalogy.rules.derivatives import Dfa, compile_dfa
+from reanalogy.rules.nfa import OutOfSteps
 from reanalogy.rules.rule import MAX_LENGTH, Rule
 from reanalogy.rules.sampler import Sampler
 from reanalogy.rules.steered import NfaState, compile_nfa, draw_steered
-from reanalogy.rules.threads import OutOfSteps
 from reanalogy.rules.tree import walk
 
 

@@ -6,8 +6,8 @@ from random import Random
 from reanalogy.rules.automaton import STEPS
 from reanalogy.rules.charclass import CharClass
 from reanalogy.rules.marks import CLOSE, OPEN, Checks, mark, mark_for, settled
+from reanalogy.rules.nfa import Budget
 from reanalogy.rules.outline import counts, fitting
-from reanalogy.rules.threads import Budget
 from reanalogy.rules.tree import Concat, Either, Group, Node, Repeat, Text, has, shortest
 
 

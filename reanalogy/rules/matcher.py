@@ -11,8 +11,8 @@ from reanalogy.rules.automaton import Automaton
 from reanalogy.rules.backtracking import safe_length
 from reanalogy.rules.charclass import compile_quietly, spell_ranges
 from reanalogy.rules.errors import MatchTimeout
+from reanalogy.rules.nfa import OutOfSteps
 from reanalogy.rules.spelling import spell
-from reanalogy.rules.threads import OutOfSteps
 from reanalogy.rules.tree import (
     Both,
     Node,

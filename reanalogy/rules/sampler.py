@@ -12,9 +12,9 @@ from reanalogy.rules.errors import GaveUp, NoMatch, OnlyLongerMatches, RuleError
 from reanalogy.rules.fitted import draw_fitted
 from reanalogy.rules.marks import assertion_checks
 from reanalogy.rules.matcher import Matcher
+from reanalogy.rules.nfa import OutOfSteps
 from reanalogy.rules.outline import is_plain, outline
 from reanalogy.rules.search import Search
-from reanalogy.rules.threads import OutOfSteps
 from reanalogy.rules.tree import NOTHING, Node, shortest
 
 SAMPLER_VERSION = 1  # raise it when a seed's facts change, so that cached corpora are rebuilt

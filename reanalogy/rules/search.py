@@ -12,8 +12,8 @@ from typing import NamedTuple, TypeVar
 
 from reanalogy.rules.automaton import STEPS, Automaton, State
 from reanalogy.rules.charclass import CharClass
+from reanalogy.rules.nfa import OutOfSteps
 from reanalogy.rules.outline import counts
-from reanalogy.rules.threads import OutOfSteps
 from reanalogy.rules.tree import (
     ANY_TEXT,
     Backref,

@@ -9,8 +9,8 @@ from random import Random
 
 from reanalogy.rules.charclass import CharClass
 from reanalogy.rules.derivatives import Dfa
+from reanalogy.rules.nfa import Budget
 from reanalogy.rules.outline import counts
-from reanalogy.rules.threads import Budget
 from reanalogy.rules.tree import Concat, Either, Node, Repeat, Text
 
 _STEPS = 1_000_000

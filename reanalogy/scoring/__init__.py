@@ -1,14 +1,15 @@
-"""From rules to scores: episodes, methods, baselines, metrics and the report.
+"""From rules to scores: episodes, methods, baselines and metrics.
 
 It knows a model only as a `Learner` (see `protocol`), and never imports torch.
 """
+
+from importlib import import_module
+from typing import Any
 
 from reanalogy.scoring.baselines import template
 from reanalogy.scoring.episodes import Episode, make_episodes
 from reanalogy.scoring.grid import BASELINES, METHODS, Grid
 from reanalogy.scoring.metrics import METRICS, Sample
-from reanalogy.scoring.result_files import spreadsheet_safe
-from reanalogy.scoring.results import Results
 from reanalogy.scoring.sweep import sweep
 
 __all__ = [
@@ -24,3 +25,11 @@ __all__ = [
     "sweep",
     "template",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Two of those names are `reporting`'s, which builds on this package, so they load on use."""
+    homes = {"Results": "results", "spreadsheet_safe": "result_files"}
+    if name not in homes:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"reanalogy.reporting.{homes[name]}"), name)

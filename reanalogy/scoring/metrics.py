@@ -9,16 +9,22 @@ from reanalogy.scoring.episodes import Episode
 
 Scores = dict[str, float]
 
-FACT_METRICS = ("fact_score", "fact_score_prefix", "novel_fact_score")
-RULE_METRICS = (
-    "rule_recall",
-    "rule_rejection",
-    "rule_score",
-    "rule_compiles",
-    "rule_fits",
-    "rule_exact",
-)
-METRICS = (*FACT_METRICS, *RULE_METRICS, "bits_per_byte", "timed_out")
+MEANINGS = {
+    "fact_score": "The true rule matches the new fact. Copying a fact earns 1.",
+    "fact_score_prefix": "The true rule matches the start of the new fact.",
+    "novel_fact_score": "The true rule matches the new fact, and the prompt didn't show it.",
+    "rule_recall": "Share of unseen true facts that the inferred rule matches.",
+    "rule_rejection": "Share of near misses that the inferred rule rejects.",
+    "rule_score": "The inferred rule both matches unseen facts and rejects near misses.",
+    "rule_compiles": "The inferred rule is a valid regex.",
+    "rule_fits": "The inferred rule matches every fact of the prompt.",
+    "rule_exact": "The inferred rule has the true rule's normal form.",
+    "bits_per_byte": "The model's loss on an unseen true fact after the prompt. Lower is better.",
+    "timed_out": "A match ran out of time, and was scored as a miss.",
+}
+METRICS = tuple(MEANINGS)
+FACT_METRICS = tuple(name for name in METRICS if "fact_" in name)
+RULE_METRICS = tuple(name for name in METRICS if name.startswith("rule_"))
 HEADLINE_METRICS = ("fact_score", "novel_fact_score", "rule_score")
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
 
-from reanalogy.suites.cache import ReplyCache
-from reanalogy.suites.llm import LLM, Completion, Failure
+from reanalogy.llms.cache import ReplyCache
+from reanalogy.llms.protocol import LLM, Completion, Failure
 from reanalogy.suites.suite import Item
 from reanalogy.terminal import progress
 

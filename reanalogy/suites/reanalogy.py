@@ -12,8 +12,8 @@ from pydantic import PositiveInt
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.rules import MAX_LENGTH, Dialect
 from reanalogy.scoring import Episode, Sample, make_episodes
+from reanalogy.scoring.metrics import MEANINGS
 from reanalogy.scoring.protocol import Reply
-from reanalogy.scoring.report import MEANINGS
 from reanalogy.scoring.trial import Trial
 from reanalogy.settings import CorpusSettings, FactCount, OneOrMore, Settings
 from reanalogy.suites.runner import Output

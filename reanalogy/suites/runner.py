@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from reanalogy.suites.llm import Completion, Failure
+from reanalogy.llms.protocol import Completion, Failure
 from reanalogy.suites.suite import Item
 from reanalogy.terminal import progress
 

@@ -2,13 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-import torch
-
-from reanalogy.errors import OutOfMemory, UserError
-from reanalogy.training.ranks import Ranks
+from reanalogy.errors import UserError
+from reanalogy.runs.ranks import Ranks
 from reanalogy.training.settings import TrainSettings
 
 
@@ -33,7 +29,7 @@ def require_room(settings: TrainSettings, ranks: Ranks) -> None:
     """Refuses what a CPU's memory can't hold, since the system would kill it without a word."""
     if ranks.device.type != "cpu" or not hasattr(os, "sysconf"):
         return
-    shape, size = settings.backbone, 2 if settings.trainer.precision == "bf16-mixed" else 4
+    shape, size = settings.backbone, 2 if "16" in str(settings.trainer.precision) else 4
     # Lower bounds, for one layer: weights with gradients and momentum, and saved activations.
     weights = 12 * shape.width * (4 * shape.width + 2 * shape.mlp_width)
     activations = size * _tokens_per_pass(settings, ranks) * (8 * shape.width + 2 * shape.mlp_width)
@@ -44,17 +40,6 @@ def require_room(settings: TrainSettings, ranks: Ranks) -> None:
             f"This needs over {needed / 1e9:,.0f} GB of memory, and the machine has "
             f"{memory / 1e9:,.0f}. {fix}"
         )
-
-
-@contextmanager
-def explaining_memory(advice: str) -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        signs = ("out of memory", "can't allocate memory", "ALLOC_FAILED")
-        if isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs):
-            raise OutOfMemory(f"Out of memory. {advice}") from error
-        raise
 
 
 def _tokens_per_pass(settings: TrainSettings, ranks: Ranks) -> int:

@@ -1,17 +1,49 @@
-"""Every setting of `train` and `evaluate`, with its type and range. The defaults live in conf/.
+"""Every setting of `train`, with its type and range. The defaults live in conf/.
 
 This imports no torch, so that a mistake is reported at once.
 """
 
-import re
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
 
-from reanalogy.settings import CorpusSettings, FactCount, OneOrMore, Settings, Share, flattened
+from reanalogy.errors import UserError
+from reanalogy.runs.settings import DeviceSettings, LoggerSettings
+from reanalogy.settings import CorpusSettings, FactCount, Settings, Share, flattened
 
-_SECRET = re.compile(r"api.?key|secret|password|authorization|(access|auth|api).?token", re.I)
+_DEFINING = (
+    "seed",
+    "init_from",
+    "data.",
+    "model.",
+    "backbone.",
+    "optimizer.",
+    "trainer.gradient_clip_val",
+)
+_INCIDENTAL = ("data.workers", "data.path", "data.dialect")  # the corpus itself is compared
+
+_NO_EPOCHS = "it would break exact resume, since the stream has no epochs. Count in steps"
+# Arguments of Lightning's `Trainer` that can't be given, and why.
+_REFUSED = {
+    **dict.fromkeys(["max_epochs", "min_epochs", "limit_train_batches"], _NO_EPOCHS),
+    **dict.fromkeys(["check_val_every_n_epoch", "reload_dataloaders_every_n_epochs"], _NO_EPOCHS),
+    "overfit_batches": "it would break exact resume, since a batch follows from its step",
+    "use_distributed_sampler": "the stream shares itself out, which exact resume rests on",
+    "gradient_clip_algorithm": "the module clips by norm, once it has the step's true token count",
+    "barebones": "a resume needs the checkpoints and the log",
+    "enable_checkpointing": "a resume needs the checkpoints. Raise checkpoint_every",
+    "default_root_dir": "a resume looks in the run folder. Set run_dir",
+    "callbacks": "ours would go, and exact resume with them. Use +callbacks.NAME._target_=",
+    "logger": "metrics.jsonl would go. Use logger=csv, or +logger._target_=",
+}
 
 
 def _range(value: Any) -> Any:
@@ -39,12 +71,13 @@ class ModelSettings(Settings):
 
 
 class BackboneSettings(Settings):
-    architecture: Literal["gpt2", "lfm2"]
+    architecture: str
     layers: PositiveInt
     width: PositiveInt
     heads: PositiveInt
     mlp_width: PositiveInt
     dropout: Annotated[float, Field(ge=0, lt=1)]
+    config: dict[str, Any] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -65,14 +98,12 @@ class OptimizerSettings(Settings):
     decay_share: Share
 
 
-class DeviceSettings(Settings):
-    accelerator: Literal["auto", "cpu", "cuda", "gpu"]
-    devices: PositiveInt | Literal["auto"]
-    num_nodes: PositiveInt
-
-
 class TrainerSettings(DeviceSettings):
-    precision: Literal["auto", "32", "32-true", "bf16-mixed"] | Literal[32]
+    """Any further keys are arguments of Lightning's `Trainer`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    precision: Literal["auto", "32", "32-true", "bf16-mixed", "16-mixed"] | Literal[32]
     compile: bool
     max_steps: PositiveInt
     max_time: str | None
@@ -82,7 +113,7 @@ class TrainerSettings(DeviceSettings):
     val_check_interval: PositiveInt
     val_rules: NonNegativeInt
     patience: PositiveInt | None
-    # Stored configs may lack these.
+    max_tokens: PositiveInt | None = None
     micro_batch_tokens: Annotated[int, Field(ge=1024)] | None = None
     attention: Literal["flash", "cudnn", "efficient"] = "flash"
 
@@ -98,98 +129,53 @@ class TrainerSettings(DeviceSettings):
         parts = (self.max_time or "0:0:0").split(":")
         if len(parts) not in (3, 4) or not all(part.isdecimal() for part in parts):
             raise ValueError("max_time is HH:MM:SS or DD:HH:MM:SS, as in 00:20:00")
+        further = self.model_extra or {}
+        for name in sorted(further.keys() & _REFUSED.keys()):
+            raise UserError(f"Can't use trainer.{name}: {_REFUSED[name]}.")
+        strategy = str(further.get("strategy")).lower()
+        if any(word in strategy for word in ("fsdp", "deepspeed", "modelparallel")):
+            raise ValueError("sharded training (FSDP, DeepSpeed) isn't supported. Use DDP")
+        if any(word in strategy for word in ("spawn", "fork", "notebook")):
+            raise ValueError("the ranks are started before the Trainer, so use the strategy ddp")
         return self
 
 
-class LoggerSettings(Settings):
-    mode: Literal["auto", "offline", "disabled"]
-    project: str
-    entity: str | None
-    name: str | None
-    tags: OneOrMore[str]
-
-
 class TrainSettings(Settings):
+    """A setting with a default here may be missing from a stored run, and then had that value."""
+
     seed: int
     run_dir: str | None
     checkpoint_every: PositiveInt
+    keep_every: PositiveInt | None = None
+    init_from: str | None = None
+    objective: str | None = None
     data: DataSettings
     model: ModelSettings
     backbone: BackboneSettings
     optimizer: OptimizerSettings
     trainer: TrainerSettings
     logger: LoggerSettings
+    callbacks: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
+
+    def differences(self, stored: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+        """Each setting that a stored run had otherwise, with its value then and now."""
+        then = dict(flattened(stored))
+        for key, default in _defaults(type(self)):
+            then.setdefault(key, default)
+        now = dict(flattened(self.model_dump(mode="json")))
+        # With `init_from`, the source decides the backbone.
+        keys = [key for key in then | now if not (self.init_from and key.startswith("backbone."))]
+        return {key: (then.get(key), now.get(key)) for key in keys if then.get(key) != now.get(key)}
 
 
-class OracleSettings(Settings):
-    name: Literal["oracle"]
+def defines_run(key: str) -> bool:
+    """Whether a setting decides what a run computes, rather than how fast and for how long."""
+    return key.startswith(_DEFINING) and key not in _INCIDENTAL
 
 
-class LocalSettings(Settings):
-    name: Literal["local"]
-    model: str
-    temperature: Annotated[float, Field(ge=0)]
-    max_tokens: PositiveInt
-    batch_size: PositiveInt
-
-
-class OpenAISettings(Settings):
-    name: Literal["openai"]
-    model: str
-    base_url: str | None
-    api_key_env: str
-    temperature: Annotated[float, Field(ge=0)] | None
-    max_tokens: PositiveInt
-    extra_body: dict[str, Any]
-    concurrency: Annotated[int, Field(ge=1, le=1024)]
-    retries: NonNegativeInt
-    timeout: Annotated[float, Field(gt=0)]
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        """Settings are saved and logged, so a key mustn't get into them, or into these errors."""
-        if not (self.api_key_env.isidentifier() and self.api_key_env.isupper()):
-            raise ValueError("api_key_env names a variable, such as OPENAI_API_KEY, not the key")
-        url = urlsplit(self.base_url or "http://host")
-        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
-            raise ValueError("base_url is an address such as http://localhost:8000/v1")
-        if "@" in url.netloc or url.query:
-            raise ValueError(f"base_url can't hold a login or query; set {self.api_key_env}")
-        if any(_SECRET.search(key) for key, _ in flattened(self.extra_body)):
-            raise ValueError(f"extra_body is saved, so it can't hold a key; set {self.api_key_env}")
-        return self
-
-
-def _llm_settings(values: Any) -> Any:
-    kinds: dict[str, type[Settings]] = {
-        "oracle": OracleSettings,
-        "local": LocalSettings,
-        "openai": OpenAISettings,
-    }
-    if values is None:
-        return None
-    if not isinstance(values, dict) or values.get("name") not in kinds:
-        raise ValueError("choose llm=local, llm=openai or llm=oracle")
-    return kinds[values["name"]].parse(values, "llm.")
-
-
-class EvaluateSettings(Settings):
-    seed: int
-    run_dir: str | None
-    checkpoint: OneOrMore[str] | None
-    data: CorpusSettings
-    split: Literal["train", "val", "test"]
-    n_rules: PositiveInt | None
-    methods: OneOrMore[str]
-    top_k: OneOrMore[PositiveInt]
-    n_facts: OneOrMore[FactCount]
-    batch_size: PositiveInt
-    trainer: DeviceSettings
-    logger: LoggerSettings
-    suite: dict[str, Any] | None  # each suite checks its own
-    llm: Annotated[
-        OracleSettings | LocalSettings | OpenAISettings | None, BeforeValidator(_llm_settings)
-    ]
-    limit: PositiveInt | None
-    dry_run: bool
-    export: str | None
+def _defaults(kind: type[Settings], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, field in kind.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
+            yield from _defaults(field.annotation, f"{prefix}{name}.")
+        elif not field.is_required() and not field.default_factory:
+            yield prefix + name, field.default

@@ -1,108 +1,176 @@
 """A training run from start to end: new or resumed, on any number of ranks."""
 
-import inspect
 import math
-from contextlib import ExitStack, nullcontext
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
-from unittest.mock import patch
+from typing import Any
 
-import torch
-from lightning.fabric.utilities import move_data_to_device
-from lightning.pytorch import Trainer
-from lightning.pytorch.strategies import DDPStrategy
-from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import DataLoader
+from lightning.pytorch import Callback
+from lightning.pytorch.loggers import Logger
 
-from reanalogy.data import Batch
-from reanalogy.data.stream import STREAM_VERSION
+from reanalogy.data import Layout
+from reanalogy.data.datamodule import FactDataModule
 from reanalogy.errors import UserError
-from reanalogy.models.backbones import build_backbone, compile_blocks
+from reanalogy.models.architectures import sizes_of
+from reanalogy.models.backbones import backbone_from, compile_blocks
 from reanalogy.models.devices import attention_kernels
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
-from reanalogy.rules.sampler import SAMPLER_VERSION
-from reanalogy.terminal import notice
-from reanalogy.training import memory, run_folder
-from reanalogy.training.checkpoints import BEST, LAST, Checkpoint, plain_config
-from reanalogy.training.loader import build_loader, ending_workers, frozen_heap, layout_of
-from reanalogy.training.ranks import Ranks
-from reanalogy.training.run_folder import Run
+from reanalogy.runs.folder import BEST, CORPUS, LAST, lock_run_dir, write_record
+from reanalogy.runs.provenance import provenance
+from reanalogy.runs.ranks import Ranks, explaining_memory
+from reanalogy.runs.tracking import Tracker, read_metrics, tracked, truncate_metrics
+from reanalogy.terminal import notice, override
+from reanalogy.training import memory
+from reanalogy.training.callbacks import CoordinatedStop, FactScore, NanGuard, SpeedMeter
+from reanalogy.training.callbacks.checkpoints import RunCheckpoints, has_plateaued
+from reanalogy.training.callbacks.progress import Progress
+from reanalogy.training.init_from import initial_backbone
+from reanalogy.training.loggers import JsonlLogger, TrackerLogger
+from reanalogy.training.resume import Run, open_run
 from reanalogy.training.settings import TrainSettings
-from reanalogy.training.signals import Interrupted, StopRequests
-from reanalogy.training.supervisor import Supervisor, has_plateaued
-from reanalogy.training.tracking import Tracker, forget_after, tracked
-from reanalogy.training.validation import Validation
+from reanalogy.training.trainer import build_trainer
+
+_NO_VALIDATION = {"limit_val_batches": 0}
 
 
-def train(settings: TrainSettings, folder: Path, ranks: Ranks) -> None:
+@dataclass(frozen=True)
+class Extensions:
+    """The user's own objects, built from the config."""
+
+    callbacks: Sequence[Callback] = ()
+    loggers: Sequence[Logger] = ()
+    trainer_arguments: Mapping[str, Any] = field(default_factory=dict)
+
+
+def train(settings: TrainSettings, folder: Path, ranks: Ranks, extensions: Extensions) -> float:
+    """Returns the last value of the objective, for a sweeper."""
     with ExitStack() as cleanup:
-        ranks.on_leader(lambda: cleanup.enter_context(run_folder.claimed(folder)))
-        run = ranks.on_leader(lambda: run_folder.open_run(folder, settings))
-        if settings.model.plain_rules and run.corpus.dialect != "python":
-            raise UserError("model.plain_rules needs Python's syntax. Set data.dialect=python.")
-        resumed = _resume_point(run, settings, ranks)
-        if resumed and _is_finished(resumed, settings):
-            if ranks.leads:
-                notice(
-                    f"{folder} finished at step {resumed.global_step}. "
-                    "To go on, raise trainer.max_steps (and trainer.patience, if it is set)."
-                )
-            return
+        ranks.on_leader(lambda: cleanup.enter_context(lock_run_dir(folder)))
+        run = ranks.on_leader(lambda: open_run(folder, settings))
+        if _is_finished(run, settings):
+            outcome = f"{folder} finished at step {run.resumed and run.resumed.global_step}. To go "
+            outcome += "on, raise trainer.max_steps, and any other limit that is set."
+        else:
+            with explaining_memory(memory.advice(settings, ranks)):
+                step = _fit(settings, run, ranks, extensions, cleanup)
+            outcome = f"Done; step {step} is saved in {folder / LAST}. "
+            outcome += f"Next: reanalogy evaluate {override('checkpoint', folder)}"
+        if ranks.leads:
+            notice(outcome)
+        return ranks.on_leader(lambda: _objective(folder, settings.objective))
+
+
+def _fit(
+    settings: TrainSettings, run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack
+) -> int:
+    data = ranks.on_each(lambda: _datamodule(settings, run))
+    model, stages = ranks.on_each(lambda: _model(settings, run, ranks))
+    if settings.init_from:
+        sizes = settings.backbone.model_copy(update=sizes_of(model.backbone.config))
+        settings = settings.model_copy(update={"backbone": sizes})
         ranks.on_each(lambda: memory.require_room(settings, ranks))
-        if resumed and ranks.leads:
-            _say_if_the_data_changed(resumed)
-        first_step, val_losses = (resumed.global_step, resumed.val_losses) if resumed else (0, {})
-        loader = build_loader(settings, run.corpus, ranks, first_step)
-        validation = Validation(run.corpus, layout_of(settings), settings.trainer.val_rules, ranks)
-        if settings.trainer.patience and not validation.size:
-            raise UserError("trainer.patience needs validation rules, and there are none.")
-        stop_requests = cleanup.enter_context(StopRequests().listening())
-        tracker = ranks.on_each(
-            lambda: _begin_records(settings, run, first_step, cleanup) if ranks.leads else Tracker()
-        )
-        with memory.explaining_memory(memory.advice(settings, ranks)):
-            module = _module(settings, resumed)
-            del resumed  # or every rank would hold its tensors to the end
-            _fit(
-                settings, run, ranks, module, val_losses, loader, validation, tracker, stop_requests
+    limits, wandb = settings.trainer, TrackerLogger(run.folder)
+    about = {"run_id": run.id, "config": settings.model_dump(mode="json"), "earlier_stages": stages}
+    about |= {
+        key: value for key, value in data.state_dict().items() if key not in ("name", "layout")
+    }
+    callbacks = [
+        NanGuard(),
+        RunCheckpoints(run.folder, settings, about, _val_losses(run, settings)),
+        CoordinatedStop(run.folder / LAST, limits.max_seconds, override("run_dir", run.folder)),
+        SpeedMeter(),
+        FactScore(),
+        Progress(),
+        *extensions.callbacks,
+    ]
+    loggers = [*extensions.loggers, wandb, JsonlLogger(run.folder)]
+    arguments = {**extensions.trainer_arguments, **({} if data.val_episodes else _NO_VALIDATION)}
+    trainer = build_trainer(settings, ranks, run.folder, callbacks, loggers, arguments)
+    facts = provenance() | {"parameters": model.backbone.num_parameters()}
+    wandb.tracker = ranks.on_each(
+        lambda: _begin_records(settings, run, facts, cleanup) if ranks.leads else Tracker()
+    )
+    if ranks.device.type == "cuda":
+        cleanup.enter_context(attention_kernels(limits.attention))
+    cleanup.callback(data.teardown, "fit")  # which Lightning skips after an error
+    trainer.fit(model, data, ckpt_path=run.resume_from, weights_only=True)
+    if ranks.leads:
+        facts |= dict(zip(("train_tokens", "train_flops"), model.totals(), strict=True))
+        write_record(run.folder, "train", run.id, settings, **facts)
+        if settings.logger.log_model:
+            wandb.tracker.log_checkpoints(
+                run.id, {"last": run.folder / LAST, "best": run.folder / BEST}
             )
+    return trainer.global_step
 
 
-def _resume_point(run: Run, settings: TrainSettings, ranks: Ranks) -> Checkpoint | None:
-    saved = ranks.on_leader(lambda: [name for name in (LAST, BEST) if (run.folder / name).exists()])
-    if not saved:
-        return None
-    checkpoint = ranks.on_each(lambda: Checkpoint.read(run.folder / saved[0]))
-    run_folder.refuse_differences(run.folder, checkpoint.config, settings)
-    run_folder.refuse_other_corpus(run.folder, checkpoint.corpus_fingerprint, run.corpus)
-    if checkpoint.config["trainer"]["val_rules"] != settings.trainer.val_rules:
-        return replace(checkpoint, val_losses={})  # losses on other rules can't be compared
-    return checkpoint
+def _datamodule(settings: TrainSettings, run: Run) -> FactDataModule:
+    if settings.model.plain_rules and run.corpus.dialect != "python":
+        raise UserError("model.plain_rules needs Python's syntax. Set data.dialect=python.")
+    data = FactDataModule(
+        run.corpus,
+        layout_of(settings),
+        sampler=settings.data.sampler,
+        batch_tokens=settings.data.batch_tokens,
+        seed=settings.seed,
+        workers=settings.data.workers,
+        val_rules=settings.trainer.val_rules,
+    )
+    if settings.trainer.patience and not data.val_episodes:
+        raise UserError("trainer.patience needs validation rules, and there are none.")
+    return data
 
 
-def _is_finished(checkpoint: Checkpoint, settings: TrainSettings) -> bool:
-    plateaued = has_plateaued(checkpoint.val_losses, settings.trainer)
-    return plateaued or checkpoint.global_step >= settings.trainer.max_steps
+def layout_of(settings: TrainSettings) -> Layout:
+    model = settings.model
+    return Layout(model.name == "regpt", settings.data.n_facts, model.rule_last, model.plain_rules)
 
 
-def _say_if_the_data_changed(resumed: Checkpoint) -> None:
-    for name, then, now in [
-        ("stream", resumed.stream_version, STREAM_VERSION),
-        ("sampler", resumed.sampler_version, SAMPLER_VERSION),
-    ]:
-        if then != now:
-            notice(
-                f"This run was saved with version {then} of the {name}, and goes on with version "
-                f"{now}. Its batches may differ from those that it would have had."
-            )
+def _model(
+    settings: TrainSettings, run: Run, ranks: Ranks
+) -> tuple[LanguageModel, list[dict[str, Any]]]:
+    """The module, and the stages that its weights had been trained in before this run."""
+    if not settings.init_from:
+        memory.require_room(settings, ranks)
+    if run.resumed:
+        backbone, stages = backbone_from(run.resumed.backbone_config), run.resumed.earlier_stages
+    else:
+        backbone, stages = initial_backbone(settings, run.folder if ranks.leads else None)
+    if settings.trainer.compile:
+        compile_blocks(backbone)
+    model = LanguageModel(
+        backbone.train(),
+        Recipe(**settings.optimizer.model_dump()),
+        seed=settings.seed,
+        max_steps=settings.trainer.max_steps,
+        clip=settings.trainer.gradient_clip_val or math.inf,
+        max_tokens=settings.trainer.max_tokens,
+    )
+    return model, stages
 
 
-def _begin_records(settings: TrainSettings, run: Run, step: int, cleanup: ExitStack) -> Tracker:
-    run.corpus.save(run.folder / run_folder.CORPUS)
-    forget_after(run.folder, step)
-    run_folder.record(run.folder, "train", run.id, settings)
-    config = settings.model_dump(mode="json") | {"corpus_fingerprint": run.corpus.fingerprint}
+def _begin_records(
+    settings: TrainSettings, run: Run, facts: dict[str, Any], cleanup: ExitStack
+) -> Tracker:
+    write_record(run.folder, "train", run.id, settings, **facts)
+    copy, source = run.folder / CORPUS, Path(settings.data.path or "").expanduser()
+    if not copy.exists() or not (run.resumed or copy.resolve() == source.resolve()):
+        run.corpus.save(copy)
+    truncate_metrics(run.folder, run.resumed.global_step if run.resumed else 0)
+    limits, origin = settings.trainer, f", from {settings.init_from}" * bool(settings.init_from)
+    notice(
+        f"{'Resuming' if run.resumed else 'Training'} {settings.model.name} "
+        f"({settings.backbone.architecture}, {facts['parameters']:,} parameters{origin}) on "
+        f"{len(run.corpus.train):,} {run.corpus.name} rules, in {run.folder}"
+    )
+    if (limits.max_tokens or 0) > limits.max_steps * settings.data.batch_tokens:
+        notice("trainer.max_steps will end this run before trainer.max_tokens does.")
+    config = (
+        settings.model_dump(mode="json") | facts | {"corpus_fingerprint": run.corpus.fingerprint}
+    )
     return cleanup.enter_context(
         tracked(
             settings.logger,
@@ -115,105 +183,25 @@ def _begin_records(settings: TrainSettings, run: Run, step: int, cleanup: ExitSt
     )
 
 
-def _module(settings: TrainSettings, resumed: Checkpoint | None) -> LanguageModel:
-    torch.manual_seed(settings.seed % 2**63)
-    backbone = resumed.backbone() if resumed else build_backbone(**settings.backbone.model_dump())
-    if settings.trainer.compile:
-        compile_blocks(backbone)
-    module = LanguageModel(
-        backbone.train(),
-        Recipe(**settings.optimizer.model_dump()),
-        seed=settings.seed,
-        max_steps=settings.trainer.max_steps,
-        clip=settings.trainer.gradient_clip_val or math.inf,
+def _val_losses(run: Run, settings: TrainSettings) -> dict[int, float]:
+    """Those of earlier launches, unless they were on other rules and so can't be compared."""
+    same = run.resumed and run.resumed.config["trainer"]["val_rules"] == settings.trainer.val_rules
+    return dict(run.resumed.val_losses) if run.resumed and same else {}
+
+
+def _is_finished(run: Run, settings: TrainSettings) -> bool:
+    limits, resumed = settings.trainer, run.resumed
+    return resumed is not None and (
+        resumed.global_step >= limits.max_steps
+        or (resumed.train_tokens or 0) >= (limits.max_tokens or math.inf)
+        or has_plateaued(_val_losses(run, settings), limits)
     )
-    if resumed:
-        module.resume(resumed.global_step, resumed.optimizer_state)
-    return module
 
 
-def _fit(
-    settings: TrainSettings,
-    run: Run,
-    ranks: Ranks,
-    module: LanguageModel,
-    val_losses: dict[int, float],
-    loader: DataLoader[Batch],
-    validation: Validation,
-    tracker: Tracker,
-    stop_requests: StopRequests,
-) -> None:
-    def checkpoint() -> Checkpoint:
-        return Checkpoint(
-            run_id=run.id,
-            global_step=module.steps_done,
-            config=settings.model_dump(mode="json"),
-            corpus_fingerprint=run.corpus.fingerprint,
-            dialect=run.corpus.dialect,
-            backbone_config=plain_config(module.backbone),
-            state_dict=move_data_to_device(module.backbone.state_dict(), "cpu"),
-            optimizer_state=move_data_to_device(trainer.optimizers[0].state_dict(), "cpu"),
-            val_losses=val_losses,
-            stream_version=STREAM_VERSION,
-            sampler_version=SAMPLER_VERSION,
+def _objective(folder: Path, name: str | None) -> float:
+    latest = {key: value for line in read_metrics(folder) for key, value in line.items()}
+    if name and name not in latest:
+        raise UserError(
+            f"The run never logged {name}. Set objective to one of {', '.join(latest)}."
         )
-
-    def save(name: Path) -> None:
-        ranks.on_leader(lambda: checkpoint().save(run.folder / name))
-
-    supervisor = Supervisor(
-        module, settings, ranks, tracker, validation, val_losses, save, stop_requests
-    )
-    trainer = Trainer(
-        accelerator=ranks.device.type,
-        devices=ranks.devices,
-        num_nodes=settings.trainer.num_nodes,
-        strategy=_ddp() if ranks.size > 1 else "auto",
-        precision="bf16-mixed" if _uses_bf16(settings, ranks.device) else "32-true",
-        accumulate_grad_batches=memory.accumulation(settings, ranks),
-        max_steps=settings.trainer.max_steps - module.first_step,
-        max_epochs=-1,
-        callbacks=[supervisor],
-        profiler=supervisor.meter,
-        default_root_dir=run.folder,
-        logger=False,
-        enable_checkpointing=False,
-        enable_progress_bar=False,
-        enable_model_summary=False,
-        use_distributed_sampler=False,
-    )
-    if ranks.leads:
-        notice(
-            f"{'Resuming' if module.first_step else 'Training'} {settings.model.name} "
-            f"({module.backbone.num_parameters():,} parameters) on {len(run.corpus.train):,} "
-            f"{run.corpus.name} rules, {ranks.size} x {ranks.device.type}, in {run.folder}"
-        )
-    with (
-        # Lightning's handlers would replace ours. They save nothing, exit with 0, and can hang.
-        patch.object(trainer._signal_connector, "register_signal_handlers"),
-        attention_kernels(settings.trainer.attention)
-        if ranks.device.type == "cuda"
-        else nullcontext(),
-        frozen_heap(),
-        ending_workers(),
-    ):
-        trainer.fit(module, loader)
-    saved = f"step {module.steps_done} is saved in {run.folder / LAST}"
-    if supervisor.stopped_by:
-        message = f"Interrupted; {saved}. To resume, launch again with run_dir={run.folder}"
-        raise Interrupted(message, supervisor.stopped_by)
-    if ranks.leads:
-        notice(f"Done; {saved}. Next: reanalogy evaluate checkpoint={run.folder}")
-
-
-def _ddp() -> DDPStrategy:
-    """No buffer ever changes, so none is synced. The option's name depends on torch's version."""
-    if "forward_sync_buffers" in inspect.signature(DistributedDataParallel).parameters:
-        return DDPStrategy(gradient_as_bucket_view=True, forward_sync_buffers=False)
-    return DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)
-
-
-def _uses_bf16(settings: TrainSettings, device: torch.device) -> bool:
-    if settings.trainer.precision != "auto":
-        return settings.trainer.precision == "bf16-mixed"
-    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return latest[name] if name else latest.get("val/loss", latest.get("train/loss", math.nan))

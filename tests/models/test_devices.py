@@ -7,10 +7,10 @@ from torch.utils._pytree import tree_leaves
 
 from reanalogy.errors import UserError
 from reanalogy.models.backbones import summed_loss
+from reanalogy.models.beam_search import BeamSearch
 from reanalogy.models.caches import padded
 from reanalogy.models.decoding import continue_prompts
 from reanalogy.models.devices import attention_kernels, default_device, inference, require_gpus
-from reanalogy.models.induction.proposing import log_probabilities, propose
 from reanalogy.models.learner import ByteLearner
 from reanalogy.models.optimizers import Muon
 from reanalogy.scoring.protocol import Prompt, Request
@@ -79,8 +79,8 @@ def test_scoring_and_the_beam_search_stay_on_the_device(backbone):
     learner = ByteLearner("model", backbone.to("meta"), "python")
     with OneDevice():
         assert len(learner.bits(FACTS, ["a", "bc", "d"])) == 3
-        assert len(log_probabilities(backbone, FACTS, [".", ".+", "a"])) == 3
-        assert propose(backbone, FACTS, [None] * 3, width=2) == [{}] * 3
+        assert len(BeamSearch(backbone).log_probabilities(FACTS, [".", ".+", "a"])) == 3
+        assert BeamSearch(backbone, width=2).propose(FACTS, [None] * 3) == [{}] * 3
 
 
 def test_generation_has_tf32_and_no_cudnn_and_leaves_both_as_they_were():

@@ -7,12 +7,12 @@ from random import Random
 import pytest
 
 from reanalogy import Rule
-from reanalogy.models.induction.choosing import beliefs, ranked
-from reanalogy.models.induction.disguise import disguised, look_drawn
-from reanalogy.models.induction.drafts import Places
-from reanalogy.models.induction.drawing import agreed_fact
-from reanalogy.models.induction.proposing import log_probabilities, propose
-from reanalogy.models.induction.verifying import Survivor
+from reanalogy.induction.choosing import beliefs, ranked
+from reanalogy.induction.disguise import disguised, look_drawn
+from reanalogy.induction.drafts import PrefixMatcher
+from reanalogy.induction.drawing import agreed_fact
+from reanalogy.induction.verifying import Survivor
+from reanalogy.models.beam_search import BeamSearch
 from reanalogy.models.learner import ByteLearner
 from reanalogy.models.shipped import FOLDER, shipped_backbone
 from reanalogy.scoring import Grid, make_episodes, sweep
@@ -27,7 +27,7 @@ RULES = [
 
 
 def draft_of(pattern, facts):
-    draft = Places(tuple(facts)).blank()
+    draft = PrefixMatcher(tuple(facts)).blank()
     for byte in pattern.encode():
         draft = draft and draft.extended(byte)
     return draft
@@ -52,11 +52,13 @@ def test_a_draft_is_dropped_as_soon_as_no_quantifier_could_save_it():
 
 def test_the_beam_has_the_probabilities_of_a_plain_forward_pass():
     backbone, prompts = shipped_backbone(), [["7", "301"], ["id=a8Z", "id=__q", "id=0"]]
-    found = propose(backbone, prompts, [Places(tuple(facts)).blank() for facts in prompts])
+    found = BeamSearch(backbone).propose(
+        prompts, [PrefixMatcher(tuple(facts)).blank() for facts in prompts]
+    )
     for facts, rules in zip(prompts, found, strict=True):
         assert len(rules) > 3
         assert all(re.fullmatch(rule, fact) for rule in rules for fact in facts)
-        expected = log_probabilities(backbone, [facts] * len(rules), list(rules))
+        expected = BeamSearch(backbone).log_probabilities([facts] * len(rules), list(rules))
         assert list(rules.values()) == pytest.approx(expected, abs=1e-3)
 
 

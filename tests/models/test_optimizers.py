@@ -3,7 +3,7 @@ import copy
 import pytest
 import torch
 
-from reanalogy.models.backbones import summed_loss
+from reanalogy.models.backbones import build_backbone, summed_loss
 from reanalogy.models.optimizers import MOMENTUM, Muon, Recipe
 
 
@@ -36,3 +36,20 @@ def test_schedule():
     assert rates == pytest.approx([0.25, 0.5, 0.75, 1, 1, 1, 0.8, 0.6, 0.4, 0.2])
     paper = Recipe("adam", lr=0.001, weight_decay=0, warmup_steps=0, decay_share=0)
     assert {paper.lr_at(step, 10) for step in range(10)} == {0.001}
+
+
+def test_muon_leaves_an_untied_head_to_adamw_and_frozen_layers_alone():
+    model = build_backbone("llama", 2, 8, 1, 16, 0)
+    optimizer = Recipe("muon", 0.1, 0.1, 0, 0).build(model)
+    assert any(weight is model.lm_head.weight for weight in optimizer.param_groups[0]["params"])
+    model.model.layers[0].requires_grad_(False)
+    model.model.layers[1].mlp.down_proj.requires_grad_(False)  # and so all of its shape
+    before = [weight.clone() for weight in model.parameters()]
+    summed_loss(model, torch.randint(128, (2, 9))).backward()
+    optimizer.step()
+    for weight, old in zip(model.parameters(), before, strict=True):
+        assert torch.equal(weight, old) != weight.requires_grad
+
+
+def test_the_rate_never_goes_below_zero():
+    assert [Recipe("adam", 1, 0, 0, 0.5).lr_at(step, 4) for step in (3, 4, 9)] == [0.5, 0, 0]

@@ -18,8 +18,8 @@ from reanalogy.rules import NoMatch, OnlyLongerMatches, brics_syntax, derivative
 from reanalogy.rules.automaton import Automaton
 from reanalogy.rules.derivatives import compile_dfa
 from reanalogy.rules.dfa import DfaRule
+from reanalogy.rules.nfa import OutOfSteps
 from reanalogy.rules.steered import compile_nfa, draw_steered
-from reanalogy.rules.threads import OutOfSteps
 
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "data" / "corpora"
 

@@ -10,8 +10,8 @@ from html.parser import HTMLParser
 import pytest
 
 from reanalogy.errors import UserError
+from reanalogy.reporting.intervals import estimate
 from reanalogy.scoring import METHODS, METRICS, Grid, Results, Sample, spreadsheet_safe, sweep
-from reanalogy.scoring.intervals import estimate
 
 GRID = Grid(METHODS, top_k=(2, 6), n_facts=(2, 5))
 HOSTILE = "=1+1<script>alert(1)</script>\x1b[2J\u202e$^$"

@@ -3,10 +3,10 @@ import shutil
 import pytest
 import torch
 
+from reanalogy.llms.local import LocalLLM
+from reanalogy.llms.protocol import Failure
 from reanalogy.models.backbones import build_backbone
 from reanalogy.models.export import export
-from reanalogy.models.local_llm import LocalLLM
-from reanalogy.suites.llm import Failure
 
 PROMPTS = ["a", "a longer prompt", "é"]
 

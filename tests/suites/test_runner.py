@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from reanalogy.llms.cache import ReplyCache
+from reanalogy.llms.protocol import Completion, Failure
+from reanalogy.reporting.suite_results import SuiteResults
 from reanalogy.settings import Settings
 from reanalogy.suites.asking import oracle_replies
-from reanalogy.suites.cache import ReplyCache
-from reanalogy.suites.llm import Completion, Failure
-from reanalogy.suites.results import SuiteResults
 from reanalogy.suites.runner import final_text, run_items
 from reanalogy.suites.suite import Item, Suite, Verdict
 

@@ -9,7 +9,9 @@ import wandb
 
 from reanalogy.cli.main import main
 from reanalogy.models import module
-from reanalogy.training.tracking import Tracker
+from reanalogy.runs.tracking import Tracker
+
+SMALL = ("n_rules=1", "top_k=2", "n_facts=2")
 
 
 @pytest.fixture
@@ -31,8 +33,15 @@ def test_without_a_login_it_goes_offline_and_a_resume_keeps_its_id(
 ):
     monkeypatch.delenv("WANDB_MODE")
     for steps in (1, 2):
-        lab.train(tmp_path, "logger=wandb", f"trainer.max_steps={steps}", "trainer.val_rules=1")
-    assert capsys.readouterr().err.count("No W&B login, so it is offline") == 2
+        lab.train(
+            tmp_path,
+            "logger=wandb",
+            f"trainer.max_steps={steps}",
+            "trainer.val_rules=1",
+            "logger.log_model=true",
+        )
+    said = capsys.readouterr().err
+    assert (said.count("No W&B login, so it is offline"), "W&B failed" in said) == (2, False)
     run_id = json.loads((tmp_path / "run.json").read_text())["id"]
     assert {path.name for path in tmp_path.glob("wandb/offline-*/*.wandb")} == {
         f"run-{run_id}.wandb"
@@ -79,5 +88,18 @@ def test_no_failure_of_wandb_costs_the_run(lab, tmp_path, init, broken):
 
 def test_text_in_tables_stays_text():
     run = MagicMock()
-    Tracker(None, run).log_table("t", [{"fact": "=1+1", "facts": ("\x1b[2J", "@x"), "score": -1}])
+    Tracker(run).log_table("t", [{"fact": "=1+1", "facts": ("\x1b[2J", "@x"), "score": -1}])
     assert run.log.call_args.args[0]["t"].data == [["'=1+1", "\\x1b[2J\n'@x", -1]]
+
+
+def test_a_group_is_passed_on_and_checkpoints_become_artifacts(lab, tmp_path, init):
+    chosen = ("logger=wandb", "logger.group=study", "logger.log_model=true", "trainer.val_rules=1")
+    lab.train(tmp_path / "run", *chosen, "trainer.max_steps=1")
+    assert init.call_args.kwargs["config"].keys() > {"parameters", "version", "commit"}
+    uploads = [call.args for call in init.return_value.log_artifact.call_args_list]
+    assert [(path.stem, aliases) for path, _, _, aliases in uploads] == [
+        ("last", ["last"]),
+        ("best", ["best"]),
+    ]
+    main(["evaluate", f"checkpoint={tmp_path}/run", f"run_dir={tmp_path}/out", *SMALL])
+    assert [call.kwargs["group"] for call in init.call_args_list] == ["study"] * 2

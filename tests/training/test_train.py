@@ -13,10 +13,11 @@ from reanalogy.cli.main import main
 from reanalogy.data import FactStream
 from reanalogy.errors import UserError
 from reanalogy.models import module
+from reanalogy.models.module import LanguageModel
+from reanalogy.runs import folder as run_folder
+from reanalogy.runs.checkpoints import LAST, Checkpoint
 from reanalogy.settings import flattened
-from reanalogy.training import run_folder
-from reanalogy.training.checkpoints import LAST, Checkpoint
-from reanalogy.training.validation import Validation
+from reanalogy.training import resume
 
 DROPOUT = ("backbone=gpt2_tiny", "optimizer=adam")
 
@@ -43,18 +44,18 @@ def test_after_a_decay_a_raised_limit_raises_the_rate_again(lab, tmp_path):
 
 def test_a_resumed_checkpoint_is_let_go_before_training(lab, tmp_path, monkeypatch):
     lab.train(tmp_path, "trainer.max_steps=1")
-    read, loss, loaded, held = Checkpoint.read, module.summed_loss, weakref.WeakSet(), []
+    load, loss, loaded, held = torch.load, module.summed_loss, weakref.WeakSet(), []
 
-    def noting(path):
-        checkpoint = read(path)
-        loaded.update(checkpoint.state_dict.values())
+    def noting(*arguments, **options):
+        contents = load(*arguments, **options)
+        loaded.update(contents["state_dict"].values())
         held.append(len(loaded))
-        return checkpoint
+        return contents
 
-    monkeypatch.setattr(Checkpoint, "read", noting)
+    monkeypatch.setattr(torch, "load", noting)
     monkeypatch.setattr(module, "summed_loss", lambda *a: held.append(len(loaded)) or loss(*a))
     lab.train(tmp_path, "trainer.max_steps=2")
-    assert list(map(bool, held)) == [True, False]
+    assert held[0] > 0 == held[-1]
 
 
 def test_a_busy_worker_does_not_outlive_the_run(lab, tmp_path, monkeypatch):
@@ -105,10 +106,10 @@ def test_a_different_run_is_refused_by_name(lab, tmp_path, refused, patterns):
 
 
 def test_a_named_corpus_is_resumed_from_the_runs_own_copy(lab, tmp_path, monkeypatch):
-    corpus = run_folder.load_corpus("file", path=lab.rules)
-    monkeypatch.setattr(run_folder, "load_corpus", lambda *_, **__: corpus)
+    corpus = resume.load_corpus("file", path=lab.rules)
+    monkeypatch.setattr(resume, "load_corpus", lambda *_, **__: corpus)
     lab.train(tmp_path, "data=local", "trainer.max_steps=2")
-    monkeypatch.delattr(run_folder, "load_corpus")
+    monkeypatch.delattr(resume, "load_corpus")
     assert lab.checkpoint(lab.train(tmp_path, "data=local"))["global_step"] == 6
 
 
@@ -133,8 +134,9 @@ def test_accumulation_moves_neither_loss_nor_validation(lab, tmp_path):
 
 def test_a_plateau_stops_the_run_and_last_does_not_go_stale(lab, tmp_path, monkeypatch):
     losses = iter([3.0, 2.0, 2.5, 2.1])
-    scores = {"val/direct/fact_score": 0, "val/direct/novel_fact_score": 0}
-    monkeypatch.setattr(Validation, "run", lambda *_: (scores | {"val/loss": next(losses)}, []))
+    monkeypatch.setattr(
+        LanguageModel, "on_validation_epoch_end", lambda self: self.log("val/loss", next(losses))
+    )
     plateau = ("trainer.val_rules=1", "trainer.val_check_interval=1", "trainer.patience=2")
     lab.train(tmp_path, *plateau, "trainer.max_steps=3")
     lab.train(tmp_path, *plateau)
@@ -208,7 +210,7 @@ def test_a_failed_write_names_its_cause_and_the_old_file_survives(
 
 def test_a_folder_in_use_is_refused(lab, tmp_path, refused, monkeypatch):
     monkeypatch.setattr(run_folder, "_LOCK_SECONDS", 0)
-    with run_folder.claimed(tmp_path):
+    with run_folder.lock_run_dir(tmp_path):
         assert "Another launch" in refused(lab.train, tmp_path)
 
 

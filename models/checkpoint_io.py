@@ -1,0 +1,98 @@
+"""Checkpoint files: written whole or not at all, checked when read, and unable to run code."""
+
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import lightning
+import torch
+from lightning.fabric.utilities import move_data_to_device
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+
+from reanalogy.errors import RankFailure, UserError
+from reanalogy.files import replacing
+
+FORMAT_VERSION = 2  # version 1 lacks Lightning's keys
+
+
+class DamagedCheckpoint(UserError):
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]} is cut short, damaged or not a ReAnalogy checkpoint. "
+            "Copy it again, or use another of the run's checkpoints."
+        )
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """A checkpoint of any version, as a Lightning checkpoint of the present one, on the CPU."""
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        try:
+            if zipfile.ZipFile(file).testzip():  # torch writes these sums, and never checks them
+                raise DamagedCheckpoint(path)
+            file.seek(0)
+            contents = torch.load(file, map_location="cpu", weights_only=True)
+            require_known_version(path, contents["format_version"])
+            return with_lightning_keys(contents)
+        except UserError:
+            raise
+        except Exception as error:  # torch has many ways of saying that a file is damaged
+            raise DamagedCheckpoint(path) from error
+
+
+def require_known_version(path: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise UserError(
+            f"{path} has checkpoint format {version}, and this ReAnalogy reads up to "
+            f"{FORMAT_VERSION}. Upgrade ReAnalogy."
+        )
+
+
+def with_lightning_keys(contents: dict[str, Any]) -> dict[str, Any]:
+    """Derives them from our own, where they are missing."""
+    if "pytorch-lightning_version" in contents:
+        return contents
+    config = contents["config"]
+    return contents | {
+        "format_version": FORMAT_VERSION,
+        "pytorch-lightning_version": lightning.__version__,
+        "epoch": 0,
+        "optimizer_states": [contents["optimizer_state"]],
+        "lr_schedulers": [],
+        "hyper_parameters": {
+            "recipe": config.get("optimizer"),
+            "seed": config.get("seed"),
+            "max_steps": config.get("trainer", {}).get("max_steps"),
+            "clip": config.get("trainer", {}).get("gradient_clip_val") or float("inf"),
+        },
+    }
+
+
+def write_checkpoint(contents: dict[str, Any], path: Path) -> None:
+    try:
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            torch.save(contents, file)
+    except (OSError, RuntimeError) as error:
+        # torch answers a failed write with a RuntimeError of its own.
+        cause = error if isinstance(error, OSError) else error.__context__
+        reason = getattr(cause, "strerror", None) or str(error).partition("\n")[0]
+        raise UserError(
+            f"Can't write {path}: {reason}. Any earlier checkpoint there is intact; "
+            "put that right and launch again with the same run_dir."
+        ) from error
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    """The above as a `Trainer` plugin. Lightning's own stages a file on another file system."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, *_: Any, **__: Any) -> None:
+        on_cpu = move_data_to_device(checkpoint, "cpu")
+        if "optimizer_states" in on_cpu:  # or there would now be two copies
+            on_cpu["optimizer_state"] = on_cpu["optimizer_states"][0]
+        try:
+            write_checkpoint(on_cpu, Path(path))
+        except UserError as error:  # only the first rank writes
+            raise RankFailure(str(error)) from error
+
+    def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
+        return read_checkpoint(Path(path))

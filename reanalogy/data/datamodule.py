@@ -1,0 +1,169 @@
+"""A corpus as a Lightning DataModule: the endless training stream, and fixed validation rows."""
+
+import gc
+import multiprocessing
+import signal
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import cached_property
+from random import Random
+from typing import Any
+
+import torch
+from lightning.pytorch import LightningDataModule, Trainer
+from torch.utils.data import DataLoader
+
+from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.data.layout import Layout
+from reanalogy.data.stream import (
+    BLOCK_STEPS,
+    STREAM_VERSION,
+    Batch,
+    FactStream,
+    SamplerName,
+    useful_workers,
+)
+from reanalogy.data.vocabulary import BEGIN, PAD
+from reanalogy.rules import SAMPLER_VERSION
+from reanalogy.scoring import Episode, make_episodes
+
+_VAL_SEED = 0  # the same episodes in every run, so that curves can be compared
+_VAL_ROWS = 32
+
+
+class FactDataModule(LightningDataModule):
+    """The stream starts at the trainer's `global_step`, and is shared among its ranks.
+
+    `corpus` may be a name. `workers` is per rank; None is 4 on a GPU and 0 on a CPU, where a
+    worker would only take a core away from the model.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus | str = "local",
+        layout: Layout = Layout(),  # noqa: B008 (immutable)
+        *,
+        sampler: SamplerName = "reanalogy",
+        batch_tokens: int = 4096,
+        seed: int = 0,
+        workers: int | None = None,
+        val_rules: int = 256,
+    ) -> None:
+        super().__init__()
+        self.corpus = load_corpus(corpus) if isinstance(corpus, str) else corpus
+        self.layout = layout
+        self.workers = workers
+        self.val_rules = val_rules
+        self._options: dict[str, Any] = {"sampler": sampler, "batch_tokens": batch_tokens}
+        self._options |= {"seed": seed, "dialect": self.corpus.dialect}
+        self._loaders: list[_StepLoader] = []
+        self.stream()  # which checks its arguments
+
+    def stream(self, **place: Any) -> FactStream:
+        return FactStream(self.corpus.train, self.layout, **self._options, **place)
+
+    @cached_property
+    def val_episodes(self) -> list[Episode]:
+        rules, dialect = self.corpus.val, self.corpus.dialect
+        wanted = self.val_rules
+        return make_episodes(rules, dialect, n_rules=wanted, seed=_VAL_SEED) if wanted else []
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        trainer = self.trainer
+        if trainer is None:
+            return DataLoader(self.stream(), batch_size=None)
+        place = {"rank": trainer.global_rank, "world_size": trainer.world_size}
+        stream = self.stream(**place, accumulation=trainer.accumulate_grad_batches)
+        on_gpu = trainer.strategy.root_device.type == "cuda"
+        workers = 4 * on_gpu if self.workers is None else self.workers
+        loader = _StepLoader(
+            stream,
+            batch_size=None,
+            num_workers=workers and useful_workers(workers, trainer.accumulate_grad_batches),
+            pin_memory=on_gpu,
+            prefetch_factor=BLOCK_STEPS if workers else None,  # to cover making the next block
+            worker_init_fn=_ignore_signals,
+        )
+        loader.trainer, loader.processes = trainer, set()
+        self._loaders.append(loader)
+        return loader
+
+    def val_dataloader(self) -> "_Batches":
+        """This rank's share, with no row repeated. Ranks work in lockstep, so none gets nothing."""
+        rank, size = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+        mine = self.val_episodes[rank::size]
+        made = [(self.layout.sequence(e.rule, Random(e.seed)), e.pattern) for e in mine]
+        rows = sorted(((row, rule) for row, rule in made if row), key=lambda pair: len(pair[0]))
+        if self.val_episodes and not rows:
+            rows = [(bytes([BEGIN, PAD]), "")]
+        return _Batches(
+            [_batch(rows[at : at + _VAL_ROWS]) for at in range(0, len(rows), _VAL_ROWS)]
+        )
+
+    def setup(self, stage: str) -> None:
+        # A forked worker would crash if it freed an earlier job's CUDA tensors. And walking
+        # torch's own objects is a third of the cost of sampling.
+        gc.collect()
+        gc.freeze()
+
+    def teardown(self, stage: str) -> None:
+        gc.unfreeze()
+        while self._loaders:  # workers ignore the SIGTERM with which torch ends them
+            for worker in self._loaders.pop().processes:
+                worker.kill()
+                worker.join()
+
+    def on_exception(self, exception: BaseException) -> None:
+        gc.unfreeze()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.corpus.name,
+            "corpus_fingerprint": self.corpus.fingerprint,
+            "dialect": self.corpus.dialect,
+            "layout": asdict(self.layout),
+            "stream_version": STREAM_VERSION,
+            "sampler_version": SAMPLER_VERSION,
+        }
+
+
+class _StepLoader(DataLoader[Batch]):
+    """Starts each pass at the trainer's present step, and notes the workers that it starts."""
+
+    dataset: FactStream
+    trainer: Trainer
+    processes: set[Any]
+
+    def __iter__(self) -> Any:
+        self.dataset.first_step = self.trainer.global_step
+        others = set(multiprocessing.active_children())
+        batches = super().__iter__()
+        self.processes |= set(multiprocessing.active_children()) - others
+        return batches
+
+
+class _Batches:
+    """Not a `DataLoader`, whose rows Lightning would share out among the ranks a second time."""
+
+    def __init__(self, batches: list[Batch]) -> None:
+        self._batches = batches
+
+    def __len__(self) -> int:
+        return len(self._batches)
+
+    def __iter__(self) -> Iterator[Batch]:
+        return iter(self._batches)
+
+
+def _batch(rows: list[tuple[bytes, str]]) -> Batch:
+    width = len(rows[-1][0])
+    tokens = torch.tensor([list(row.ljust(width, bytes([PAD]))) for row, _ in rows])
+    targets = tokens[:, 1:]
+    return Batch(tokens, [rule for _, rule in rows], int((targets != PAD).sum()), targets.numel())
+
+
+def _ignore_signals(worker_id: int) -> None:
+    """A scheduler signals every process, and a worker that died would fail the run."""
+    for name in ("SIGTERM", "SIGINT", "SIGUSR1", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)

@@ -1,0 +1,1 @@
+"""`reanalogy evaluate`: sweeps of checkpoints, and suites for pretrained models."""

@@ -1,0 +1,1 @@
+"""What training and evaluation share: the run folder, checkpoints, ranks and tracking."""

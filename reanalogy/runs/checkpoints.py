@@ -1,0 +1,128 @@
+"""A trained model with what is known of its run, from a checkpoint file or an exported folder."""
+
+import json
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors import SafetensorError
+from transformers import PreTrainedModel
+
+from reanalogy.errors import UserError
+from reanalogy.files import write_text
+from reanalogy.models import shipped
+from reanalogy.models.backbones import backbone_from, plain_config, read_backbone
+from reanalogy.models.checkpoint_io import (
+    FORMAT_VERSION,
+    DamagedCheckpoint,
+    read_checkpoint,
+    require_known_version,
+    with_lightning_keys,
+    write_checkpoint,
+)
+from reanalogy.rules import Dialect
+from reanalogy.runs.folder import BEST, LAST, ORIGIN
+
+__all__ = ["BEST", "LAST", "Checkpoint"]
+
+_NOT_EXPORTED = ("backbone_config", "state_dict", "optimizer_state", "val_losses")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    run_id: str  # also the run's id in W&B
+    global_step: int
+    config: dict[str, Any]  # the run's settings
+    corpus_fingerprint: str
+    dialect: Dialect
+    backbone_config: dict[str, Any]  # as `transformers` has it
+    state_dict: dict[str, torch.Tensor]
+    optimizer_state: dict[str, Any]
+    val_losses: dict[int, float]  # by step
+    stream_version: int = 1
+    sampler_version: int = 1
+    train_tokens: int | None = None  # real ones; None in format 1
+    train_flops: int | None = None
+    earlier_stages: list[dict[str, Any]] = field(default_factory=list)  # see `stages`
+
+    def save(self, path: Path) -> None:
+        write_checkpoint(with_lightning_keys(dict(vars(self))), path)
+
+    def export(self, folder: Path) -> None:
+        """For plain `transformers`, with enough beside it to be evaluated, but not resumed."""
+        from reanalogy.models.export import export  # its tokenizer is slow to import
+
+        origin = {name: value for name, value in vars(self).items() if name not in _NOT_EXPORTED}
+        origin["config"] = {k: v for k, v in self.config.items() if k not in ("run_dir", "logger")}
+        try:
+            export(self.backbone(), folder)
+        except SafetensorError as error:
+            raise UserError(f"Can't write the export: {error}. Check the disk.") from error
+        text = json.dumps({"format_version": FORMAT_VERSION, **origin}, indent=2)
+        write_text(folder / ORIGIN, text + "\n")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """From a .ckpt file, or an exported folder."""
+        try:
+            contents = _exported(path) if path.is_dir() else _with_run_keys(read_checkpoint(path))
+            return cls(**{f.name: contents[f.name] for f in fields(cls) if f.name in contents})
+        except (PermissionError, FileNotFoundError, UserError):
+            raise
+        except Exception as error:  # each library has its ways of saying that a file is damaged
+            raise DamagedCheckpoint(path) from error
+
+    @property
+    def rule_dialect(self) -> Dialect | None:
+        """The dialect in which the model writes rules; None for GPT, which writes none."""
+        return self.dialect if self.config["model"]["name"] == "regpt" else None
+
+    @property
+    def stages(self) -> list[dict[str, Any]]:
+        """Each corpus that these weights were trained on, the latest first."""
+        source = {key: self.config["data"][key] for key in ("name", "path", "dialect")}
+        own = {"source": source, "fingerprint": self.corpus_fingerprint, "dialect": self.dialect}
+        return [own, *self.earlier_stages]
+
+    def backbone(self) -> PreTrainedModel:
+        backbone = backbone_from(self.backbone_config)
+        backbone.load_state_dict(self.state_dict)
+        return backbone
+
+
+def _with_run_keys(contents: dict[str, Any]) -> dict[str, Any]:
+    """Someone's own `Trainer` has no run, but its DataModule knows all that evaluation needs."""
+    if not (data := contents.get("FactDataModule")):
+        return contents
+    config = {
+        "model": {"name": "regpt" if data["layout"]["with_rule"] else "gpt"},
+        "data": {"name": data["name"], "path": None, "dialect": data["dialect"]},
+    }
+    return data | {"run_id": "none", "config": config, "val_losses": {}} | contents
+
+
+def _exported(folder: Path) -> dict[str, Any]:
+    origin = json.loads((folder / ORIGIN).read_bytes())
+    require_known_version(folder, origin["format_version"])
+    backbone = read_backbone(folder)
+    return origin | {
+        "backbone_config": plain_config(backbone),
+        "state_dict": backbone.state_dict(),
+        "optimizer_state": {},
+        "val_losses": {},
+    }
+
+
+def find_checkpoint(given: str | Path) -> Path:
+    """The file itself, the latest checkpoint of a run folder, or an exported folder."""
+    path = Path(given).expanduser()
+    if given == "shipped" and not path.exists():
+        return shipped.FOLDER
+    for candidate in (path, path / LAST, path / LAST.name):
+        if candidate.is_file():
+            return candidate
+    if (path / ORIGIN).is_file():
+        return path
+    problem = f"{path} holds no {LAST}" if path.exists() else f"{path} doesn't exist"
+    raise UserError(f"{problem}. Give a training run's folder, or a .ckpt file.")

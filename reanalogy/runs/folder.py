@@ -1,0 +1,122 @@
+"""A run's folder: its name, its files, its lock and its record."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from reanalogy.errors import UserError
+from reanalogy.files import remove_scratch_files, write_text
+from reanalogy.reporting.result_files import RESULT_FILES
+from reanalogy.seeds import stable_seed
+from reanalogy.settings import Settings
+
+FORMAT_VERSION = 1
+
+RUNS = Path("runs")
+RECORD = "run.json"
+CORPUS = "corpus.json"
+EARLIER_CORPORA = "earlier_corpora"  # those of `init_from`
+METRICS = "metrics.jsonl"
+LAST = Path("checkpoints/last.ckpt")
+BEST = Path("checkpoints/best.ckpt")
+ORIGIN = "reanalogy.json"  # in an exported folder
+
+_LOCK_SECONDS = 10  # the loader workers of a killed launch hold the lock for a few
+
+
+class DamagedRecord(UserError):
+    """A `run.json` that can't be read."""
+
+
+def choose_folder(command: str, config: dict[str, Any], started: str, job: int | None) -> Path:
+    """`job` numbers the jobs of a sweep, which were `started` together and share a folder."""
+    if config["run_dir"]:
+        folder = Path(str(config["run_dir"])).expanduser()
+    elif command == "train" and _in_slurm_batch():
+        # The same after a requeue, so that it resumes; different for each run that a script makes.
+        settings = f"{stable_seed(json.dumps(config)):016x}"[-6:]
+        return RUNS / f"train-slurm-{os.environ['SLURM_JOB_ID']}-{settings}"
+    else:
+        folder = _new_folder(command, started)
+    return folder if job is None else folder / str(job)
+
+
+def _in_slurm_batch() -> bool:
+    """In an interactive allocation, many launches share a job id, and none is requeued."""
+    interactive = os.environ.get("SLURM_JOB_NAME") in (None, "bash", "interactive")
+    return "SLURM_JOB_ID" in os.environ and not interactive
+
+
+@cache
+def _new_folder(command: str, started: str) -> Path:
+    name = f"{command}-{datetime.fromisoformat(started):%Y%m%d-%H%M%S}"
+    for attempt in count(1):
+        folder = RUNS / (name if attempt == 1 else f"{name}-{attempt}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            if not RUNS.is_dir():
+                raise
+        else:
+            break
+    return folder
+
+
+@contextmanager
+def lock_run_dir(folder: Path) -> Iterator[None]:
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file. Give run_dir a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=_LOCK_SECONDS)
+    except Timeout:
+        raise UserError(f"Another launch is using {folder}. Choose another run_dir.") from None
+    try:
+        remove_scratch_files(folder / "checkpoints")
+        yield
+    finally:
+        lock.release()
+
+
+def write_record(folder: Path, command: str, run_id: str, settings: Settings, **facts: Any) -> None:
+    document = {
+        "format_version": FORMAT_VERSION,
+        "command": command,
+        "id": run_id,
+        "config": settings.model_dump(mode="json"),
+        **facts,
+    }
+    write_text(folder / RECORD, json.dumps(document, indent=2) + "\n")
+
+
+def new_run_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+def refuse_to_overwrite(folder: Path) -> None:
+    for name in (*RESULT_FILES, RECORD, METRICS):
+        if (folder / name).exists():
+            raise UserError(f"{folder} already holds {name}. Choose another run_dir.")
+
+
+def read_record(folder: Path) -> dict[str, Any] | None:
+    path = folder / RECORD
+    if not path.exists():
+        return None
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format_version"] <= FORMAT_VERSION:
+            return {key: document[key] for key in ("command", "id", "config")}
+    except (ValueError, KeyError, TypeError):
+        raise DamagedRecord(f"{path} is damaged or isn't ours. Choose another run_dir.") from None
+    raise UserError(f"{path} was written by a newer ReAnalogy. Upgrade ReAnalogy.")

@@ -1,0 +1,157 @@
+"""Where metrics go: always to a local file, and to W&B for as long as that works."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from reanalogy.files import write_text
+from reanalogy.reporting.result_files import spreadsheet_safe
+from reanalogy.runs.folder import FORMAT_VERSION, METRICS
+from reanalogy.runs.settings import LoggerSettings
+from reanalogy.terminal import notice
+
+
+class Tracker:
+    """Sends to a W&B run. With none it discards everything, as every rank but the first should."""
+
+    def __init__(self, run: Any = None) -> None:
+        self.run = run
+
+    def log(self, step: int, metrics: Mapping[str, float]) -> None:
+        self._send(lambda wandb: {"step": step, **metrics})
+
+    def log_table(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            self.log_cells(name, list(rows[0]), [list(map(_cell, row.values())) for row in rows])
+
+    def log_cells(self, name: str, columns: list[str], cells: list[list[Any]]) -> None:
+        self._send(lambda wandb: {name: wandb.Table(columns=columns, data=cells)})
+
+    def log_figures(self, draw: Callable[[], Mapping[str, Any]]) -> None:
+        self._send(lambda wandb: {name: wandb.Image(figure) for name, figure in draw().items()})
+
+    def log_checkpoints(self, run_id: str, paths: Mapping[str, Path]) -> None:
+        """As versions of one artifact, each under its alias."""
+        for alias, path in paths.items():
+            if self.run and path.exists():
+                with self._surviving():
+                    self.run.log_artifact(path, f"model-{run_id}", "model", [alias])
+
+    def _send(self, message: Callable[[Any], dict[str, Any]]) -> None:
+        if self.run:
+            import wandb
+
+            with self._surviving():
+                self.run.log(message(wandb))
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # whatever is wrong with W&B, it mustn't cost the run
+            notice(f"W&B failed ({type(error).__name__}); the local files are still written.")
+            self.run = None
+
+
+def append_metrics(folder: Path, step: int, metrics: Mapping[str, float]) -> None:
+    with (folder / METRICS).open("a") as file:
+        print(json.dumps({"step": step, **metrics, "format_version": FORMAT_VERSION}), file=file)
+
+
+def read_metrics(folder: Path) -> list[dict[str, Any]]:
+    """Every whole line. A kill may have torn one."""
+    lines, path = [], folder / METRICS
+    for text in path.read_bytes().splitlines() if path.exists() else []:
+        with suppress(ValueError, KeyError, TypeError):
+            if (line := json.loads(text))["step"] >= 0:
+                lines.append(line)
+    return lines
+
+
+def truncate_metrics(folder: Path, step: int) -> None:
+    """A killed launch logged steps beyond its last checkpoint, which will now be run again."""
+    if (folder / METRICS).exists():
+        kept = [line for line in read_metrics(folder) if line["step"] <= step]
+        write_text(folder / METRICS, "".join(json.dumps(line) + "\n" for line in kept))
+
+
+@contextmanager
+def tracked(
+    settings: LoggerSettings, folder: Path, *, job_type: str, run_id: str, group: str, config: Any
+) -> Iterator[Tracker]:
+    """One W&B run, which is always finished, and is marked as failed if the block raises."""
+    run = _start_wandb(
+        settings,
+        dir=folder,
+        id=run_id,
+        group=settings.group or group,
+        job_type=job_type,
+        config=config,
+    )
+    exit_code = 1
+    try:
+        yield Tracker(run)
+        exit_code = 0
+    finally:
+        if run:
+            import wandb
+
+            with suppress(Exception):
+                run.finish(exit_code=exit_code)
+                wandb.teardown()
+
+
+def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
+    """Online if it can be, else offline, else not at all."""
+    wanted = os.environ.get("WANDB_MODE") if settings.mode == "auto" else settings.mode
+    if wanted == "disabled":
+        return None
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    os.environ.setdefault("WANDB_SILENT", "true")
+    import wandb
+
+    def start(mode: Any) -> Any:
+        run = wandb.init(
+            mode=mode,
+            project=settings.project,
+            entity=settings.entity,
+            name=settings.name or "/".join(details["dir"].absolute().parts[-2:]),
+            tags=settings.tags,
+            resume="allow",  # offline too, or syncing a resumed run would replace its history
+            settings=wandb.Settings(console="off", init_timeout=30, finish_timeout=120),
+            **details,
+        )
+        # Against our own step, since W&B's can't go back to a checkpoint.
+        run.define_metric("*", step_metric="step")
+        return run
+
+    reason = "W&B is offline"
+    if wanted not in ("offline", "dryrun"):
+        try:
+            if wandb.login(prompt=False, verify=False):
+                run = start("online")
+                notice(f"W&B: {run.url}")
+                return run
+            reason = "No W&B login, so it is offline"
+        except Exception as error:
+            reason = f"W&B failed to start ({type(error).__name__}), so it is offline"
+    try:
+        wandb.teardown()  # forgets the attempt to go online
+        run = start("offline")
+    except Exception as error:
+        notice(f"W&B can't start, so there will be local files only: {error}")
+        return None
+    notice(
+        f"{reason}; `wandb sync {shlex.quote(str(Path(run.dir).parent))}` uploads this run later."
+    )
+    return run
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, tuple | list):
+        return "\n".join(map(spreadsheet_safe, value))
+    return spreadsheet_safe(value) if isinstance(value, str) else value

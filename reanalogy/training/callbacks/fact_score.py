@@ -1,0 +1,75 @@
+"""The Fact Score on held-out rules, at each validation."""
+
+from collections import defaultdict
+from statistics import fmean
+from typing import Any
+
+import torch
+from lightning.pytorch import Callback
+
+from reanalogy.models.learner import ByteLearner
+from reanalogy.reporting.result_files import spreadsheet_safe
+from reanalogy.runs.ranks import Ranks
+from reanalogy.scoring import Grid, Sample, sweep
+from reanalogy.scoring.metrics import HEADLINE_METRICS
+from reanalogy.terminal import notice, visible
+
+_BATCH_SIZE = 32
+_TOP_K = {"direct": 18, "iil": 2}  # what suits each best in the paper
+_SAMPLES_SHOWN, _SAMPLES_LOGGED = 3, 32
+_COLUMNS = ["rule", "facts", "inferred_rule", "fact", "verdict"]
+
+
+class FactScore(Callback):
+    """Logs `val/METHOD/fact_score` and its kin, for a `LanguageModel` on a `FactDataModule`."""
+
+    def on_validation_epoch_end(self, trainer: Any, module: Any) -> None:
+        data, ranks = trainer.datamodule, Ranks.of(trainer)
+        dialect = data.corpus.dialect if data.layout.with_rule else None
+        fewest, most = data.layout.n_facts
+        grids = [Grid((m,), (k,), (min(max(5, fewest), most),)) for m, k in _TOP_K.items()]
+        learner, mine = ByteLearner("model", module.backbone, dialect), data.val_episodes
+        mine = mine[ranks.rank :: ranks.size]
+        with torch.compiler.set_stance("force_eager"):
+            samples = [s for g in grids for s in sweep(learner, mine, g, batch_size=_BATCH_SIZE)]
+        samples = sorted(ranks.all_gather(samples), key=lambda sample: sample.facts[0][::-1])
+        module.log_dict(_means(samples), sync_dist=True, reduce_fx="max")  # which all agree on
+        self._samples = [sample for sample in samples if sample.method == "iil"] or samples
+
+    def on_validation_end(self, trainer: Any, module: Any) -> None:
+        if trainer.sanity_checking or not trainer.is_global_zero:
+            return
+        rows = list(map(_row, self._samples[:_SAMPLES_LOGGED]))
+        for logger in trainer.loggers:
+            if hasattr(logger, "log_table"):
+                logger.log_table("val/samples", _COLUMNS, rows)
+        notice(_summary(trainer.global_step, trainer.callback_metrics, self._samples))
+
+
+def _means(samples: list[Sample]) -> dict[str, float]:
+    scores = defaultdict(list)
+    for sample in samples:
+        scores["val/bits_per_byte"].append(sample.scores["bits_per_byte"])
+        for metric in filter(sample.scores.__contains__, HEADLINE_METRICS):
+            scores[f"val/{sample.method}/{metric}"].append(sample.scores[metric])
+    return {name: fmean(values) for name, values in sorted(scores.items())}
+
+
+def _row(sample: Sample) -> list[str | None]:
+    texts = [getattr(sample, column) for column in _COLUMNS]
+    each = ([text] if isinstance(text, str) else text for text in texts)
+    return [None if lines is None else "\n".join(map(spreadsheet_safe, lines)) for lines in each]
+
+
+def _summary(step: int, metrics: dict[str, Any], samples: list[Sample]) -> str:
+    scores = [
+        f"{method} {metrics[f'val/{method}/fact_score']:.2f} "
+        f"(novel {metrics[f'val/{method}/novel_fact_score']:.2f})"
+        for method in _TOP_K
+        if f"val/{method}/fact_score" in metrics
+    ]
+    lines = [f"Step {step}: val loss {metrics['val/loss']:.3f}, Fact Score {', '.join(scores)}"]
+    for sample in samples[:_SAMPLES_SHOWN]:
+        guess = sample.inferred_rule if sample.method == "iil" else sample.fact
+        lines.append(visible(f"  rule {sample.rule}   model {guess or '(nothing usable)'}"))
+    return "\n".join(lines)

@@ -1,0 +1,18 @@
+"""Lightning's hooks fire on every batch. These say where a batch stands in its step."""
+
+from lightning.pytorch import Trainer
+
+from reanalogy.models.lightning_internals import is_logged
+
+
+def starts_step(trainer: Trainer, batch_index: int) -> bool:
+    return batch_index % trainer.accumulate_grad_batches == 0
+
+
+def ends_step(trainer: Trainer, batch_index: int) -> bool:
+    return starts_step(trainer, batch_index + 1)
+
+
+def ends_logged_step(trainer: Trainer, batch_index: int) -> bool:
+    due = is_logged(trainer, trainer.global_step) or trainer.should_stop
+    return due and ends_step(trainer, batch_index)

@@ -1,0 +1,106 @@
+"""Stopping between steps, on all ranks at once, with nothing lost."""
+
+import errno
+import math
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from typing import Any, TextIO
+
+from lightning.pytorch import Callback, LightningModule, Trainer
+
+from reanalogy.errors import Interrupted
+from reanalogy.models.lightning_internals import leave_signals_alone
+from reanalogy.runs.ranks import Ranks
+from reanalogy.training.callbacks.steps import ends_step, starts_step
+
+# SLURM can be told to send SIGUSR1 ahead of a time limit. Windows has only the first two.
+_SIGNALS = ("SIGTERM", "SIGINT", "SIGUSR1", "SIGHUP")
+_SIGPIPE = 13
+_STEPS_BETWEEN_POLLS = 10  # asking the other ranks whether to stop makes a GPU wait
+
+
+class CoordinatedStop(Callback):
+    """On a signal or a closed output, on any rank, saves to `path` and raises `Interrupted`.
+
+    After `max_seconds`, or at the last step, it ends the fit with a validation and a log line.
+    """
+
+    def __init__(
+        self, path: str | Path, max_seconds: float = math.inf, resume_with: str | None = None
+    ) -> None:
+        self._path = path
+        self._max_seconds = max_seconds
+        self._resume_with = resume_with or "that as ckpt_path"
+        self._restore = ExitStack()
+
+    def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
+        if stage != "fit":
+            return
+        self._received = self._agreed = 0
+        self._deadline = time.monotonic() + self._max_seconds
+        leave_signals_alone(trainer)
+        for name in filter(vars(signal).__contains__, _SIGNALS):
+            number = getattr(signal, name)
+            if name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                self._restore.callback(signal.signal, number, signal.signal(number, self._note))
+        for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
+            self._restore.enter_context(redirect(_Output(stream, self._note)))
+
+    def on_train_batch_end(
+        self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Any, index: int
+    ) -> None:
+        if not ends_step(trainer, index):
+            return
+        trainer.should_stop |= trainer.global_step == trainer.max_steps
+        if trainer.world_size == 1 or trainer.global_step % _STEPS_BETWEEN_POLLS == 0:
+            mine = self._received, time.monotonic() > self._deadline
+            signals, late = zip(*Ranks.of(trainer).all_gather([mine]), strict=True)
+            self._agreed = max(signals)
+            trainer.should_stop |= any(late)
+
+    def on_train_batch_start(
+        self, trainer: Trainer, module: LightningModule, batch: Any, index: int
+    ) -> None:
+        """Not sooner, so that the last step's validation and log line are done."""
+        if self._agreed and starts_step(trainer, index):
+            trainer.save_checkpoint(self._path, weights_only=False)
+            raise Interrupted(
+                f"Interrupted; step {trainer.global_step} is saved in {self._path}. "
+                f"To resume, launch again with {self._resume_with}",
+                self._agreed,
+            )
+
+    def teardown(self, *_: Any, **__: Any) -> None:
+        self._restore.close()
+
+    on_exception = teardown
+
+    def _note(self, number: int, *_: Any) -> None:
+        self._received = self._received or number
+
+
+class _Output:
+    """A stream that reports that nobody is reading it any more, instead of raising."""
+
+    def __init__(self, stream: TextIO, on_closed: Callable[[int], None]) -> None:
+        self._stream, self._on_closed = stream, on_closed
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO):
+                raise
+            self._on_closed(_SIGPIPE)
+            with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+        return len(text)

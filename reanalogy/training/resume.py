@@ -1,0 +1,168 @@
+"""Opening a run folder for training: a new run, or the one that it holds.
+
+Nothing in the folder changes until every check has passed, and nothing is ever written over that
+isn't this run's own.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.data.stream import STREAM_VERSION
+from reanalogy.errors import UserError
+from reanalogy.files import set_aside
+from reanalogy.models.checkpoint_io import DamagedCheckpoint
+from reanalogy.reporting.result_files import RESULT_FILES
+from reanalogy.rules import SAMPLER_VERSION
+from reanalogy.runs.checkpoints import Checkpoint
+from reanalogy.runs.folder import (
+    BEST,
+    CORPUS,
+    LAST,
+    METRICS,
+    ORIGIN,
+    RECORD,
+    DamagedRecord,
+    new_run_id,
+    read_record,
+)
+from reanalogy.runs.tracking import read_metrics
+from reanalogy.terminal import notice
+from reanalogy.training.settings import TrainSettings, defines_run
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    id: str
+    corpus: Corpus
+    resume_from: Path | None
+    resumed: Checkpoint | None  # without its tensors, which the `Trainer` loads
+
+
+def open_run(folder: Path, settings: TrainSettings) -> Run:
+    damaged: list[Path] = []
+    try:
+        record = read_record(folder)
+    except DamagedRecord:
+        record, damaged = None, [folder / RECORD]
+    if record and record["command"] != "train":
+        raise UserError(f"{folder} holds an evaluation. Choose another run_dir.")
+    path, resumed = _latest_whole_checkpoint(folder, damaged)
+    if resumed and resumed.run_id != "none":
+        _refuse_differences(folder, resumed.config, settings)
+        run = Run(
+            folder, resumed.run_id, _corpus(folder, resumed, settings, damaged), path, resumed
+        )
+        _say_if_the_data_changed(resumed)
+    else:
+        run = _new_run(folder, record, settings, damaged)
+    for file in damaged:
+        notice(f"{file} is damaged, so it is kept as {set_aside(file, 'damaged').name}.")
+    if path and path != folder / LAST:
+        notice(f"Going on from {path}, the latest whole checkpoint.")
+    return run
+
+
+def _latest_whole_checkpoint(
+    folder: Path, damaged: list[Path]
+) -> tuple[Path, Checkpoint] | tuple[None, None]:
+    def whole(*paths: Path) -> Iterator[tuple[Path, Checkpoint]]:
+        """The first of `paths` that is, if any."""
+        for path in filter(Path.exists, paths):
+            try:
+                yield path, replace(Checkpoint.read(path), state_dict={}, optimizer_state={})
+                return
+            except DamagedCheckpoint:
+                damaged.append(path)
+
+    kept = sorted(folder.glob("checkpoints/step_*.ckpt"), reverse=True)
+    found = [*whole(folder / LAST)] or [*whole(folder / BEST), *whole(*kept)]
+    return max(found, key=lambda pair: pair[1].global_step) if found else (None, None)
+
+
+def _new_run(
+    folder: Path, record: dict[str, Any] | None, settings: TrainSettings, damaged: list[Path]
+) -> Run:
+    if damaged:
+        raise UserError(
+            f"{damaged[0]} is damaged or isn't ours, and there is no whole checkpoint to go on "
+            "from. Restore one from a copy, or choose another run_dir."
+        )
+    ours_by_now = () if record else (CORPUS, METRICS)
+    for name in (ORIGIN, *RESULT_FILES, *ours_by_now, LAST, BEST):
+        if (folder / name).exists():
+            raise UserError(f"{folder} already holds {name}. Choose another run_dir.")
+    agents_id = os.environ.get("WANDB_RUN_ID") if "WANDB_SWEEP_ID" in os.environ else None
+    run_id, history = agents_id or new_run_id(), read_metrics(folder)
+    if record and history:
+        before, step = record["config"], history[-1]["step"]
+        _refuse_differences(folder, before, settings)
+        if step > before["checkpoint_every"] or step >= before["trainer"]["max_steps"]:
+            raise UserError(
+                f"{folder} has a history up to step {step}, but its checkpoints are gone. "
+                "Restore them, or choose another run_dir."
+            )
+        run_id = record["id"]
+    data = settings.data
+    corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
+    if history:
+        kept = set_aside(folder / METRICS, "earlier").name
+        notice(f"The last launch saved nothing, so this starts again. Its metrics are in {kept}.")
+    return Run(folder, run_id, corpus, None, None)
+
+
+def _refuse_differences(folder: Path, before: dict[str, Any], settings: TrainSettings) -> None:
+    differences = [
+        f"{key} was {then}, and is now {now}"
+        for key, (then, now) in settings.differences(before).items()
+        if defines_run(key)
+    ]
+    if differences:
+        raise UserError(
+            f"Can't resume {folder}: {'; '.join(differences)}. "
+            "Launch with the run's own settings, or with a new run_dir."
+        )
+
+
+def _corpus(
+    folder: Path, resumed: Checkpoint, settings: TrainSettings, damaged: list[Path]
+) -> Corpus:
+    """The run's own copy, since named corpora change with the installed packages."""
+    data, copy = settings.data, None
+    with suppress(UserError):
+        copy = Corpus.read(folder / CORPUS)
+    if not copy and (folder / CORPUS).exists():
+        damaged.append(folder / CORPUS)
+    has_file = data.name == "file" and data.path and Path(data.path).expanduser().exists()
+    if copy and not has_file and data.dialect == resumed.config["data"]["dialect"]:
+        if data.name == "file":
+            notice(f"{data.path} isn't there, so the run goes on with its own copy of the rules.")
+        corpus = copy
+    else:
+        corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
+    if corpus.fingerprint != resumed.corpus_fingerprint:
+        raise UserError(
+            f"Can't resume {folder}: its corpus had the fingerprint {resumed.corpus_fingerprint}, "
+            f"and this one has {corpus.fingerprint}. Restore the rules and dialect, or use a new "
+            "run_dir."
+        )
+    return corpus
+
+
+def _say_if_the_data_changed(resumed: Checkpoint) -> None:
+    for name, then, now in [
+        ("stream", resumed.stream_version, STREAM_VERSION),
+        ("sampler", resumed.sampler_version, SAMPLER_VERSION),
+    ]:
+        if then != now:
+            notice(
+                f"This run was saved with version {then} of the {name}, and goes on with version "
+                f"{now}. Its batches may differ from those that it would have had."
+            )
+    if resumed.train_tokens is None:
+        notice("It kept no count of tokens or FLOPs, so they are counted from here.")

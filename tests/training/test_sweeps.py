@@ -1,0 +1,46 @@
+import json
+
+import pytest
+import yaml
+
+ONE = "trainer.max_steps=1"
+
+
+def records(sweep):
+    return {path.parent.name: json.loads(path.read_text()) for path in sweep.glob("*/run.json")}
+
+
+def test_a_sweep_is_extended_in_its_folder_and_its_jobs_share_a_group(lab, tmp_path):
+    lab.train(tmp_path, ONE, "-m", "model=gpt,regpt", "seed=0")
+    before = records(tmp_path)
+    lab.train(tmp_path, ONE, "-m", "model=gpt,regpt", "seed=1,0")
+    after = records(tmp_path)
+    assert after.items() > before.items()
+    configs = [record["config"] for record in after.values()]
+    found = sorted((config["model"]["name"], config["seed"]) for config in configs)
+    assert found == [("gpt", 0), ("gpt", 1), ("regpt", 0), ("regpt", 1)]
+    (group,) = {config["logger"]["group"] for config in configs}
+    assert group.startswith(tmp_path.name)
+
+
+def test_jobs_that_differ_only_in_a_limit_are_different_runs(lab, tmp_path):
+    lab.train(tmp_path, "-m", "trainer.max_steps=1,2")
+    assert [lab.checkpoint(tmp_path / job)["global_step"] for job in "01"] == [1, 2]
+
+
+def test_a_diverged_job_does_not_end_the_rest(lab, tmp_path, refused):
+    assert "diverged: 0" in refused(lab.train, tmp_path, "-m", "optimizer.lr=1e30,0.01")
+    assert lab.checkpoint(tmp_path / "1")["global_step"] == 6
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_optuna_gets_each_jobs_objective(lab, tmp_path):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    search = ("hydra/sweeper=optuna", "hydra.sweeper.n_trials=4", "hydra.sweeper.n_jobs=1")
+    search += ("hydra.sweeper.sampler.seed=1", "optimizer.lr=choice(1e30,0.001,0.1)")
+    lab.train(tmp_path, "-m", *search, "trainer.val_rules=1", "trainer.max_steps=3")
+    rates = {job: record["config"]["optimizer"]["lr"] for job, record in records(tmp_path).items()}
+    assert 1e30 in rates.values()
+    losses = {lr: lab.curve(tmp_path / job, "val/loss")[3] for job, lr in rates.items() if lr < 1}
+    best = yaml.safe_load((tmp_path / "optimization_results.yaml").read_text())
+    assert best["best_value"] == min(losses.values()) == losses[best["best_params"]["optimizer.lr"]]
