@@ -2,13 +2,15 @@
 
     python benchmarks/stream_speed.py [CORPUS...]
 
-A cold process has compiled no rule yet, and a warm one all. Speeds are in real tokens, for one
-worker of one rank in 64, at 16,384 tokens a rank.
+A cold process has just started, and a warm one has compiled every rule.
+Speeds are in real tokens, for one worker of one rank in 64, at 16,384 tokens a rank.
 """
 
+import gc
 import math
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from itertools import islice
@@ -42,19 +44,27 @@ PRESETS = {
 }
 
 
-@cache
-def worker_speed(name: str, layout: Layout, ranks: int, blocks: int) -> tuple[float, float]:
-    """Tokens per CPU second over a worker's first blocks, and the tokens that each attends to."""
+def blocks(name: str, layout: Layout, ranks: int) -> Iterator[tuple[torch.Tensor, float]]:
+    """For each of a worker's full blocks, the lengths of its rows and the CPU seconds taken."""
     corpus = load_corpus(name)
     job = {"batch_tokens": ranks * RANK_TOKENS, "world_size": ranks, "rank": ranks // 2}
-    stream = FactStream(corpus.train, layout, dialect=corpus.dialect, **job)
+    stream = iter(FactStream(corpus.train, layout, dialect=corpus.dialect, **job))
     worker = SimpleNamespace(id=0, num_workers=LANES)
     with patch("reanalogy.data.stream.get_worker_info", lambda: worker):
+        list(islice(stream, BLOCK_STEPS // LANES))  # the first block is short
+    while True:
         start = time.process_time()
-        batches = list(islice(stream, BLOCK_STEPS // LANES + blocks * BLOCK_STEPS))
+        batches = list(islice(stream, BLOCK_STEPS))
         seconds = time.process_time() - start
-    lengths = torch.cat([(batch.tokens[:, 1:] != PAD).sum(1) for batch in batches])
-    return lengths.sum().item() / seconds, (lengths.square().sum() / 2 / lengths.sum()).item()
+        yield torch.cat([(batch.tokens[:, 1:] != PAD).sum(1) for batch in batches]), seconds
+
+
+def speed(measured: Sequence[tuple[torch.Tensor, float]]) -> float:
+    return sum(lengths.sum().item() for lengths, _ in measured) / sum(s for _, s in measured)
+
+
+def cold(name: str) -> float:
+    return speed([next(blocks(name, Layout(), 64))])
 
 
 def first_batch(name: str) -> float:
@@ -75,16 +85,20 @@ def warm(name: str) -> tuple[float, float, list[str]]:
     plain = Layout(plain_rules=corpus.dialect == "python")
     for pattern in corpus.train:
         plain.sequence(compiled_rule(pattern, corpus.dialect, "reanalogy"), Random(0))
-    workers = []
+    gc.freeze()  # as training does
+    workers, block_of = [], cache(lambda layout: next(blocks(name, layout, 64)))
     for settings in (settings_of(*overrides) for overrides in PRESETS.values()):
         if settings.model.plain_rules and not plain.plain_rules:
             workers.append("-")
             continue
-        speed, attended = worker_speed(name, layout_of(settings), 64, 1)
+        lengths, seconds = block_of(layout_of(settings))
         with torch.device("meta"):
-            fixed, per_attended = training_flops(build_backbone(**settings.backbone.model_dump()))
-        workers.append(f"{math.ceil(TARGET_FLOPS / (fixed + per_attended * attended) / speed)}")
-    lone, one_of_64 = (worker_speed(name, Layout(), ranks, 2)[0] for ranks in (1, 64))
+            per_token, per_pair = training_flops(build_backbone(**settings.backbone.model_dump()))
+        flops = per_token * lengths.sum().item() + per_pair * lengths.square().sum().item() / 2
+        workers.append(f"{math.ceil(TARGET_FLOPS * seconds / flops)}")
+    # In turns, since a machine's speed drifts.
+    turns = islice(zip(blocks(name, Layout(), 1), blocks(name, Layout(), 64), strict=True), 4)
+    lone, one_of_64 = map(speed, zip(*turns, strict=True))
     return lone, one_of_64, workers
 
 
@@ -93,9 +107,9 @@ def main() -> None:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
         for name in sys.argv[1:] or CORPORA:
             first = fresh.submit(first_batch, name).result()
-            cold, _ = fresh.submit(worker_speed, name, Layout(), 64, 1).result()
+            at_first = fresh.submit(cold, name).result()
             lone, one_of_64, workers = fresh.submit(warm, name).result()
-            speeds = [f"{cold:,.0f}", f"{one_of_64:,.0f}", f"{lone / one_of_64:.2f}"]
+            speeds = [f"{at_first:,.0f}", f"{one_of_64:,.0f}", f"{lone / one_of_64:.2f}"]
             costs.append([name, f"{first:.1f}", *speeds])
             needs.append([name, *workers])
     columns = ["first batch, s", "tokens/s, cold", "warm", "cost against a lone rank"]

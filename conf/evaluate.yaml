@@ -8,7 +8,7 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-checkpoint: null  # a run folder, a .ckpt file, or a list to compare; null is the shipped model
+checkpoint: null  # a run folder, a .ckpt file, or a list to compare; null or shipped is the shipped model
 run_dir: null  # a new folder under runs/
 seed: 0
 

@@ -105,11 +105,14 @@ class FactStream(IterableDataset[Batch]):
         # Ranks work in lockstep, so a part that gets no row still needs something to run on.
         mine = mine or [Row(bytes([BEGIN]), "")]
         padded = bytearray().join(row.tokens.ljust(width, bytes([PAD])) for row in mine)
-        counted = range(self._shards) if alone else [0] * self._shards  # which all processes have
+        counted = range(self._shards if alone else 1)  # every process has the first
+        targets = sum(
+            len(row.tokens) - 1 for shard in counted for row in block.rows(position, shard)
+        )
         return Batch(
             tokens=torch.frombuffer(padded, dtype=torch.uint8).view(len(mine), width).long(),
             rules=[row.rule for row in mine],
-            step_targets=sum(len(r.tokens) - 1 for s in counted for r in block.rows(position, s)),
+            step_targets=targets * self._shards // len(counted),
             step_positions=total * (width - 1),
         )
 
