@@ -23,7 +23,7 @@ demo: install
 		run_dir=$(DEMO)/test
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # models/ installs as reanalogy.models, which mypy and import-linter must find in that place.
 lint: install

@@ -9,9 +9,10 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_N
 
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, PAD, SIZE
 from reanalogy.errors import UserError
+from reanalogy.terminal import notice
 
 TOKENS = {"vocab_size": SIZE, "pad_token_id": PAD, "bos_token_id": BEGIN, "eos_token_id": END}
-_MLP_WIDTHS = ("intermediate_size", "n_inner", "ffn_dim")
+_MLP_WIDTHS = ("intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size")
 
 
 def config_for(
@@ -54,6 +55,11 @@ def config_for(
         raise UserError(f"{architecture} has no backbone.config.{key}. {_hint(key, known)}")
     for key in further.keys() & TOKENS.keys():
         raise UserError(f"The vocabulary is fixed, so remove backbone.config.{key}.")
+    context = stock.attribute_map.get("max_position_embeddings", "max_position_embeddings")
+    if further.get(context, CONTEXT) < CONTEXT:
+        raise UserError(f"A row may have {CONTEXT} tokens, so raise backbone.config.{context}.")
+    if not known.keys() & {*_MLP_WIDTHS, "expand"}:
+        notice(f"{architecture} has a fixed MLP width, so backbone.mlp_width doesn't apply.")
     fitting = {key: value for key, value in sizes.items() if key in known}
     own = _our_choices(architecture, layers)
     return {"model_type": architecture, **TOKENS, **fitting, **dropouts, **own, **further}

@@ -70,6 +70,10 @@ def backbone_from(config: Mapping[str, Any]) -> PreTrainedModel:
     """An untrained model from the plain dictionary that `plain_config` gives."""
     # A stored config mustn't name code to fetch, as a kernel or as a class.
     safe = {k: v for k, v in config.items() if "implementation" not in k and k != "auto_map"}
+    # JSON has no infinity, so `transformers` writes {"__float__": "Infinity"}.
+    safe = json.loads(
+        json.dumps(safe), object_hook=lambda d: float(d["__float__"]) if "__float__" in d else d
+    )
     backbone = AutoModelForCausalLM.from_config(
         AutoConfig.for_model(**safe),
         attn_implementation=ATTENTION if config["model_type"] in _SHARING_PREFIXES else None,
@@ -115,5 +119,6 @@ def training_flops(backbone: PreTrainedModel) -> tuple[int, int]:
     """Operations to train on a token: a fixed part, and a part per token attended to."""
     config = backbone.config
     kinds = getattr(config, "layer_types", None) or ["full_attention"] * config.num_hidden_layers
-    multiplied = backbone.num_parameters(exclude_embeddings=True) + SIZE * config.hidden_size
+    tied_head = SIZE * config.hidden_size * getattr(config, "tie_word_embeddings", False)
+    multiplied = backbone.num_parameters(exclude_embeddings=True) + tied_head
     return 6 * multiplied, 12 * sum(kind in _ATTENDING for kind in kinds) * config.hidden_size

@@ -33,7 +33,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             file.seek(0)
             contents = torch.load(file, map_location="cpu", weights_only=True)
             require_known_version(path, contents["format_version"])
-            return with_lightning_keys(contents)
+            return with_lightning_keys(_with_run_keys(contents))
         except UserError:
             raise
         except Exception as error:  # torch has many ways of saying that a file is damaged
@@ -68,10 +68,35 @@ def with_lightning_keys(contents: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _with_run_keys(contents: dict[str, Any]) -> dict[str, Any]:
+    """Someone's own `Trainer` has no run, but its DataModule knows all that evaluation needs."""
+    if not (data := contents.get("FactDataModule")):
+        return contents
+    config = {
+        "model": {"name": "regpt" if data["layout"]["with_rule"] else "gpt"},
+        "data": {"name": data["name"], "path": None, "dialect": data["dialect"]},
+    }
+    return data | {"run_id": "none", "config": config, "val_losses": {}} | contents
+
+
+def stages_of(contents: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each corpus that a checkpoint's weights are known to have trained on, the latest first."""
+    earlier = contents.get("earlier_stages", [])
+    if "config" not in contents:
+        return earlier
+    source = {key: contents["config"]["data"][key] for key in ("name", "path", "dialect")}
+    fingerprint, dialect = contents["corpus_fingerprint"], contents["dialect"]
+    return [{"source": source, "fingerprint": fingerprint, "dialect": dialect}, *earlier]
+
+
 def write_checkpoint(contents: dict[str, Any], path: Path) -> None:
     try:
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            torch.save(contents, file)
+        with replacing(path) as scratch:
+            with scratch.open("wb") as file:
+                torch.save(contents, file)
+            if unsafe := torch.serialization.get_unsafe_globals_in_checkpoint(scratch):
+                with scratch.open("wb") as file:
+                    torch.save({k: v for k, v in contents.items() if k != "callbacks"}, file)
     except (OSError, RuntimeError) as error:
         # torch answers a failed write with a RuntimeError of its own.
         cause = error if isinstance(error, OSError) else error.__context__
@@ -80,6 +105,11 @@ def write_checkpoint(contents: dict[str, Any], path: Path) -> None:
             f"Can't write {path}: {reason}. Any earlier checkpoint there is intact; "
             "put that right and launch again with the same run_dir."
         ) from error
+    if unsafe:
+        raise UserError(
+            f"A callback's state holds {min(unsafe)}, which can't be loaded safely, so {path} "
+            "lacks the callbacks' states. Keep only tensors and plain values in state_dict()."
+        )
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):

@@ -7,13 +7,14 @@ from typing import Any, Self
 
 import torch
 from lightning.pytorch import LightningModule
+from lightning.pytorch.utilities import rank_zero_warn
 from torch import Tensor
 from transformers import PreTrainedModel
 
 from reanalogy.data import Batch
 from reanalogy.data.vocabulary import PAD
 from reanalogy.models.backbones import backbone_from, plain_config, summed_loss, training_flops
-from reanalogy.models.checkpoint_io import FORMAT_VERSION, read_checkpoint
+from reanalogy.models.checkpoint_io import FORMAT_VERSION, read_checkpoint, stages_of
 from reanalogy.models.devices import inference
 from reanalogy.models.lightning_internals import is_logged, start_at
 from reanalogy.models.optimizers import Recipe
@@ -46,6 +47,7 @@ class LanguageModel(LightningModule):
         self.max_tokens = max_tokens
         self.first_step = 0
         self.gradient_norm = torch.zeros(())
+        self._earlier_stages: list[dict[str, Any]] = []
         self._optimizer_state: dict[str, Any] | None = None
         # These stay on the device, so that no step waits for it. Each is a sum over all ranks.
         self._counts = torch.zeros(2, dtype=torch.long)  # in the run: tokens, and pairs that attend
@@ -66,6 +68,7 @@ class LanguageModel(LightningModule):
         arguments = stored | {"recipe": Recipe(**stored["recipe"])} | arguments
         model = cls(backbone_from(saved["backbone_config"]), **arguments)
         model.load_state_dict(saved["state_dict"], strict)
+        model._earlier_stages = stages_of(saved)
         return model.to(map_location or "cpu")
 
     def resume(self, step: int, optimizer_state: dict[str, Any]) -> None:
@@ -154,6 +157,11 @@ class LanguageModel(LightningModule):
         return optimizer
 
     def on_train_start(self) -> None:
+        if self.trainer.max_steps > self.max_steps:
+            rank_zero_warn(
+                f"The learning rate is zero from step {self.max_steps}. "
+                f"Give LanguageModel max_steps={self.trainer.max_steps}, as the Trainer has."
+            )
         self._set_learning_rate()
 
     def on_train_batch_end(self, *_: Any, **__: Any) -> None:
@@ -172,6 +180,7 @@ class LanguageModel(LightningModule):
             name.removeprefix("backbone."): value for name, value in weights
         }
         checkpoint["optimizer_state"] = checkpoint.get("optimizer_states", [{}])[0]
+        checkpoint.setdefault("earlier_stages", self._earlier_stages)
         checkpoint["format_version"] = FORMAT_VERSION
         checkpoint["backbone_config"] = plain_config(self.backbone)
         checkpoint["train_tokens"], checkpoint["train_flops"] = self.totals()
@@ -184,6 +193,7 @@ class LanguageModel(LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         counts = [checkpoint.get(name) or 0 for name in ("train_tokens", "attended_pairs")]
         self._counts = torch.tensor(counts)
+        self._earlier_stages = checkpoint.get("earlier_stages", [])
         trainer = self._trainer
         if trainer and trainer.state.fn == "fit" and isinstance(trainer.limit_train_batches, float):
             checkpoint.pop("loops", None)  # in one endless epoch, the step says it all

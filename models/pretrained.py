@@ -38,7 +38,10 @@ def _byte_tokens(name: str, vocabulary: dict[str, int], begin: int | None) -> li
     """The model's token for each of ours, in a byte-level BPE or in SentencePiece's fallback."""
     spellings = bytes_to_unicode()
     if "<0x41>" in vocabulary:
+        # It falls back only where a character has no token, so those are the ones that it trained.
+        own = {byte: chr(byte).replace(" ", "▁") for byte in range(128)}
         spellings = {byte: f"<0x{byte:02X}>" for byte in range(SIZE)}
+        spellings |= {byte: text for byte, text in own.items() if text in vocabulary}
     if any(spellings[byte] not in vocabulary for byte in b"\n" + bytes(range(32, 127))):
         raise UserError(f"{name} has no token for each byte. Choose a model with a byte-level BPE.")
     newline = vocabulary[spellings[ord("\n")]]

@@ -150,6 +150,10 @@ def _explained(error: Exception, command: str) -> UserError:
         with hydra.initialize_config_module(CONFIGS, version_base="1.3"):
             defaults: Any = OmegaConf.to_container(hydra.compose(command))
         return unknown_setting(key[1], [*dict(flattened(defaults)), *defaults, "experiment"])
+    if key := re.match(r"Could not append to config. An item is already at '(.+?)'", str(error)):
+        return UserError(f"{key[1]} is a setting already, so leave out the + before it.")
+    if isinstance(error, YAMLError):
+        return UserError(f"A config file isn't valid YAML: {' '.join(str(error).split())}")
     reason = str(error).strip().splitlines()[0]
     return UserError(
         f"Can't read the settings: {reason}. Write overrides as key=value or key=[a,b], put "

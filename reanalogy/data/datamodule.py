@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from lightning.pytorch import LightningDataModule, Trainer
+from lightning.pytorch.utilities import rank_zero_warn
 from torch.utils.data import DataLoader
 
 from reanalogy.corpus import Corpus, load_corpus
@@ -24,6 +25,7 @@ from reanalogy.data.stream import (
     useful_workers,
 )
 from reanalogy.data.vocabulary import BEGIN, PAD
+from reanalogy.errors import UserError
 from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.scoring import Episode, make_episodes
 
@@ -73,13 +75,14 @@ class FactDataModule(LightningDataModule):
         if trainer is None:
             return DataLoader(self.stream(), batch_size=None)
         place = {"rank": trainer.global_rank, "world_size": trainer.world_size}
-        stream = self.stream(**place, accumulation=trainer.accumulate_grad_batches)
+        self._accumulation = trainer.accumulate_grad_batches
+        stream = self.stream(**place, accumulation=self._accumulation)
         on_gpu = trainer.strategy.root_device.type == "cuda"
         workers = 4 * on_gpu if self.workers is None else self.workers
         loader = _StepLoader(
             stream,
             batch_size=None,
-            num_workers=workers and useful_workers(workers, trainer.accumulate_grad_batches),
+            num_workers=workers and useful_workers(workers, self._accumulation),
             pin_memory=on_gpu,
             prefetch_factor=BLOCK_STEPS if workers else None,  # to cover making the next block
             worker_init_fn=_ignore_signals,
@@ -99,6 +102,15 @@ class FactDataModule(LightningDataModule):
         return _Batches(
             [_batch(rows[at : at + _VAL_ROWS]) for at in range(0, len(rows), _VAL_ROWS)]
         )
+
+    def on_before_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
+        trainer = self.trainer
+        if trainer and trainer.training and trainer.accumulate_grad_batches != self._accumulation:
+            raise UserError(
+                "The accumulation changed during the fit, which would mix up the stream's steps. "
+                "Remove GradientAccumulationScheduler; batch_tokens alone sets a step's size."
+            )
+        return batch
 
     def setup(self, stage: str) -> None:
         # A forked worker would crash if it freed an earlier job's CUDA tensors. And walking
@@ -122,9 +134,16 @@ class FactDataModule(LightningDataModule):
             "corpus_fingerprint": self.corpus.fingerprint,
             "dialect": self.corpus.dialect,
             "layout": asdict(self.layout),
+            "options": self._options,
             "stream_version": STREAM_VERSION,
             "sampler_version": SAMPLER_VERSION,
         }
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        now = self.state_dict()
+        for key in ("corpus_fingerprint", "layout", "options"):
+            if state_dict[key] != now[key]:
+                rank_zero_warn(f"The data's {key} was {state_dict[key]}, and is now {now[key]}.")
 
 
 class _StepLoader(DataLoader[Batch]):

@@ -18,6 +18,7 @@ from reanalogy.models.checkpoint_io import (
     DamagedCheckpoint,
     read_checkpoint,
     require_known_version,
+    stages_of,
     with_lightning_keys,
     write_checkpoint,
 )
@@ -45,6 +46,7 @@ class Checkpoint:
     train_tokens: int | None = None  # real ones; None in format 1
     train_flops: int | None = None
     earlier_stages: list[dict[str, Any]] = field(default_factory=list)  # see `stages`
+    stopped_early: bool = False  # by an `EarlyStopping` callback
 
     def save(self, path: Path) -> None:
         write_checkpoint(with_lightning_keys(dict(vars(self))), path)
@@ -66,7 +68,7 @@ class Checkpoint:
     def read(cls, path: Path) -> Self:
         """From a .ckpt file, or an exported folder."""
         try:
-            contents = _exported(path) if path.is_dir() else _with_run_keys(read_checkpoint(path))
+            contents = _exported(path) if path.is_dir() else read_checkpoint(path)
             return cls(**{f.name: contents[f.name] for f in fields(cls) if f.name in contents})
         except (PermissionError, FileNotFoundError, UserError):
             raise
@@ -81,25 +83,12 @@ class Checkpoint:
     @property
     def stages(self) -> list[dict[str, Any]]:
         """Each corpus that these weights were trained on, the latest first."""
-        source = {key: self.config["data"][key] for key in ("name", "path", "dialect")}
-        own = {"source": source, "fingerprint": self.corpus_fingerprint, "dialect": self.dialect}
-        return [own, *self.earlier_stages]
+        return stages_of(vars(self))
 
     def backbone(self) -> PreTrainedModel:
         backbone = backbone_from(self.backbone_config)
         backbone.load_state_dict(self.state_dict)
         return backbone
-
-
-def _with_run_keys(contents: dict[str, Any]) -> dict[str, Any]:
-    """Someone's own `Trainer` has no run, but its DataModule knows all that evaluation needs."""
-    if not (data := contents.get("FactDataModule")):
-        return contents
-    config = {
-        "model": {"name": "regpt" if data["layout"]["with_rule"] else "gpt"},
-        "data": {"name": data["name"], "path": None, "dialect": data["dialect"]},
-    }
-    return data | {"run_id": "none", "config": config, "val_losses": {}} | contents
 
 
 def _exported(folder: Path) -> dict[str, Any]:

@@ -116,7 +116,7 @@ def read_record(folder: Path) -> dict[str, Any] | None:
     try:
         document = json.loads(path.read_bytes())
         if document["format_version"] <= FORMAT_VERSION:
-            return {key: document[key] for key in ("command", "id", "config")}
+            return document | {key: document[key] for key in ("command", "id", "config")}
     except (ValueError, KeyError, TypeError):
         raise DamagedRecord(f"{path} is damaged or isn't ours. Choose another run_dir.") from None
     raise UserError(f"{path} was written by a newer ReAnalogy. Upgrade ReAnalogy.")

@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 
 import torch
 from lightning.pytorch.plugins import environments
@@ -29,6 +30,7 @@ _CLUSTERS = (
     environments.MPIEnvironment,
 )
 _LOST_PEER = ("closed by peer", "reset by peer", "remote process exited", "gloo/transport")
+_PATIENCE = timedelta(minutes=30)  # the others wait while the leader builds a corpus
 _RESUME = "Launch again with the same run_dir, and training goes on from its last checkpoint."
 
 
@@ -67,7 +69,9 @@ def launch(settings: DeviceSettings, command: str, variables: Mapping[str, str])
         with _explaining_deaths():
             if size > 1 and not distributed.is_initialized():
                 backend = "nccl" if kind == "cuda" else "gloo"
-                distributed.init_process_group(backend, rank=rank, world_size=size)
+                distributed.init_process_group(
+                    backend, rank=rank, world_size=size, timeout=_PATIENCE
+                )
             yield Ranks(rank, size, device, devices)
         in_step = True
     except UserError as error:

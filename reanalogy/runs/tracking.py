@@ -34,12 +34,12 @@ class Tracker:
     def log_figures(self, draw: Callable[[], Mapping[str, Any]]) -> None:
         self._send(lambda wandb: {name: wandb.Image(figure) for name, figure in draw().items()})
 
-    def log_checkpoints(self, run_id: str, paths: Mapping[str, Path]) -> None:
-        """As versions of one artifact, each under its alias."""
-        for alias, path in paths.items():
+    def log_checkpoints(self, run_id: str, paths: Sequence[Path]) -> None:
+        """As versions of one artifact, with the aliases `last` and `best`."""
+        for path in paths:
             if self.run and path.exists():
                 with self._surviving():
-                    self.run.log_artifact(path, f"model-{run_id}", "model", [alias])
+                    self.run.log_artifact(path, f"model-{run_id}", "model", [path.stem])
 
     def _send(self, message: Callable[[Any], dict[str, Any]]) -> None:
         if self.run:
@@ -58,8 +58,9 @@ class Tracker:
 
 
 def append_metrics(folder: Path, step: int, metrics: Mapping[str, float]) -> None:
+    line = {"step": step, **metrics, "format_version": FORMAT_VERSION}
     with (folder / METRICS).open("a") as file:
-        print(json.dumps({"step": step, **metrics, "format_version": FORMAT_VERSION}), file=file)
+        print(json.dumps(line, default=float), file=file)
 
 
 def read_metrics(folder: Path) -> list[dict[str, Any]]:

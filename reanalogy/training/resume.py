@@ -5,6 +5,7 @@ isn't this run's own.
 """
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from typing import Any
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
-from reanalogy.files import set_aside
+from reanalogy.files import replacing, set_aside
 from reanalogy.models.checkpoint_io import DamagedCheckpoint
 from reanalogy.reporting.result_files import RESULT_FILES
 from reanalogy.rules import SAMPLER_VERSION
@@ -29,6 +30,7 @@ from reanalogy.runs.folder import (
     DamagedRecord,
     new_run_id,
     read_record,
+    write_record,
 )
 from reanalogy.runs.tracking import read_metrics
 from reanalogy.terminal import notice
@@ -63,9 +65,21 @@ def open_run(folder: Path, settings: TrainSettings) -> Run:
         run = _new_run(folder, record, settings, damaged)
     for file in damaged:
         notice(f"{file} is damaged, so it is kept as {set_aside(file, 'damaged').name}.")
-    if path and path != folder / LAST:
-        notice(f"Going on from {path}, the latest whole checkpoint.")
+    if run.resume_from:
+        _restore_files(run, run.resume_from, settings)
     return run
+
+
+def _restore_files(run: Run, checkpoint: Path, settings: TrainSettings) -> None:
+    """Here rather than as it trains, since the run may have finished."""
+    if checkpoint != run.folder / LAST:
+        notice(f"Going on from {checkpoint}, the latest whole checkpoint.")
+        with replacing(run.folder / LAST) as scratch:
+            shutil.copyfile(checkpoint, scratch)
+    if not (run.folder / CORPUS).exists():
+        run.corpus.save(run.folder / CORPUS)
+    if not (run.folder / RECORD).exists():
+        write_record(run.folder, "train", run.id, settings)
 
 
 def _latest_whole_checkpoint(
@@ -102,7 +116,9 @@ def _new_run(
     if record and history:
         before, step = record["config"], history[-1]["step"]
         _refuse_differences(folder, before, settings)
-        if step > before["checkpoint_every"] or step >= before["trainer"]["max_steps"]:
+        # The total is recorded after the last save, but not by versions that record no version.
+        at_end = "version" not in record and step >= before["trainer"]["max_steps"]
+        if step > before["checkpoint_every"] or "train_tokens" in record or at_end:
             raise UserError(
                 f"{folder} has a history up to step {step}, but its checkpoints are gone. "
                 "Restore them, or choose another run_dir."

@@ -132,6 +132,8 @@ class TrainerSettings(DeviceSettings):
         further = self.model_extra or {}
         for name in sorted(further.keys() & _REFUSED.keys()):
             raise UserError(f"Can't use trainer.{name}: {_REFUSED[name]}.")
+        if further.get("min_steps") and self.max_tokens:
+            raise ValueError("min_steps would train on past max_tokens at a rate of zero. Drop one")
         strategy = str(further.get("strategy")).lower()
         if any(word in strategy for word in ("fsdp", "deepspeed", "modelparallel")):
             raise ValueError("sharded training (FSDP, DeepSpeed) isn't supported. Use DDP")

@@ -12,12 +12,14 @@ from lightning.pytorch.loggers import Logger
 
 from reanalogy.data import Layout
 from reanalogy.data.datamodule import FactDataModule
+from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
 from reanalogy.models.architectures import sizes_of
 from reanalogy.models.backbones import backbone_from, compile_blocks
 from reanalogy.models.devices import attention_kernels
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
+from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.runs.folder import BEST, CORPUS, LAST, lock_run_dir, write_record
 from reanalogy.runs.provenance import provenance
 from reanalogy.runs.ranks import Ranks, explaining_memory
@@ -31,7 +33,7 @@ from reanalogy.training.init_from import initial_backbone
 from reanalogy.training.loggers import JsonlLogger, TrackerLogger
 from reanalogy.training.resume import Run, open_run
 from reanalogy.training.settings import TrainSettings
-from reanalogy.training.trainer import build_trainer
+from reanalogy.training.trainer import build_trainer, explaining_lightning
 
 _NO_VALIDATION = {"limit_val_batches": 0}
 
@@ -59,7 +61,7 @@ def train(settings: TrainSettings, folder: Path, ranks: Ranks, extensions: Exten
             outcome = f"Done; step {step} is saved in {folder / LAST}. "
             outcome += f"Next: reanalogy evaluate {override('checkpoint', folder)}"
         if ranks.leads:
-            notice(outcome)
+            notice(outcome if (folder / LAST).exists() else "Done; nothing was saved.")
         return ranks.on_leader(lambda: _objective(folder, settings.objective))
 
 
@@ -74,9 +76,8 @@ def _fit(
         ranks.on_each(lambda: memory.require_room(settings, ranks))
     limits, wandb = settings.trainer, TrackerLogger(run.folder)
     about = {"run_id": run.id, "config": settings.model_dump(mode="json"), "earlier_stages": stages}
-    about |= {
-        key: value for key, value in data.state_dict().items() if key not in ("name", "layout")
-    }
+    about |= {"corpus_fingerprint": run.corpus.fingerprint, "dialect": run.corpus.dialect}
+    about |= {"stream_version": STREAM_VERSION, "sampler_version": SAMPLER_VERSION}
     callbacks = [
         NanGuard(),
         RunCheckpoints(run.folder, settings, about, _val_losses(run, settings)),
@@ -96,21 +97,20 @@ def _fit(
     if ranks.device.type == "cuda":
         cleanup.enter_context(attention_kernels(limits.attention))
     cleanup.callback(data.teardown, "fit")  # which Lightning skips after an error
-    trainer.fit(model, data, ckpt_path=run.resume_from, weights_only=True)
-    if ranks.leads:
+    with explaining_lightning():
+        trainer.fit(model, data, ckpt_path=run.resume_from, weights_only=True)
+    if ranks.leads and (run.folder / LAST).exists():
         facts |= dict(zip(("train_tokens", "train_flops"), model.totals(), strict=True))
         write_record(run.folder, "train", run.id, settings, **facts)
         if settings.logger.log_model:
-            wandb.tracker.log_checkpoints(
-                run.id, {"last": run.folder / LAST, "best": run.folder / BEST}
-            )
+            wandb.tracker.log_checkpoints(run.id, [run.folder / LAST, run.folder / BEST])
     return trainer.global_step
 
 
 def _datamodule(settings: TrainSettings, run: Run) -> FactDataModule:
     if settings.model.plain_rules and run.corpus.dialect != "python":
         raise UserError("model.plain_rules needs Python's syntax. Set data.dialect=python.")
-    data = FactDataModule(
+    return FactDataModule(
         run.corpus,
         layout_of(settings),
         sampler=settings.data.sampler,
@@ -119,9 +119,6 @@ def _datamodule(settings: TrainSettings, run: Run) -> FactDataModule:
         workers=settings.data.workers,
         val_rules=settings.trainer.val_rules,
     )
-    if settings.trainer.patience and not data.val_episodes:
-        raise UserError("trainer.patience needs validation rules, and there are none.")
-    return data
 
 
 def layout_of(settings: TrainSettings) -> Layout:
@@ -157,7 +154,7 @@ def _begin_records(
 ) -> Tracker:
     write_record(run.folder, "train", run.id, settings, **facts)
     copy, source = run.folder / CORPUS, Path(settings.data.path or "").expanduser()
-    if not copy.exists() or not (run.resumed or copy.resolve() == source.resolve()):
+    if not run.resumed and copy.resolve() != source.resolve():
         run.corpus.save(copy)
     truncate_metrics(run.folder, run.resumed.global_step if run.resumed else 0)
     limits, origin = settings.trainer, f", from {settings.init_from}" * bool(settings.init_from)
@@ -194,6 +191,7 @@ def _is_finished(run: Run, settings: TrainSettings) -> bool:
     return resumed is not None and (
         resumed.global_step >= limits.max_steps
         or (resumed.train_tokens or 0) >= (limits.max_tokens or math.inf)
+        or (resumed.stopped_early and resumed.config["callbacks"] == settings.callbacks)
         or has_plateaued(_val_losses(run, settings), limits)
     )
 

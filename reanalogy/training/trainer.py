@@ -1,22 +1,24 @@
 """From the `trainer` settings to a Lightning `Trainer`."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 from lightning.pytorch import Callback, Trainer
-from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.callbacks import Checkpoint, ModelCheckpoint, StochasticWeightAveraging
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins import MixedPrecision
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from torch.nn.parallel import DistributedDataParallel
 
-from reanalogy.errors import UserError
+from reanalogy.errors import RankFailure, UserError
 from reanalogy.models.checkpoint_io import AtomicCheckpointIO
 from reanalogy.models.devices import has_bf16
+from reanalogy.runs.folder import LAST
 from reanalogy.runs.ranks import Ranks
 from reanalogy.settings import unknown_setting
 from reanalogy.training.memory import accumulation
@@ -70,10 +72,40 @@ def build_trainer(
     }
     theirs = arguments.get("plugins") or []
     plugins += theirs if isinstance(theirs, list) else [theirs]
+    validates = arguments.get("limit_val_batches") != 0
+    if limits.patience and not validates:
+        raise UserError("trainer.patience needs validation rules, and there are none.")
+    for callback in callbacks:
+        _fit_in(callback, folder, validates)
     try:
         return Trainer(**{**ours, **arguments, "plugins": plugins})
     except (MisconfigurationException, ValueError, TypeError, ImportError) as error:
         raise UserError(f"Lightning refuses these trainer settings: {error}") from error
+
+
+@contextmanager
+def explaining_lightning() -> Iterator[None]:
+    """For the mistakes that Lightning finds only once it is fitting."""
+    signs = ("Early stopping conditioned on", "parameters that were not used in producing the loss")
+    try:
+        yield
+    except (MisconfigurationException, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in signs):
+            raise
+        raise RankFailure(f"Lightning can't go on: {error}") from error
+
+
+def _fit_in(callback: Callback, folder: Path, validates: bool) -> None:
+    """Keeps a stock callback off our checkpoints, and refuses one that could do nothing."""
+    name = type(callback).__name__
+    if isinstance(callback, StochasticWeightAveraging):
+        raise UserError(f"{name} counts epochs, and the stream has none. Use WeightAveraging.")
+    if str(getattr(callback, "monitor", "")).startswith("val/") and not validates:
+        raise UserError(f"{name} monitors validation, which is off. Raise trainer.val_rules.")
+    if isinstance(callback, ModelCheckpoint):
+        callback.dirpath = callback.dirpath or str((folder / "model_checkpoint").resolve())
+        if Path(callback.dirpath).resolve() == (folder / LAST.parent).resolve():
+            raise UserError(f"{name} would write over the run's own. Give it another dirpath.")
 
 
 def _ddp() -> DDPStrategy:

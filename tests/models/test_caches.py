@@ -4,7 +4,7 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.models.lfm2 import modeling_lfm2
 
 from reanalogy.data.vocabulary import BEGIN
-from reanalogy.models.backbones import summed_loss
+from reanalogy.models.backbones import backbone_from, build_backbone, plain_config, summed_loss
 from reanalogy.models.caches import SharedPrefixCache, StockCache, prefill
 from reanalogy.models.learner import ByteLearner
 from reanalogy.scoring import Grid, make_episodes, sweep
@@ -90,3 +90,9 @@ def test_causal_conv1d_is_never_asked_for_a_kernel_that_it_refuses(backbone, mon
         summed_loss(stock(backbone), tokens)
     assert prefill(backbone, PREFIXES).extend(torch.ones(6, 1, dtype=int)).isfinite().all()
     assert summed_loss(backbone.train(), tokens) > 0
+
+
+def test_a_config_with_an_infinity_survives_being_stored():
+    further = {"num_heads": 4, "n_groups": 1, "state_size": 4, "chunk_size": 4}
+    model = build_backbone("mamba2", 1, 8, 2, 16, 0, further)
+    assert backbone_from(plain_config(model)).config.time_step_limit[1] == float("inf")

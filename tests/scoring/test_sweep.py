@@ -73,7 +73,9 @@ def test_prompts_are_read_once_in_batches_of_like_length(learner, episodes):
     sweep(fake, episodes, GRID, batch_size=6, on_progress=done.append)
     assert [len(call) for call in fake.calls] == done == [6, 6, 4]
     prompts = [prompt for call in fake.calls for prompt in call]
-    lengths = [len(" ".join(prompt.facts)) for prompt in prompts]
+    fewer, more = prompts[::2], prompts[1::2]  # an episode's fact counts stay together
+    assert all(b.facts[: len(a.facts)] == a.facts for a, b in zip(fewer, more, strict=True))
+    lengths = [len(" ".join(prompt.facts)) for prompt in more]
     assert lengths == sorted(lengths, reverse=True)
     # Two goals, as `iil` and `iil_model` share one, at two top-k values, each with its own seed.
     assert len({request.seed for prompt in prompts for request in prompt.requests}) == 16 * 4

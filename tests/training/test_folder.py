@@ -55,6 +55,7 @@ def test_a_launch_killed_before_its_first_save_starts_again(lab, run):
     shutil.rmtree(run / "checkpoints")
     early = "".join((run / "metrics.jsonl").read_text().splitlines(keepends=True)[:2])
     (run / "metrics.jsonl").write_text(early)
+    (run / "run.json").write_text((run / "run.json").read_text().replace("train_tokens", "x"))
     assert len(lab.curve(lab.train(run))) == 6
     assert (run / "metrics.jsonl.earlier").read_text() == early
 
@@ -77,6 +78,12 @@ def test_a_damaged_file_is_kept_and_the_run_goes_on(lab, original, run, capsys, 
     assert lab.curve(run).items() > lab.curve(original).items()
     assert lab.checkpoint(run)["run_id"] == lab.checkpoint(original)["run_id"]
     assert (run / name).exists()
+
+
+def test_a_finished_run_gets_its_last_checkpoint_back(lab, run):
+    shutil.copy(run / LAST, run / "checkpoints/best.ckpt")
+    (run / LAST).write_bytes(b"")
+    assert lab.checkpoint(lab.train(run))["global_step"] == 6
 
 
 def test_a_moved_run_resumes_from_its_own_copy_of_the_rules(lab, run):

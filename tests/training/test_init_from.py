@@ -8,6 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, Llama
 from reanalogy.cli.main import main
 from reanalogy.corpus import Corpus
 from reanalogy.data.vocabulary import END
+from reanalogy.models.pretrained import _byte_tokens
 from reanalogy.models.shipped import FOLDER, shipped_backbone
 
 STILL = ("optimizer.lr=1e-12", "trainer.max_steps=1")
@@ -70,3 +71,9 @@ def test_from_a_folder_with_a_larger_vocabulary_and_an_untied_head(lab, tmp_path
     head = saved["state_dict"]["lm_head.weight"]
     torch.testing.assert_close(head[:128], model.lm_head.weight[:128])
     torch.testing.assert_close(head[END], model.lm_head.weight[ord("\n")])
+
+
+def test_sentencepiece_keeps_the_tokens_that_it_was_trained_on():
+    vocabulary = {f"<0x{byte:02X}>": byte for byte in range(256)} | {"A": 300, "▁": 301}
+    rows = _byte_tokens("model", vocabulary, begin=302)
+    assert [rows[byte] for byte in b"A B"] == [300, 301, ord("B")]

@@ -11,12 +11,13 @@ import torch
 from lightning.pytorch import Trainer
 
 from reanalogy.cli.main import main
-from reanalogy.corpus import load_corpus
+from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.data import FactDataModule
 from reanalogy.errors import Diverged
 from reanalogy.models.backbones import build_backbone
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
+from reanalogy.runs.checkpoints import Checkpoint
 from reanalogy.training.callbacks import CoordinatedStop, FactScore, NanGuard, SpeedMeter
 
 SMALL = ("n_rules=1", "top_k=2", "n_facts=2")
@@ -31,6 +32,9 @@ class Spy(Callback):
 
     def on_validation_end(self, trainer, module):
         seen.append((self.label, trainer.global_step, set(trainer.callback_metrics)))
+
+    def state_dict(self):
+        return {"odd": Spy} if self.label == "unsafe" else {}
 """
 
 
@@ -68,6 +72,52 @@ def test_a_backbone_and_a_callback_take_one_yaml_file_each(lab, here):
     lab.evaluate("out", f"checkpoint={kept}", *SMALL)
 
 
+def test_a_callbacks_unsafe_state_does_not_cost_the_run(lab, here, refused):
+    Path("my_spy.py").write_text(SPY)
+    spy = ("+callbacks.spy._target_=my_spy.Spy", "+callbacks.spy.label=unsafe")
+    assert "my_spy.Spy" in refused(lab.train, "run", *spy, "checkpoint_every=2")
+    assert lab.checkpoint(here / "run")["global_step"] == 2
+    assert len(lab.curve(lab.train(here / "run"))) == 6
+
+
+def stock(name, **arguments):
+    keys = {"_target_": f"lightning.pytorch.callbacks.{name}"} | arguments
+    return [f"+callbacks.it.{key}={value}" for key, value in keys.items()]
+
+
+def test_a_model_checkpoint_keeps_off_the_runs_own(lab, tmp_path):
+    lab.train(tmp_path, *stock("ModelCheckpoint", filename="best", every_n_train_steps=6))
+    found = {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*.ckpt")}
+    assert found == {"checkpoints/last.ckpt", "model_checkpoint/best.ckpt"}
+
+
+def test_a_run_that_stopped_early_stays_finished_until_it_is_given_more_patience(lab, tmp_path):
+    def step(patience):
+        stopper = stock("EarlyStopping", monitor="val/loss", min_delta=9, patience=patience)
+        lab.train(tmp_path, *stopper, "trainer.val_rules=1", "trainer.val_check_interval=1")
+        return lab.checkpoint(tmp_path)["global_step"]
+
+    assert step(1) == step(1) == 2 < step(2)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "named"),
+    [
+        (stock("GradientAccumulationScheduler", scheduling="{0:2}"), "accumulation changed"),
+        (stock("StochasticWeightAveraging", swa_lrs=0.01), "counts epochs"),
+        (stock("EarlyStopping", monitor="val/loss"), "validation, which is off"),
+        ([*stock("EarlyStopping", monitor="val/los"), "trainer.val_rules=1"], "val/los"),
+    ],
+)
+def test_a_callback_that_cannot_work_is_refused(lab, tmp_path, refused, overrides, named):
+    assert named in refused(lab.train, tmp_path, *overrides)
+
+
+def test_a_fast_dev_run_leaves_nothing_to_resume(lab, tmp_path):
+    lab.train(tmp_path, "+trainer.fast_dev_run=true")
+    assert len(lab.curve(lab.train(tmp_path))) == 6
+
+
 def test_lightnings_loggers(lab, tmp_path):
     from_csv = lab.train(tmp_path / "csv", "logger=csv", "trainer.max_steps=2")
     (path,) = from_csv.rglob("metrics.csv")
@@ -93,8 +143,9 @@ def test_further_arguments_reach_the_trainer(lab, tmp_path):
     )
     assert "training_step" in next(tmp_path.rglob("fit-profile.txt")).read_text()
     assert list(lab.curve(tmp_path, "val/loss")) == [6]
-    watched, used = (lab.curve(tmp_path, name).values() for name in ("lr-AdamW", "train/lr"))
-    assert list(watched) == pytest.approx(list(used))
+    lines = [line for line in lab.lines(tmp_path / "metrics.jsonl") if "lr-AdamW" in line]
+    watched = {line["step"] + 1: line["lr-AdamW"] for line in lines}  # it logs before the step
+    assert watched == pytest.approx(lab.curve(tmp_path, "train/lr"))
 
 
 @pytest.mark.parametrize(
@@ -114,6 +165,8 @@ def test_further_arguments_reach_the_trainer(lab, tmp_path):
         ("backbone=llama_tiny +backbone.config.tie_word_embedding=1", "tie_word_embeddings?"),
         ("backbone=llama_tiny +backbone.config.vocab_size=9", "vocabulary is fixed"),
         ("backbone=mamba_tiny backbone.dropout=0.1", "no dropout"),
+        ("backbone=gpt2_tiny +backbone.config.n_positions=16", "1024"),
+        ("+trainer.devices=2", "leave out the +"),
         ("init_from=runs/none", "doesn't exist"),
         ("--config-path nowhere", "--config-path"),
     ],
@@ -190,6 +243,12 @@ def test_the_notebook_example_in_the_docs(lab, here):
     assert names["trainer"].early_stopping_callback.best_score < 9
     data = ("data=file", f"data.path={lab.rules}")
     lab.evaluate("out", "checkpoint=mine.ckpt", *data, *SMALL)
+    other = FactDataModule(Corpus("other", "python", ("x[a-z]+",), (), ()), batch_tokens=1024)
+    trainer = Trainer(max_steps=1, accelerator="cpu", logger=False, enable_checkpointing=False)
+    trainer.fit(names["model"], other)
+    trainer.save_checkpoint("tuned.ckpt")
+    stages = Checkpoint.read(Path("tuned.ckpt")).stages
+    assert [stage["source"]["name"] for stage in stages] == ["other", "file"]
 
 
 @pytest.mark.filterwarnings("ignore")
