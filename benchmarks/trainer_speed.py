@@ -1,6 +1,6 @@
 """Our trainer beside `transformers.Trainer` with length grouping, and beside a bare PyTorch loop.
 
-    python benchmarks/trainer_speed.py [--steps 768] [OVERRIDE...]
+    python benchmarks/trainer_speed.py [--steps 480] [OVERRIDE...]
 
 All three train the same model with the same optimizer and clipping, on the same rows. Only ours
 has to sample them; the others get them ready-made. Each has a process, and they take turns a few
@@ -124,7 +124,7 @@ def speed(trainer, overrides: list[str], clock: Clock) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=768, help="after the warm-up")
+    parser.add_argument("--steps", type=int, default=480, help="after the warm-up")
     parser.add_argument("overrides", nargs="*", help="of train.py; only ours can compile")
     args = parser.parse_args()
     overrides = [*COMMON, f"trainer.max_steps={WARM_UP + args.steps}", *args.overrides]

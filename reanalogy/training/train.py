@@ -75,7 +75,8 @@ def _fit(
         settings = settings.model_copy(update={"backbone": sizes})
         ranks.on_each(lambda: memory.require_room(settings, ranks))
     limits, wandb = settings.trainer, TrackerLogger(run.folder)
-    about = {"run_id": run.id, "config": settings.model_dump(mode="json"), "earlier_stages": stages}
+    about: dict[str, Any] = {"run_id": run.id, "config": settings.model_dump(mode="json")}
+    about["earlier_stages"] = stages
     about |= {"corpus_fingerprint": run.corpus.fingerprint, "dialect": run.corpus.dialect}
     about |= {"stream_version": STREAM_VERSION, "sampler_version": SAMPLER_VERSION}
     callbacks = [
@@ -96,6 +97,8 @@ def _fit(
     )
     if ranks.device.type == "cuda":
         cleanup.enter_context(attention_kernels(limits.attention))
+    else:
+        memory.keep_freed_memory()
     cleanup.callback(data.teardown, "fit")  # which Lightning skips after an error
     with explaining_lightning():
         trainer.fit(model, data, ckpt_path=run.resume_from, weights_only=True)
