@@ -20,6 +20,6 @@ optimizer:
   decay_share: 0.6
 
 trainer:
-  compile: true  # much faster on a CPU too, but it needs a C++ compiler
+  compile: true  # a little faster on some CPUs; it needs a C++ compiler
   max_steps: 11000
   val_rules: 128
