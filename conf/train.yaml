@@ -23,7 +23,7 @@ callbacks: {}  # any of Lightning's, as in +callbacks.NAME._target_=package.Clas
 data:
   path: null  # the rules of data=file
   dialect: null  # python or brics; null is the corpus's own
-  sampler: reanalogy  # or exrex
+  sampler: reanalogy  # or exrex, or authors for the one that the paper used
   n_facts: [2, 12]  # fewest and most in a sequence, or one number
   batch_tokens: 4096  # in a step, over all ranks and accumulation
   workers: null  # loader processes per rank; null is 4 on a GPU and 0 on a CPU

@@ -52,6 +52,13 @@ class CorpusSettings(Settings):
     dialect: Dialect | None
 
 
+def check_sampler(sampler: str, dialect: Dialect) -> None:
+    if sampler != "reanalogy" and dialect != "python":
+        raise UserError(
+            f"The {sampler} sampler reads only Python's syntax; set data.dialect=python to use it."
+        )
+
+
 def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Nested settings under the dotted names that overrides use."""
     for name, value in values.items():

@@ -66,9 +66,15 @@ class FactDataModule(LightningDataModule):
 
     @cached_property
     def val_episodes(self) -> list[Episode]:
-        rules, dialect = self.corpus.val, self.corpus.dialect
-        wanted = self.val_rules
-        return make_episodes(rules, dialect, n_rules=wanted, seed=_VAL_SEED) if wanted else []
+        if not self.val_rules:
+            return []
+        return make_episodes(
+            self.corpus.val,
+            self.corpus.dialect,
+            n_rules=self.val_rules,
+            seed=_VAL_SEED,
+            sampler="authors" if self._options["sampler"] == "authors" else "reanalogy",
+        )
 
     def train_dataloader(self) -> DataLoader[Batch]:
         trainer = self.trainer

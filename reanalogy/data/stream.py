@@ -19,9 +19,11 @@ from reanalogy.data.layout import Layout
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, PAD
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect, Rule
+from reanalogy.rules.authors import AuthorsRule
 from reanalogy.rules.dfa import DfaRule
+from reanalogy.settings import check_sampler
 
-SamplerName = Literal["reanalogy", "exrex"]
+SamplerName = Literal["reanalogy", "exrex", "authors"]
 
 STREAM_VERSION = 2  # raise it when a seed's batches change; checkpoints record it
 
@@ -69,8 +71,7 @@ class FactStream(IterableDataset[Batch]):
             raise UserError("There are no training rules; use a larger corpus.")
         if batch_tokens < CONTEXT:
             raise UserError(f"batch_tokens must be at least {CONTEXT}, to hold any one sequence.")
-        if sampler == "exrex" and dialect != "python":
-            raise UserError("exrex reads only Python's syntax; set data.dialect=python to use it.")
+        check_sampler(sampler, dialect)
         self._patterns = patterns
         self._layout = layout
         self._dialect = dialect
@@ -152,5 +153,5 @@ def useful_workers(workers: int, accumulation: int) -> int:
 
 @lru_cache(maxsize=_RULES_KEPT)
 def compiled_rule(pattern: str, dialect: Dialect, sampler: SamplerName) -> Rule:
-    kind = ExrexRule if sampler == "exrex" else DfaRule if dialect == "brics" else Rule
-    return kind(pattern, dialect)
+    ours = DfaRule if dialect == "brics" else Rule
+    return {"exrex": ExrexRule, "authors": AuthorsRule}.get(sampler, ours)(pattern, dialect)

@@ -58,8 +58,7 @@ class CharClass:
         if len(named := _Spread(written)) <= 1024:
             likely += "".join(named).swapcase()
         ranges = merged(written + self.among(likely)) or self.among(_LATIN)
-        members = _Spread(ranges or _without_surrogates(self.ranges))
-        return "".join(members) if len(members) <= 256 else members
+        return characters(ranges or self.ranges)
 
 
 @lru_cache(maxsize=16384)
@@ -83,6 +82,12 @@ def merged(ranges: Iterable[tuple[int, int]]) -> Ranges:
         else:
             result.append((first, last))
     return tuple(result)
+
+
+def characters(ranges: Ranges) -> Sequence[str]:
+    """Those in the ranges that UTF-8 can encode, in order."""
+    members = _Spread(_without_surrogates(ranges))
+    return "".join(members) if len(members) <= 256 else members
 
 
 def ranges_of(chars: Iterable[str]) -> Ranges:

@@ -3,13 +3,18 @@
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Any, Literal
 
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect, InvalidRule, MatchTimeout, Rule, distinct_facts
+from reanalogy.rules.authors import AuthorsRule
 from reanalogy.seeds import stable_seed
+from reanalogy.settings import check_sampler
+
+EpisodeSampler = Literal["reanalogy", "authors"]
 
 MAX_FACTS = 12
 N_UNSEEN = 20
@@ -27,10 +32,16 @@ class Episode:
     seed: int
     facts: tuple[str, ...]
     held_out: str  # one more true fact, never shown
+    sampler: EpisodeSampler = "reanalogy"
+
+    @property
+    def id(self) -> str:
+        """It tells episodes apart, and doesn't give the rule away."""
+        return f"{stable_seed(self.pattern, *self.facts):016x}"
 
     @cached_property
     def rule(self) -> Rule:
-        return Rule(self.pattern, self.dialect)
+        return rule_for(self.pattern, self.dialect, self.sampler)
 
     @cached_property
     def unseen(self) -> tuple[str, ...]:
@@ -53,18 +64,33 @@ class Episode:
                     break
         return tuple(found)
 
+    def record(self) -> dict[str, Any]:
+        """All that a score depends on, fit for JSON."""
+        strings = {name: getattr(self, name) for name in ("facts", "unseen", "near_misses")}
+        return {"id": self.id, "rule": self.pattern, "dialect": self.dialect, **strings}
+
     def __reduce__(self) -> tuple[object, ...]:
         # Leaves the cached parts behind: the receiver can make them again.
-        return Episode, (self.pattern, self.dialect, self.seed, self.facts, self.held_out)
+        return Episode, astuple(self)
 
 
 def make_episodes(
-    patterns: Sequence[str], dialect: Dialect, *, n_rules: int | None, seed: int
+    patterns: Sequence[str],
+    dialect: Dialect,
+    *,
+    n_rules: int | None,
+    seed: int,
+    sampler: EpisodeSampler = "reanalogy",
 ) -> list[Episode]:
     """Episodes for `n_rules` of the patterns, or all. Fewer rules give a prefix of more."""
     if n_rules is not None and n_rules < 1:
         raise UserError(f"n_rules must be at least 1, not {n_rules}.")
-    return list(islice(_episodes(patterns, dialect, seed), n_rules))
+    check_sampler(sampler, dialect)
+    return list(islice(_episodes(patterns, dialect, seed, sampler), n_rules))
+
+
+def rule_for(pattern: str, dialect: Dialect, sampler: EpisodeSampler) -> Rule:
+    return (AuthorsRule if sampler == "authors" else Rule)(pattern, dialect)
 
 
 def edited(text: str, rng: random.Random) -> str:
@@ -74,13 +100,15 @@ def edited(text: str, rng: random.Random) -> str:
     return text[:at] + rng.choice(PRINTABLE) * added + text[at + removed :]
 
 
-def _episodes(patterns: Sequence[str], dialect: Dialect, seed: int) -> Iterator[Episode]:
+def _episodes(
+    patterns: Sequence[str], dialect: Dialect, seed: int, sampler: EpisodeSampler
+) -> Iterator[Episode]:
     seeds = {pattern: stable_seed(seed, "episode", pattern) for pattern in patterns}
     for pattern in sorted(seeds, key=seeds.__getitem__):
         try:
-            rule = Rule(pattern, dialect)
+            rule = rule_for(pattern, dialect, sampler)
         except InvalidRule:
             continue
         facts = distinct_facts(rule, MAX_FACTS + 1, random.Random(seeds[pattern]))
         if len(facts) > MAX_FACTS:
-            yield Episode(pattern, dialect, seeds[pattern], tuple(facts[:-1]), facts[-1])
+            yield Episode(pattern, dialect, seeds[pattern], tuple(facts[:-1]), facts[-1], sampler)

@@ -52,7 +52,7 @@ def _range(value: Any) -> Any:
 
 class DataSettings(CorpusSettings):
     name: str
-    sampler: Literal["reanalogy", "exrex"]
+    sampler: Literal["reanalogy", "exrex", "authors"]
     n_facts: Annotated[tuple[FactCount, FactCount], BeforeValidator(_range)]
     batch_tokens: Annotated[int, Field(ge=1024, le=2**22)]
     workers: NonNegativeInt | None

@@ -1,0 +1,5 @@
+# ReGPT, shown its rules in short, everyday syntax.
+defaults:
+  - regpt
+
+plain_rules: true
