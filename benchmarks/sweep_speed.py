@@ -22,7 +22,7 @@ from reanalogy.models.decoding import UNWRITABLE, continue_prompts
 from reanalogy.models.devices import default_device, inference
 from reanalogy.rules import MAX_LENGTH
 from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
-from reanalogy.scoring import make_episodes
+from reanalogy.scoring import Grid, make_episodes
 from reanalogy.scoring.protocol import Prompt
 from reanalogy.scoring.sweep import batches
 from reanalogy.scoring.trial import Trial
@@ -38,7 +38,7 @@ def by_length(trials: list[Trial], size: int) -> list[list[Trial]]:
 
 def ours(backbone, episodes, batch_size: int) -> None:
     wanted = [(goal, top_k) for goal in ("fact", "rule") for top_k in TOP_K]
-    for batch in batches(episodes, N_FACTS, batch_size):
+    for batch in batches(episodes, Grid(("direct", "iil"), TOP_K, N_FACTS), batch_size):
         prompts = [Prompt(t.shown, tuple(t.request(*want) for want in wanted)) for t in batch]
         continue_prompts(backbone, prompts)
 

@@ -2,33 +2,39 @@ defaults:
   - launcher
   - _self_
   - data: null  # the corpus that the first checkpoint trained on; without one, local
+  - benchmark: null  # frozen episodes, in place of data
   - suite: null  # a benchmark for a pretrained LLM
   - llm: null
   - logger: wandb
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-checkpoint: null  # a run folder, a .ckpt file, or a list to compare; null or shipped is the shipped model
-run_dir: null  # a new folder under runs/
+checkpoint: null  # a run, a folder of runs, a .ckpt file, shipped, or a list; null is shipped
+predictions: null  # NAME.jsonl, or a list: answers to what export wrote, scored as the model NAME
+export: null  # a JSON Lines file to write the episodes or a suite's items to, instead of running them
+run_dir: null  # a new folder under runs/; give an earlier launch's folder to resume it
 seed: 0
 
+benchmark: null
 split: test
 n_rules: 1000  # null for all
 methods: [direct, iil]  # and iil_model, iil_verified; the baselines always run
 top_k: [2, 6, 10, 14, 18]
 n_facts: [2, 5, 8, 12]
+temperature: 1.0
+n_samples: 1  # outputs for each prompt; with more, there is pass@k
 batch_size: 32  # prompts at a time
 
 suite: null
 llm: null
 limit: null  # a suite's items for each task and setting; null for all
 dry_run: false  # show a suite's prompts and count its calls, but make none
-export: null  # a JSON Lines file to write a suite's items to, instead of running them
 
 data:
   name: null
   path: null
   dialect: null
+  sampler: null  # reanalogy or authors; null is authors only if the first checkpoint trained with it
 
 trainer:
   accelerator: auto

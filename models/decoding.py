@@ -20,6 +20,7 @@ from reanalogy.scoring.protocol import Prompt, Reply, Request
 UNWRITABLE = [PAD, BEGIN, RULE]  # we place the rule marker; the model never chooses it
 
 _SLOTS = {"fact": ["fact"], "rule": ["rule"], "rule_then_fact": ["rule", "fact"]}
+_COLDEST = 1e-6  # stands in for a temperature of 0
 _MOST_STEPS = 2 * (MAX_LENGTH + 1)
 _STEPS_BETWEEN_WAITS = 8  # asking a GPU which rows have ended makes the host wait for it
 
@@ -82,6 +83,8 @@ class TopKSampling:
         self.written = torch.zeros(len(requests), _MOST_STEPS, dtype=torch.uint8, device=device)
         top_k = torch.tensor([min(request.top_k, SIZE) for request in requests])
         self._beyond_top_k = (torch.arange(int(top_k.max())) >= top_k[:, None]).to(device)
+        temperature = [max(request.temperature, _COLDEST) for request in requests]
+        self._temperature = torch.tensor(temperature, device=device)[:, None]
         self._dice = torch.tensor(list(map(_dice, requests)), device=device)
         self._ban = _ban(UNWRITABLE, device)
         self._step = 0
@@ -111,6 +114,7 @@ class TopKSampling:
 
     def _sample(self, logits: Tensor) -> Tensor:
         best, tokens = (logits + self._ban).topk(self._beyond_top_k.shape[1])
+        best = best / self._temperature[self._requests]
         odds = best.masked_fill(self._beyond_top_k[self._requests], -torch.inf).softmax(1)
         cumulative, dice = odds.cumsum(1), self._dice[self._requests, self._step, None]
         chosen = (cumulative < dice * cumulative[:, -1:]).sum(1, keepdim=True)

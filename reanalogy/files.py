@@ -8,8 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from reanalogy.errors import UserError
+
+MAX_FILE_BYTES = 100_000_000
 
 _BYTE_ORDER_MARKS = {  # UTF-32 first: its little-endian mark starts with UTF-16's
     codecs.BOM_UTF32_LE: "utf-32",
@@ -39,6 +42,11 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
 def set_aside(path: Path, why: str) -> Path:
     """Renames a file to `NAME.WHY`, with a number if that is taken, and returns the new path."""
     names = (f"{path.name}.{why}{f'-{n}' if n > 1 else ''}" for n in count(1))
@@ -49,6 +57,18 @@ def remove_scratch_files(folder: Path) -> None:
     """Those that a killed writer left. Nothing else may be writing in the folder."""
     for scratch in folder.glob(".*.????????.tmp"):
         scratch.unlink()
+
+
+def read_user_text(path: Path, advice: str, file: BinaryIO | None = None) -> str:
+    """The text of a user's file, or of the open `file` that `path` stands for."""
+    try:
+        with file or path.open("rb") as opened:
+            content = opened.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"Can't read {path}: {error.strerror}.") from error
+    if len(content) > MAX_FILE_BYTES:
+        raise UserError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB. Keep only what is needed.")
+    return decode_text(content, path, advice)
 
 
 def decode_text(content: bytes, path: Path, advice: str) -> str:

@@ -19,7 +19,7 @@ MOVED = {
     **{f"scoring.{name}": f"reporting.{name}" for name in _REPORTING.split()},
     "suites.cache": "llms.cache",
     "suites.llm": "llms.protocol",
-    "suites.results": "reporting.suite_results",
+    "suites.results": "reporting.results",
     "training.checkpoints": "runs.checkpoints",
     "training.evaluate": "evaluation.evaluate",
     "training.meter": "training.callbacks.speed",

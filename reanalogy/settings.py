@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -50,6 +50,10 @@ class CorpusSettings(Settings):
     name: str | None
     path: str | None
     dialect: Dialect | None
+
+
+class EpisodeDataSettings(CorpusSettings):
+    sampler: Literal["reanalogy", "authors"] | None = None
 
 
 def check_sampler(sampler: str, dialect: Dialect) -> None:

@@ -1,5 +1,6 @@
 # The episodes of GPT and ReGPT, so it follows the same settings.
 name: reanalogy
+benchmark: ${benchmark}
 data: ${data}
 default_data: local  # unless data= names a corpus
 split: ${split}

@@ -8,11 +8,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from reanalogy.errors import UserError
-from reanalogy.files import decode_text
+from reanalogy.files import read_user_text
 from reanalogy.inference import Examples, InferredRule, checked, infer_each
 from reanalogy.terminal import notice, visible
 
-_MOST_BYTES = 100_000_000
 _SETS_AT_A_TIME = 48
 
 
@@ -83,12 +82,8 @@ def _examples_in(line: str) -> Examples:
 
 
 def _lines(source: str) -> list[str]:
-    path = Path("the pipe" if source == "-" else source)
-    with sys.stdin.buffer if source == "-" else path.open("rb") as file:
-        content = file.read(_MOST_BYTES + 1)
-    if len(content) > _MOST_BYTES:
-        raise UserError(f"{path} is larger than {_MOST_BYTES // 10**6} MB. Give a part of it.")
-    return decode_text(content, path, "Save it as UTF-8 text.").split("\n")
+    path, pipe = (Path("the pipe"), sys.stdin.buffer) if source == "-" else (Path(source), None)
+    return read_user_text(path, "Save it as UTF-8 text.", pipe).split("\n")
 
 
 def _as_json(rules: list[InferredRule]) -> str:

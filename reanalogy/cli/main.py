@@ -13,6 +13,7 @@ from reanalogy.terminal import notice
 _COMMANDS = {
     "train": "train GPT or ReGPT; takes Hydra overrides",
     "evaluate": "sweep the Fact Score of checkpoints; takes Hydra overrides",
+    "report": "merge stored evaluations into one report",
     "infer": "infer regexes from example strings",
     "sample": "print strings that match a regex",
     "mine": "extract the regexes from Python source code",

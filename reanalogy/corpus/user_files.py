@@ -7,9 +7,8 @@ from reanalogy.corpus.building import Entry
 from reanalogy.corpus.corpus import FORMAT
 from reanalogy.corpus.records import csv_entries, json_entries
 from reanalogy.errors import UserError
-from reanalogy.files import decode_text
+from reanalogy.files import read_user_text
 
-MAX_FILE_BYTES = 100_000_000
 _OTHER_FORMATS = (".yaml", ".yml", ".toml", ".xml", ".xls", ".xlsx", ".rtf", ".pkl", ".gz", ".zip")
 _SAVE_AS = "Save the rules as UTF-8 text, JSON, JSON Lines or CSV."
 _JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"\w+"\s*:\s*["\[\d]|\[\n|\[\s*"[^"\n]*",\s*")')
@@ -23,16 +22,9 @@ def read_text(path: Path) -> str:
             f"{path} is not a file of rules. To take the regexes from source code, run "
             f"`reanalogy mine {path} -o rules.jsonl`."
         )
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"Can't read {path}: {error.strerror}.") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise UserError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB. Keep only its patterns.")
     if path.suffix.lower() in _OTHER_FORMATS:
         raise UserError(f"{path}: {path.suffix} files aren't supported. {_SAVE_AS}")
-    return decode_text(content, path, _SAVE_AS)
+    return read_user_text(path, _SAVE_AS)
 
 
 def is_saved_corpus(text: str) -> bool:

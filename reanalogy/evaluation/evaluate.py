@@ -1,163 +1,201 @@
-"""An evaluation from start to end: checkpoints and a corpus in, result files out."""
+"""A sweep from start to end: checkpoints or predictions in, result files out. It can be resumed."""
 
-from collections import Counter
-from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from reanalogy.corpus import Corpus, load_corpus
-from reanalogy.errors import UserError
+from reanalogy.errors import RankFailure, UserError
+from reanalogy.evaluation.candidates import Candidate
+from reanalogy.evaluation.episodes import EpisodeSet, choose_episodes
+from reanalogy.evaluation.journal import Journal
+from reanalogy.evaluation.predictions import EpisodeAnswers, Predictions
+from reanalogy.evaluation.records import published, run_id_for
 from reanalogy.evaluation.settings import EvaluateSettings
-from reanalogy.models import shipped
-from reanalogy.models.learner import ByteLearner
+from reanalogy.files import remove_scratch_files
+from reanalogy.reporting.groups import ModelInfo
 from reanalogy.reporting.results import Results
-from reanalogy.rules import Rule
-from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
-from reanalogy.runs.folder import lock_run_dir, new_run_id, refuse_to_overwrite, write_record
+from reanalogy.reporting.samples import AnySample
+from reanalogy.reporting.stored import read_models
+from reanalogy.runs.folder import lock_run_dir, refuse_to_overwrite, write_record
 from reanalogy.runs.provenance import provenance
 from reanalogy.runs.ranks import Ranks, explaining_memory
-from reanalogy.runs.stages import stage_corpus
-from reanalogy.runs.tracking import tracked
-from reanalogy.scoring import METHODS, Episode, Grid, Sample, make_episodes, sweep
-from reanalogy.terminal import notice, progress
+from reanalogy.scoring import Episode, Grid, Sample, sweep
+from reanalogy.scoring.sweep import BASELINE_MODEL, longest_first
+from reanalogy.terminal import notice, override, progress
+
+Scorer = Callable[[Sequence[Episode]], Iterable[Sample]]
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A checkpoint to evaluate."""
+class Source(NamedTuple):
+    """Something that answers prompts: a checkpoint, a file of predictions, or the baselines."""
 
-    name: str
-    path: Path
-    checkpoint: Checkpoint
-
-    def learner(self, device: str) -> ByteLearner:
-        backbone = self.checkpoint.backbone().to(device).eval()
-        return ByteLearner(self.name, backbone, self.checkpoint.rule_dialect)
-
-    @cached_property
-    def training_corpus(self) -> Corpus | None:
-        return stage_corpus(self.path, self.checkpoint.stages[0])
-
-
-def read_candidates(settings: EvaluateSettings) -> list[Candidate]:
-    if not settings.checkpoint and set(settings.methods) & set(METHODS):
-        return [Candidate("shipped", shipped.FOLDER, Checkpoint.read(shipped.FOLDER))]
-    paths = list(dict.fromkeys(map(find_checkpoint, settings.checkpoint or ())))
-    checkpoints = [Checkpoint.read(path) for path in paths]
-    kinds = [checkpoint.config["model"]["name"] for checkpoint in checkpoints]
-    return [
-        Candidate(kind if Counter(kinds)[kind] == 1 else f"{kind} {path}", path, checkpoint)
-        for kind, path, checkpoint in zip(kinds, paths, checkpoints, strict=True)
-    ]
+    info: ModelInfo
+    version: str  # changes whenever its answers might
+    load: Callable[[], Scorer]
 
 
 def evaluate(
-    settings: EvaluateSettings, grid: Grid, candidates: list[Candidate], folder: Path, ranks: Ranks
+    settings: EvaluateSettings,
+    candidates: list[Candidate],
+    predictions: list[Predictions],
+    choose_folder: Callable[[], Path],
+    ranks: Ranks,
 ) -> None:
+    test = ranks.on_leader(lambda: choose_episodes(settings, candidates))
+    answers = ranks.on_leader(
+        lambda: [(each, EpisodeAnswers(each, test.episodes, settings.grid)) for each in predictions]
+    )
+    sources = _sources(settings, candidates, answers, ranks)
+    about = _about(settings, test, candidates, predictions)
+    models = [replace(source.info, about=about) for source in sources]
+    folder = ranks.on_leader(choose_folder)
+    journal = Journal(folder, ranks.rank)
     with ExitStack() as cleanup:
         ranks.on_leader(lambda: cleanup.enter_context(lock_run_dir(folder)))
-        ranks.on_leader(lambda: refuse_to_overwrite(folder))
-        about, episodes = ranks.on_leader(lambda: _episodes(settings, candidates))
-        for candidate in candidates:
-            if (
-                ranks.leads
-                and not candidate.checkpoint.rule_dialect
-                and grid.methods != ("direct",)
-            ):
-                notice(f"{candidate.name} was never shown rules, so it skips the iil methods.")
-        with explaining_memory("Lower batch_size."):
-            samples = _sweep(candidates, episodes, grid, settings.batch_size, ranks)
-        if not ranks.leads:
+        run_id = ranks.on_leader(lambda: _begin(settings, folder, journal, models))
+        if not run_id:
             return
-        results = Results(samples)
-        results.write(folder, about)
-        run_id = new_run_id()
-        write_record(folder, "evaluate", run_id, settings, **provenance())
-        print(results.table(), flush=True)
-        trained = [candidate.checkpoint.run_id for candidate in candidates]
-        config = settings.model_dump(mode="json") | about | {"training_runs": trained}
-        first = candidates[0].checkpoint.config.get("logger", {}) if candidates else {}
-        group = first.get("group") or [*trained, run_id][0]
-        with tracked(
-            settings.logger, folder, job_type="evaluate", run_id=run_id, group=group, config=config
-        ) as tracker:
-            tracker.log_table("results", results.rows)
-            tracker.log_table("differences", results.differences)
-            tracker.log_figures(results.figures)
-        notice(f"Wrote results.csv, samples.jsonl and report.html in {folder}")
+        if ranks.leads:
+            _announce(settings, test, candidates, folder)
+        with explaining_memory("Lower batch_size."), _explaining_the_disk(folder):
+            samples = ranks.all_gather(_score(sources, test.episodes, settings, journal, ranks))
+            if ranks.leads:
+                results, training = Results(samples, models), _training(candidates)
+                with published(results, about, settings, folder, run_id, training):
+                    journal.remove()
 
 
-def _episodes(
-    settings: EvaluateSettings, candidates: list[Candidate]
-) -> tuple[dict[str, str], list[Episode]]:
-    """The episodes, and what to record about them."""
-    data = settings.data
-    if data.name:
-        corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
-    elif data.path or data.dialect:
-        raise UserError("data.path and data.dialect need a corpus too, as in data=file.")
-    elif not settings.checkpoint:
-        corpus = load_corpus("local")
-    elif candidates[0].training_corpus:
-        corpus = candidates[0].training_corpus
-    else:
-        raise UserError("There is no training corpus to evaluate on. Name one, as in data=pypi.")
-    patterns = list(corpus.split(settings.split))
-    for candidate in candidates:
-        patterns = unseen_patterns(patterns, corpus, settings.split, candidate)
-    episodes = make_episodes(patterns, corpus.dialect, n_rules=settings.n_rules, seed=settings.seed)
-    if not episodes:
-        raise UserError(
-            f"The {settings.split} split of {corpus.name} has no usable rule that the model didn't "
-            "train on. Use a larger corpus or another split."
+def _sources(
+    settings: EvaluateSettings,
+    candidates: list[Candidate],
+    answers: list[tuple[Predictions, EpisodeAnswers]],
+    ranks: Ranks,
+) -> list[Source]:
+    run = partial(sweep, grid=settings.grid, batch_size=settings.batch_size)
+    sources = [
+        Source(
+            replace(c.info, settings={**c.info.settings, **settings.sampling}),
+            f"{c.info.run_id} {c.info.step}",
+            lambda c=c: partial(run, c.learner(str(ranks.device))),  # type: ignore[misc]
         )
-    notice(f"Evaluating on {len(episodes):,} {settings.split} rules of {corpus.name}.")
-    about = {
-        "corpus": corpus.name,
-        "fingerprint": corpus.fingerprint,
-        "split": settings.split,
-        "seed": str(settings.seed),
-        "checkpoints": ", ".join(map(_origin, candidates)),
-    }
-    return about, episodes
+        for c in candidates
+    ]
+    sources += [
+        Source(ModelInfo(p.name, p.name), p.sha256, lambda a=a: a.score)  # type: ignore[misc]
+        for p, a in answers
+    ]
+    sources.append(
+        Source(ModelInfo(BASELINE_MODEL, BASELINE_MODEL), "", lambda: partial(run, None))
+    )
+    names = [source.info.name for source in sources]
+    if taken := [name for name in names if names.count(name) > 1]:
+        raise UserError(f"Two models are called {taken[0]}. Rename the file of predictions.")
+    if len(set(ranks.all_gather([str([source.version for source in sources])]))) > 1:
+        raise UserError("A checkpoint changed while the ranks were reading it. Launch again.")
+    return sources
 
 
-def _origin(candidate: Candidate) -> str:
-    """A later release may ship other weights, so these are known by their run."""
-    is_shipped = candidate.path == shipped.FOLDER
-    return f"shipped {candidate.checkpoint.run_id}" if is_shipped else str(candidate.path)
+def _about(
+    settings: EvaluateSettings,
+    test: EpisodeSet,
+    candidates: list[Candidate],
+    predictions: list[Predictions],
+) -> dict[str, str]:
+    about = test.about | {"checkpoints": ", ".join(dict.fromkeys(c.origin for c in candidates))}
+    if predictions:
+        about["predictions"] = ", ".join(f"{each.path} {each.sha256[:16]}" for each in predictions)
+    return about | {key: str(value) for key, value in settings.sampling.items()}
 
 
-def unseen_patterns(
-    patterns: list[str], corpus: Corpus, split: str, candidate: Candidate
-) -> list[str]:
-    """Without the rules that a model trained on in another corpus, at any stage."""
-    for stage in candidate.checkpoint.stages:
-        # A normal form has the same split in every corpus that we build, but not in a saved one.
-        same_splits = corpus.dialect == stage["dialect"] and stage["source"]["name"] != "file"
-        if stage["fingerprint"] == corpus.fingerprint or (same_splits and split != "train"):
-            continue
-        if not (own := stage_corpus(candidate.path, stage)):
-            notice(f"A corpus of {candidate.name}'s is gone, so its rules can't be left out.")
-            continue
-        seen = set(own.train)
-        patterns = [pattern for pattern in patterns if pattern not in seen]
-        if split == "train" or corpus.dialect == own.dialect:
-            forms = {Rule(pattern, own.dialect).normal_form for pattern in seen}
-            patterns = [p for p in patterns if Rule(p, corpus.dialect).normal_form not in forms]
-    return patterns
+def _begin(
+    settings: EvaluateSettings, folder: Path, journal: Journal, models: list[ModelInfo]
+) -> str | None:
+    """The run's id, or None if this very evaluation has finished already."""
+    run_id = run_id_for(folder, settings)
+    if (folder / "report.html").exists() and not journal.folder.exists():
+        if read_models(folder) != models:
+            refuse_to_overwrite(folder)
+        print(Results.load(folder).table(), flush=True)
+        notice(f"{folder} has these results already.")
+        return None
+    remove_scratch_files(folder)
+    write_record(folder, "evaluate", run_id, settings, **provenance())
+    return run_id
 
 
-def _sweep(
-    candidates: list[Candidate], episodes: list[Episode], grid: Grid, batch_size: int, ranks: Ranks
-) -> list[Sample]:
-    mine = episodes[ranks.rank :: ranks.size]
-    prompts = len(mine) * len(grid.n_facts) * (len(candidates) + 1)
-    with progress("Evaluating", prompts, "prompts", show=ranks.leads) as bar:
-        samples = []
-        for candidate in candidates:
-            learner = candidate.learner(str(ranks.device))
-            samples += sweep(learner, mine, grid, batch_size=batch_size, on_progress=bar.update)
-        samples += sweep(None, mine, grid, batch_size=batch_size, on_progress=bar.update)
-    return ranks.all_gather(samples)
+def _announce(
+    settings: EvaluateSettings, test: EpisodeSet, candidates: list[Candidate], folder: Path
+) -> None:
+    for candidate in candidates:
+        info = candidate.info
+        if info.status == "unfinished":
+            notice(f"{info.name} is unfinished, at step {info.step}.")
+    ruleless = dict.fromkeys(c.info.kind for c in candidates if not c.checkpoint.rule_dialect)
+    for kind in ruleless if settings.methods != ("direct",) else ():
+        notice(f"{kind} was never shown rules, so it skips the iil methods.")
+    source = test.about.get("benchmark", test.about["corpus"])
+    notice(
+        f"Evaluating on {len(test.episodes):,} {settings.split} rules of {source}. If this stops, "
+        f"launch it again with {override('run_dir', folder)} to go on."
+    )
+
+
+def _score(
+    sources: list[Source],
+    episodes: list[Episode],
+    settings: EvaluateSettings,
+    journal: Journal,
+    ranks: Ranks,
+) -> list[AnySample]:
+    """This rank's samples. A resumed launch makes the batches that the first would have."""
+    grid: Grid = settings.grid
+    mine = longest_first(episodes[ranks.rank :: ranks.size], grid)
+    keys = [f"{source.info.name} {source.version}" for source in sources]
+    done, size = journal.read(mine), max(settings.batch_size // grid.n_prompts, 1)
+    samples = [sample for key in keys for found in done[key].values() for sample in found]
+    total, initial = len(mine) * len(keys), sum(len(done[key]) for key in keys)
+    if initial and ranks.leads:
+        notice(f"Resuming, with {initial / total:.0%} done.")
+    with progress("Evaluating", total, "episodes", show=ranks.leads, initial=initial) as bar:
+        for source, key in zip(sources, keys, strict=True):
+            if left := [episode for episode in mine if episode.id not in done[key]]:
+                score = source.load()
+                for batch in (left[at : at + size] for at in range(0, len(left), size)):
+                    found = list(score(batch))
+                    journal.add(key, batch, found)
+                    samples += found
+                    bar.update(len(batch))
+    return samples
+
+
+@contextmanager
+def _explaining_the_disk(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        raise RankFailure(
+            f"{error.strerror or error}{where}. The samples so far are safe: put that right, and "
+            f"launch again with {override('run_dir', folder)}."
+        ) from error
+
+
+def _training(candidates: list[Candidate]) -> dict[str, Any]:
+    """The models' runs and their W&B group, and a lone model's size and budget."""
+    runs = list(dict.fromkeys(candidate.info.run_id for candidate in candidates))
+    training: dict[str, Any] = {"training_runs": runs}
+    if candidates:
+        training["group"] = (
+            candidates[0].checkpoint.config.get("logger", {}).get("group") or runs[0]
+        )
+    if len(runs) == 1:
+        last = candidates[-1].info
+        training |= {
+            key: getattr(last, key) for key in ("train_seed", "parameters", "train_tokens")
+        }
+    return training

@@ -9,8 +9,11 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
+from reanalogy.benchmark import Benchmark
+from reanalogy.errors import UserError
 from reanalogy.runs.settings import DeviceSettings, LoggerSettings
-from reanalogy.settings import CorpusSettings, FactCount, OneOrMore, Settings, flattened
+from reanalogy.scoring import METHODS, Grid
+from reanalogy.settings import EpisodeDataSettings, FactCount, OneOrMore, Settings, flattened
 
 _SECRET = re.compile(r"api.?key|secret|password|authorization|(access|auth|api).?token", re.I)
 
@@ -68,15 +71,21 @@ def _llm_settings(values: Any) -> Any:
 
 
 class EvaluateSettings(Settings):
+    """A setting with a default here may be missing from a stored run, and then had that value."""
+
     seed: int
     run_dir: str | None
     checkpoint: OneOrMore[str] | None
-    data: CorpusSettings
+    predictions: OneOrMore[str] | None = None
+    benchmark: Benchmark | None = None
+    data: EpisodeDataSettings
     split: Literal["train", "val", "test"]
     n_rules: PositiveInt | None
     methods: OneOrMore[str]
     top_k: OneOrMore[PositiveInt]
     n_facts: OneOrMore[FactCount]
+    temperature: Annotated[float, Field(ge=0)] = 1.0
+    n_samples: PositiveInt = 1
     batch_size: PositiveInt
     trainer: DeviceSettings
     logger: LoggerSettings
@@ -87,3 +96,57 @@ class EvaluateSettings(Settings):
     limit: PositiveInt | None
     dry_run: bool
     export: str | None
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.methods, self.top_k, self.n_facts, self.temperature, self.n_samples)
+
+    @property
+    def checkpoints(self) -> tuple[str, ...]:
+        """Of a sweep. The shipped model runs where nothing else would."""
+        needed = not self.predictions and set(self.methods) & set(METHODS)
+        return self.checkpoint or (("shipped",) if needed else ())
+
+    @property
+    def sampling(self) -> dict[str, float]:
+        """`temperature` and `n_samples`, where they aren't 1."""
+        return {
+            key: value for key in ("temperature", "n_samples") if (value := getattr(self, key)) != 1
+        }
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.logger.model_extra:
+            raise UserError(
+                "Lightning's loggers are for training. Choose logger=wandb or logger=none."
+            )
+        if self.export and self.dry_run:
+            raise UserError("A dry run writes nothing. Choose export or dry_run.")
+        if self.benchmark:
+            data = self.data
+            changes = {"data": data.name or data.path or data.dialect, "seed": self.seed}
+            changes |= {"data.sampler": data.sampler == "authors", "split": self.split != "test"}
+            for key in filter(changes.get, changes):
+                raise UserError(f"A benchmark's episodes are frozen, so leave out {key}.")
+        if self.suite:
+            self._check_suite(self.suite.get("name"))
+        else:
+            self._check_sweep()
+        return self
+
+    def _check_suite(self, name: str | None) -> None:
+        for key in ("checkpoint", "benchmark"):
+            if getattr(self, key) and name != "reanalogy":
+                raise UserError(f"A {key} can stand beside an LLM only in suite=reanalogy.")
+        if self.n_samples != 1:
+            raise UserError("A suite asks each question once, so leave out n_samples.")
+        if self.temperature != 1 and not self.checkpoint:
+            raise UserError("temperature is for checkpoints. An LLM's is llm.temperature.")
+
+    def _check_sweep(self) -> None:
+        for key in ("llm", "limit", "dry_run"):
+            if getattr(self, key):
+                raise UserError(f"{key} is for the LLM suites. Choose one, as in suite=reanalogy.")
+        if self.export and self.predictions:
+            raise UserError("export writes episodes, and predictions scores answers. Choose one.")
+        _ = self.grid  # which checks itself

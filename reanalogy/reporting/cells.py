@@ -1,126 +1,175 @@
-"""Samples gathered into the cells of the grid, and the differences between models' cells."""
+"""The aggregator: samples of sweeps and suites, gathered into the cells of a table."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, groupby
-from typing import NamedTuple
+from statistics import fmean
+from typing import Any
 
-from reanalogy.reporting.intervals import Estimate, estimate
-from reanalogy.reporting.result_files import Row
-from reanalogy.scoring.grid import BASELINES, METHODS
-from reanalogy.scoring.metrics import HEADLINE_METRICS, METRICS, Sample
+import numpy as np
 
-COMPARED = (*HEADLINE_METRICS, "bits_per_byte")
+from reanalogy.reporting.groups import Group, ModelInfo, partition
+from reanalogy.reporting.intervals import Score, mean_of, score
+from reanalogy.reporting.samples import (
+    RATES,
+    AnySample,
+    Place,
+    is_baseline,
+    place_of,
+    question_of,
+    scores_of,
+)
+from reanalogy.scoring import BASELINES, METHODS, Sample
+from reanalogy.scoring.metrics import MEANINGS
+from reanalogy.suites.suite import Suite
+
+# With several outputs for a prompt: the chance that any of k has full marks in a metric.
+_PASSES = {
+    "pass": ("novel_fact_score", "Any of {} outputs is a novel true fact."),
+    "rule_pass": ("rule_score", "Any of {} inferred rules has a rule_score of 1."),
+}
 
 
-class Series(NamedTuple):
-    """A line of the paper's Table 2: a cell for each fact count."""
+class Outputs:
+    """One model's samples at one place, with a value for each metric and question."""
 
-    model: str
-    method: str
-    top_k: int
+    def __init__(self, model: ModelInfo, samples: Sequence[AnySample]) -> None:
+        self.model, self.samples = model, samples
+        attempts = partition(samples, lambda sample: question_of(sample).id)
+        self.questions = [question_of(each[0]) for each in attempts]
+        scores = list(map(_over_attempts, attempts))
+        self.values = {  # NaN where a metric doesn't apply to a question
+            metric: np.array([each.get(metric, math.nan) for each in scores], dtype=float)
+            for metric in dict.fromkeys(metric for each in scores for metric in each)
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One group's outputs at one place, with a run for each training seed."""
+
+    group: Group
+    place: Place
+    runs: tuple[Outputs, ...]
+    suite: Suite[Any] | None
 
     @property
     def is_baseline(self) -> bool:
-        return self.method in BASELINES
-
-    @property
-    def label(self) -> str:
-        return f"{self.model} {self.method}"
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One sample per rule, in the rules' order."""
-
-    series: Series
-    n_facts: int
-    samples: tuple[Sample, ...]
+        return is_baseline(self.runs[0].samples[0])
 
     @cached_property
-    def estimates(self) -> dict[str, Estimate]:
-        return {
-            metric: estimate([sample.scores[metric] for sample in self.samples])
-            for metric in METRICS
-            if metric in self.samples[0].scores
-        }
+    def meanings(self) -> Mapping[str, str]:
+        """Of every metric that it may have, in the order of the tables."""
+        if self.suite:
+            return {**self.suite.meanings, **RATES}
+        passes = (metric.split("@") for metric in self.runs[0].values if "@" in metric)
+        return MEANINGS | {f"{name}@{k}": _PASSES[name][1].format(k) for name, k in passes}
 
-    def row(self) -> Row:
-        row = self.series._asdict() | {"n_facts": self.n_facts, "n_rules": len(self.samples)}
-        for metric in METRICS:
-            names = (metric, f"{metric}_low", f"{metric}_high")
-            row.update(zip(names, self.estimates.get(metric, [None] * 3), strict=True))
-        return row
+    @cached_property
+    def scores(self) -> dict[str, Score]:
+        found = self.aggregate(self.runs, lambda table: [table])
+        for metric, each in found.items():
+            values = [run.values[metric] for run in self.runs if metric in run.values]
+            if values and all(np.nanmin(v) >= 0 and np.nanmax(v) <= 1 for v in values):  # a share
+                found[metric] = each._replace(low=max(each.low, 0.0), high=min(each.high, 1.0))
+        return found
+
+    def aggregate(
+        self,
+        runs: Sequence[Outputs],
+        terms: Callable[[np.ndarray], list[np.ndarray]],
+        wanted: Callable[[str], bool] = lambda metric: True,
+    ) -> dict[str, Score]:
+        """Each metric on the questions that all `runs` share; none if their prompts differ.
+
+        `terms` turns a metric's values, as (runs, questions), into the terms of a `score`.
+        """
+        columns = _shared(runs)
+        clusters = np.array([runs[0].questions[at].cluster for at in columns[0]], dtype=object)
+        found = {}
+        for metric in filter(wanted, self.meanings):
+            if all(metric in run.values for run in runs):
+                pairs = zip(runs, columns, strict=True)
+                table = np.array([run.values[metric][at] for run, at in pairs])
+                if (known := ~np.isnan(table).any(axis=0)).any():
+                    found[metric] = score(terms(table[:, known]), clusters[known].tolist())
+        for metric, parts in self.suite.means.items() if self.suite else ():
+            if all(part in found for part in parts):
+                found[metric] = mean_of([found[part] for part in parts])
+        return {metric: found[metric] for metric in self.meanings if metric in found}
+
+    def each_run(self) -> list["Cell"]:
+        return [self] if len(self.runs) == 1 else [replace(self, runs=(r,)) for r in self.runs]
 
 
-def gather(samples: Iterable[Sample]) -> list[Cell]:
-    """Cells in the order of the paper's table, baselines last, however the samples came."""
-
-    def place(sample: Sample) -> tuple[bool, int, str, int, int]:
-        method = (METHODS + BASELINES).index(sample.method)
-        return sample.method in BASELINES, sample.top_k, sample.model, method, sample.n_facts
-
+def gather(
+    samples: Iterable[AnySample], groups: Sequence[Group], suites: Mapping[str, Suite[Any]]
+) -> list[Cell]:
+    """A sweep's cells in the order of the paper's table, and then the suites' in their own."""
+    group_of = {member.name: group for group in groups for member in group.members}
     cells = []
-    for _, group in groupby(sorted(samples, key=place), key=place):
-        members = tuple(sorted(group, key=lambda sample: sample.rule))
-        first = members[0]
-        series = Series(first.model, first.method, first.top_k)
-        if len({sample.rule for sample in members}) < len(members):
-            raise ValueError(f"{series.label} has two samples for a rule; model names must differ")
-        cells.append(Cell(series, first.n_facts, members))
-    return cells
-
-
-def by_series(cells: Sequence[Cell]) -> dict[Series, dict[int, Cell]]:
-    """The cells by line and fact count."""
-    lines: dict[Series, dict[int, Cell]] = {}
-    for cell in cells:
-        lines.setdefault(cell.series, {})[cell.n_facts] = cell
-    return lines
-
-
-def differences(cells: Sequence[Cell]) -> list[Row]:
-    """One model's score less another's, rule by rule, at each setting that both were run at."""
-    settings: dict[tuple[int, int], dict[str, dict[str, Cell]]] = {}
-    for cell in cells:
-        if not cell.series.is_baseline:
-            models = settings.setdefault((cell.series.top_k, cell.n_facts), {})
-            models.setdefault(cell.series.model, {})[cell.series.method] = cell
-    return [
-        row
-        for _, models in sorted(settings.items())
-        for earlier, later in combinations(models.values(), 2)
-        for cell, other in _rivals(later, earlier)
-        for row in _paired(cell, other)
+    for found in partition(samples, lambda sample: (group_of[sample.model], place_of(sample))):
+        group, place = group_of[found[0].model], place_of(found[0])
+        by_name = {each[0].model: _ordered(each) for each in partition(found, lambda s: s.model)}
+        runs = tuple(Outputs(m, by_name[m.name]) for m in group.members if m.name in by_name)
+        cells.append(Cell(group, place, runs, suites[place.suite] if place.suite else None))
+    of_suites = [
+        cell
+        for task in partition([c for c in cells if c.suite], lambda cell: cell.place[:2])
+        for setting in partition(task, lambda cell: cell.place)
+        for cell in sorted(setting, key=lambda cell: cell.is_baseline)
     ]
+    return sorted((cell for cell in cells if not cell.suite), key=_table_order) + of_suites
 
 
-def _rivals(ours: dict[str, Cell], theirs: dict[str, Cell]) -> Iterator[tuple[Cell, Cell]]:
-    """Like against like; a model that lacks a method meets it with `direct`, as GPT does `iil`."""
-    for method in METHODS:
-        if method in ours or method in theirs:
-            cell, other = (side.get(method, side.get("direct")) for side in (ours, theirs))
-            if cell and other:
-                yield cell, other
+def natural_order(text: str) -> list[Any]:
+    """A key that puts width=64 before width=128."""
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", text)
+    return [float(part) if at % 2 else part for at, part in enumerate(parts)]
 
 
-def _paired(cell: Cell, other: Cell) -> Iterator[Row]:
-    theirs = {sample.rule: sample.scores for sample in other.samples}
-    pairs = [(ours.scores, theirs[ours.rule]) for ours in cell.samples if ours.rule in theirs]
-    for metric in COMPARED:
-        if pairs and metric in cell.estimates and metric in other.estimates:
-            difference, low, high = estimate([a[metric] - b[metric] for a, b in pairs])
-            yield {
-                "model": cell.series.model,
-                "method": cell.series.method,
-                "other_model": other.series.model,
-                "other_method": other.series.method,
-                "top_k": cell.series.top_k,
-                "n_facts": cell.n_facts,
-                "n_rules": len(pairs),
-                "metric": metric,
-                "difference": difference,
-                "low": low,
-                "high": high,
-            }
+def _table_order(cell: Cell) -> tuple[Any, ...]:
+    place, known = cell.place, (*METHODS, *BASELINES, cell.place.task)
+    method = known.index(place.task), place.task
+    return cell.is_baseline, place.top_k, natural_order(cell.group.label), method, place.setting
+
+
+def _ordered(samples: list[Any]) -> list[Any]:
+    """A sweep's samples by rule, so that the order in which they came moves no interval."""
+    if not isinstance(samples[0], Sample):
+        return samples
+    if len({(sample.rule, sample.attempt) for sample in samples}) < len(samples):
+        raise ValueError(f"{samples[0].model} has two samples for a rule; model names must differ")
+    return sorted(samples, key=lambda sample: (sample.rule, sample.attempt))
+
+
+def _shared(runs: Sequence[Outputs]) -> list[np.ndarray]:
+    """Where each run has the questions that all have. One id with two prompts rules out all."""
+    first = runs[0].questions
+    if all(run.questions == first for run in runs[1:]):
+        return [np.arange(len(first))] * len(runs)
+    places = [{question.id: at for at, question in enumerate(run.questions)} for run in runs]
+    ids = [question.id for question in first if all(question.id in place for place in places)]
+    asked = [[run.questions[at[id]] for id in ids] for run, at in zip(runs, places, strict=True)]
+    ids = ids if all(questions == asked[0] for questions in asked) else []
+    return [np.array([place[id] for id in ids], dtype=int) for place in places]
+
+
+def _over_attempts(attempts: Sequence[AnySample]) -> Mapping[str, float]:
+    if len(attempts) == 1:
+        return scores_of(attempts[0])
+    scores = list(map(scores_of, attempts))
+    means = {metric: fmean(each[metric] for each in scores) for metric in scores[0]}
+    return means | dict(_pass_at_k(scores))
+
+
+def _pass_at_k(scores: Sequence[Mapping[str, float]]) -> Iterator[tuple[str, float]]:
+    """The unbiased estimate of Chen et al. (2021), for k of 1, 2, 4 and so on, and for all."""
+    n = len(scores)
+    for name, (metric, _) in _PASSES.items():
+        if metric in scores[0]:
+            misses = sum(each[metric] < 1 for each in scores)
+            for k in sorted({n, *(2**power for power in range(n.bit_length()))}):
+                yield f"{name}@{k}", 1 - math.comb(misses, k) / math.comb(n, k)

@@ -1,108 +1,156 @@
-"""The plots of the report and of W&B. It avoids pyplot, so it needs no display and leaks none."""
+"""The plots of a sweep. It avoids pyplot, so it needs no display and leaks none."""
 
-from collections.abc import Sequence
-from typing import Any
+import io
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from reanalogy.reporting.breakdowns import Breakdown, by_feature, by_rule_length, focus
+from reanalogy.reporting.breakdowns import Breakdown, by_feature, by_rule_length, focus, in_focus
 from reanalogy.reporting.cells import Cell
+from reanalogy.reporting.groups import partition
+from reanalogy.reporting.tables import facts
+from reanalogy.scoring import BASELINES, METHODS
 from reanalogy.scoring.metrics import HEADLINE_METRICS
 from reanalogy.terminal import visible
 
-Points = list[tuple[float, Cell]]  # each cell at its place on the x axis
-Styles = dict[str, dict[str, Any]]
+_MARKERS = "os^*x+dvP<>"
+_LINES = ("-", "--", "-.", ":")
+_COMPUTE = {"by_flops": ("train_flops", "FLOPs"), "by_tokens": ("train_tokens", "tokens")}
 
-MARKERS = {
-    "direct": "o",
-    "iil": "s",
-    "iil_model": "^",
-    "iil_verified": "*",
-    "copy": "x",
-    "mutate": "+",
-    "template": "d",
-}
-BASELINE_LINES = {"copy": ":", "mutate": "--", "template": "-."}
+
+class Point(NamedTuple):
+    model: str  # points with the same model and method are joined
+    x: float
+    cell: Cell
 
 
 def draw_figures(cells: Sequence[Cell]) -> dict[str, Figure]:
-    """The headline scores over fact count, top-k, rule length and regex feature."""
+    """The headline scores over compute, fact count, top-k, rule length and regex feature."""
     top_k, n_facts = focus(cells)
-    styles = _styles(cells)
-    at_top_k = f"top-k {top_k}" if top_k else "baselines only"
-    at_n_facts = f"{n_facts} fact{'s' * (n_facts > 1)}"
-    at_both = f"{at_n_facts}, {at_top_k}"
+    at_top_k = f", top-k {top_k}" * bool(top_k)
+    at_both = facts(n_facts) + at_top_k
+    figures = dict(_compute_figures(in_focus(cells), at_both))
+    cells = [cell for cell in cells if cell.group.members[0].status != "kept"]
 
-    points: Points = [(c.n_facts, c) for c in cells if c.series.top_k in (0, top_k)]
-    figures = {"by_n_facts": _figure(f"By number of facts ({at_top_k})", points, styles)}
-    if top_ks := sorted({cell.series.top_k for cell in cells} - {0}):
-        # A baseline has no top-k, so it is drawn as a level line.
+    points = [
+        Point(c.group.label, c.place.setting, c) for c in cells if c.place.top_k in (0, top_k)
+    ]
+    figures["by_n_facts"] = _figure(f"By number of facts{at_top_k}", "facts shown", points)
+    if top_ks := sorted({cell.place.top_k for cell in cells} - {0}):
+        # What has no top-k is drawn as a level line.
         points = [
-            (k, c)
-            for k in top_ks
+            Point(c.group.label, k, c)
             for c in cells
-            if c.n_facts == n_facts and c.series.top_k in (0, k)
+            for k in top_ks
+            if c.place.setting == n_facts and c.place.top_k in (0, k)
         ]
-        figures["by_top_k"] = _figure(f"By top-k ({at_n_facts})", points, styles)
-    figures["by_rule_length"] = _groups_figure(
-        f"By the rule's length in characters ({at_both})", by_rule_length(cells), styles
-    )
-    figures["by_feature"] = _groups_figure(
-        f"By regex feature ({at_both})", by_feature(cells), styles
-    )
+        figures["by_top_k"] = _figure(f"By top-k, {facts(n_facts)}", "top-k", points)
+    lengths, features = by_rule_length(cells), by_feature(cells)
+    figures["by_rule_length"] = _kinds_figure(f"By the rule's characters, {at_both}", lengths)
+    figures["by_feature"] = _kinds_figure(f"By regex feature, {at_both}", features)
     return figures
 
 
-def _styles(cells: Sequence[Cell]) -> Styles:
-    """One look for each model and method in every plot: models in colour, baselines in grey."""
-    styles: Styles = {}
-    for series in (cell.series for cell in cells):
-        look = {
-            "color": "0.45" if series.is_baseline else f"C{len(styles) % 10}",
-            "linestyle": BASELINE_LINES.get(series.method, "-"),
-            "marker": MARKERS[series.method],
-            "markersize": 5,
-        }
-        styles.setdefault(series.label, look)
-    return styles
+def rendered(figure: Figure) -> dict[str, bytes]:
+    """By suffix. The same figure always gives the same bytes, with fonts that journals accept."""
+    files = {}
+    with matplotlib.rc_context({"svg.hashsalt": "", "pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        for suffix, date in {"svg": "Date", "pdf": "CreationDate"}.items():
+            figure.savefig(content := io.BytesIO(), format=suffix, metadata={date: None})
+            figure.set_layout_engine(None)  # laying it out is half the cost, and once is enough
+            files[suffix] = content.getvalue()
+    return files
 
 
-def _figure(title: str, points: Points, styles: Styles) -> Figure:
-    figure = Figure(figsize=(11, 3.8), dpi=130, layout="constrained")
-    figure.suptitle(title)
-    metrics = [m for m in HEADLINE_METRICS if any(m in cell.estimates for _, cell in points)]
-    for axes, metric in zip(figure.subplots(1, len(metrics), sharey=True), metrics, strict=True):
-        axes.set(title=metric, ylim=(-0.03, 1.03), xticks=sorted({x for x, _ in points}))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(axis="y", alpha=0.25)
-        for label, style in styles.items():
-            _plot(axes, [(x, c) for x, c in points if c.series.label == label], metric, style)
-    handles = [Line2D([], [], **style) for style in styles.values()]
-    legend = figure.legend(handles, ["-"] * len(styles), loc="outside right center", frameon=False)
-    for text, label in zip(legend.get_texts(), styles, strict=True):
-        text.set(text=visible(label), parse_math=False)  # a model's name may hold `$`
-    return figure
+def _compute_figures(cells: Sequence[Cell], where: str) -> Iterator[tuple[str, Figure]]:
+    """A line follows a run's kept checkpoints, or else joins runs that differ only in scale."""
+    for name, (column, unit) in _COMPUTE.items():
+        known = [cell for cell in cells if cell.group.common(column)]
+        checkpoints = Counter(group.run for group in {cell.group for cell in known})
+        points = [
+            Point(g.run if checkpoints[g.run] > 1 else g.family, float(g.common(column)), cell)
+            for cell in known
+            for g in [cell.group]
+        ]
+        if len({(p.model, p.cell.group) for p in points}) == len({p.model for p in points}):
+            continue
+        ends = min(point.x for point in points), max(point.x for point in points)
+        points += [Point(c.group.label, x, c) for c in cells if c not in known for x in ends]
+        figure = _figure(f"By training {unit}, {where}", f"training {unit}", points)
+        for axes in figure.axes:
+            axes.set_xscale("log")
+            narrow = ends[1] < 100 * ends[0]
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,)))
+            axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
+        yield name, figure
 
 
-def _groups_figure(title: str, groups: Breakdown, styles: Styles) -> Figure:
-    """Groups have no order to draw a line along, so their points stand side by side."""
-    shift = {label: 0.6 * ((i + 0.5) / len(styles) - 0.5) for i, label in enumerate(styles)}
+def _kinds_figure(title: str, kinds: Breakdown) -> Figure:
+    """Kinds of rule have no order to draw a line along, so their points stand side by side."""
+    series = list(dict.fromkeys((c.group, c.place.task) for cells in kinds.values() for c in cells))
+    shift = {each: 0.6 * ((at + 0.5) / len(series) - 0.5) for at, each in enumerate(series)}
     points = [
-        (place + shift[cell.series.label], cell)
-        for place, cells in enumerate(groups.values())
+        Point(cell.group.label, place + shift[cell.group, cell.place.task], cell)
+        for place, cells in enumerate(kinds.values())
         for cell in cells
     ]
-    dots = {label: style | {"linestyle": "none"} for label, style in styles.items()}
-    figure = _figure(title, points, dots)
+    figure = _figure(title, "", points, joined=False)
     for axes in figure.axes:
-        axes.set_xticks(range(len(groups)), groups, rotation=40, ha="right", rotation_mode="anchor")
+        axes.set_xticks(range(len(kinds)), [*kinds], rotation=40, ha="right", parse_math=False)
     return figure
 
 
-def _plot(axes: Axes, points: Points, metric: str, style: dict[str, Any]) -> None:
-    if known := [(x, *cell.estimates[metric]) for x, cell in points if metric in cell.estimates]:
-        xs, means, lows, highs = zip(*known, strict=True)
+def _figure(title: str, x_label: str, points: Sequence[Point], joined: bool = True) -> Figure:
+    lines = partition(points, lambda point: (point.model, point.cell.place.task))
+    styles = [_style(line[0], points, joined) for line in lines]
+    height = max(3.8, 0.22 * len(lines) + 0.6)  # room for the legend
+    figure = Figure(figsize=(11, height), dpi=130, layout="constrained")
+    figure.suptitle(title)
+    metrics = [m for m in HEADLINE_METRICS if any(m in point.cell.scores for point in points)]
+    (row,) = figure.subplots(1, len(metrics), sharey=True, squeeze=False)
+    for axes, metric in zip(row, metrics, strict=True):
+        axes.set(title=metric, xlabel=x_label, ylim=(-0.03, 1.03))
+        if all(isinstance(point.x, int) for point in points):
+            axes.set_xticks(sorted({point.x for point in points}))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.25)
+        for line, style in zip(lines, styles, strict=True):
+            _plot(axes, line, metric, style)
+    handles = [Line2D([], [], **style) for style in styles]
+    legend = figure.legend(handles, ["-"] * len(lines), loc="outside right center", frameon=False)
+    for text, (first, *_) in zip(legend.get_texts(), lines, strict=True):
+        label = visible(f"{first.model} {first.cell.place.task}")
+        label = label if len(label) <= 60 else f"{label[:20]}...{label[-37:]}"
+        text.set(text=label, parse_math=False, fontsize=9)  # a model's name may hold `$`
+    return figure
+
+
+def _style(point: Point, points: Sequence[Point], joined: bool) -> dict[str, Any]:
+    """A colour for each model, with the baselines in grey; a marker and a dash for each method."""
+    models = list(dict.fromkeys(p.model for p in points if not p.cell.is_baseline))
+    methods = list(dict.fromkeys([*METHODS, *BASELINES, *(p.cell.place.task for p in points)]))
+    method = methods.index(point.cell.place.task)
+    return {
+        "color": "0.55" if point.cell.is_baseline else f"C{models.index(point.model) % 10}",
+        "linestyle": _LINES[method % len(_LINES)] if joined else "none",
+        "linewidth": 1 if point.cell.is_baseline else 1.5,
+        "marker": _MARKERS[method % len(_MARKERS)],
+        "markersize": 5,
+    }
+
+
+def _plot(axes: Axes, line: Sequence[Point], metric: str, style: dict[str, Any]) -> None:
+    known = sorted((p for p in line if metric in p.cell.scores), key=lambda point: point.x)
+    if known:
+        xs, scores = [p.x for p in known], [p.cell.scores[metric] for p in known]
+        lows, highs = [score.low for score in scores], [score.high for score in scores]
         axes.vlines(xs, lows, highs, color=style["color"], linewidth=1, alpha=0.6)
-        axes.plot(xs, means, **style)
+        axes.plot(xs, [score.value for score in scores], **style)

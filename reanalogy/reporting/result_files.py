@@ -1,9 +1,9 @@
-"""The three files that every evaluation writes."""
+"""Writing the data files of an evaluation."""
 
 import csv
 import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,27 @@ from reanalogy.terminal import visible
 
 Row = dict[str, Any]
 
-RESULT_FILES = ("results.csv", "samples.jsonl", "report.html")
+FORMAT_VERSION = 1  # of them all; raise it when a column or key changes its meaning or goes
+
+SAMPLES = "samples.jsonl"
+MODELS = "evaluation.json"
+RESULT_FILES = ("results.csv", SAMPLES, "report.html", "summary.csv", "differences.csv", MODELS)
 
 
-def write_result_files(
-    folder: Path, rows: Sequence[Row], samples: Iterable[Row], page: str, about: Mapping[str, str]
-) -> None:
-    """`about` says what was run, and is recorded beside every score."""
-    write_json_lines(folder / "samples.jsonl", samples)
-    write_text(folder / "results.csv", _csv([{**row, **about, **row} for row in rows]))
-    write_text(folder / "report.html", page)
+def write_csv(path: Path, rows: Sequence[Row], columns: Sequence[str] = ()) -> None:
+    """`columns` head a file that has no rows."""
+    rows, text = with_all_columns(rows), io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [spreadsheet_safe(value) if isinstance(value, str) else value for value in line]
+        for line in [rows[0] if rows else columns, *(row.values() for row in rows)]
+    )
+    write_text(path, text.getvalue())
+
+
+def with_all_columns(rows: Sequence[Row]) -> list[Row]:
+    """Each row with the same keys in the same order, and None for those that it lacked."""
+    blank = dict.fromkeys(column for row in rows for column in row)
+    return [blank | row for row in rows]
 
 
 def write_json_lines(path: Path, records: Iterable[Row]) -> None:
@@ -34,12 +45,3 @@ def spreadsheet_safe(text: str) -> str:
     """The text in a form that a spreadsheet shows, and doesn't run as a formula."""
     text = visible(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _csv(rows: list[Row]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [spreadsheet_safe(value) if isinstance(value, str) else value for value in line]
-        for line in [list(rows[0]), *(row.values() for row in rows)]
-    )
-    return text.getvalue()

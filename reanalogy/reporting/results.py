@@ -1,56 +1,149 @@
-"""What a sweep found: as rows, as a table, as plots, and as the files of a run folder."""
+"""What sweeps and suites found: as rows, as tables, as plots, and as the files of a folder."""
 
-from collections.abc import Iterable, Mapping
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 from reanalogy.errors import UserError
-from reanalogy.reporting.cells import differences, gather
+from reanalogy.files import write_bytes, write_text
+from reanalogy.reporting import rows
+from reanalogy.reporting.cells import Cell, gather
+from reanalogy.reporting.differences import Difference, differences
+from reanalogy.reporting.formats import as_latex, as_markdown
+from reanalogy.reporting.groups import ModelInfo, differing_settings, grouped
+from reanalogy.reporting.overview import overview
 from reanalogy.reporting.report import render_report
-from reanalogy.reporting.result_files import Row, write_result_files
-from reanalogy.reporting.tables import terminal_grid
-from reanalogy.scoring.metrics import Sample
+from reanalogy.reporting.result_files import (
+    FORMAT_VERSION,
+    MODELS,
+    SAMPLES,
+    Row,
+    with_all_columns,
+    write_csv,
+    write_json_lines,
+)
+from reanalogy.reporting.samples import AnySample, SuiteSample, to_record
+from reanalogy.reporting.stored import read_evaluations
+from reanalogy.reporting.tables import Table, difference_tables, score_tables
+from reanalogy.suites.suite import Suite, suite_named
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMAT_VERSION = 1  # raise it when a column or key changes its meaning or goes
-
 
 class Results:
-    """Scores averaged over rules, with intervals. The order of the samples doesn't matter."""
+    """Scores with intervals, for each model and for each group that differs only in seed.
 
-    def __init__(self, samples: Iterable[Sample]) -> None:
-        self._cells = gather(samples)
-        if not self._cells:
+    `models` tells of the models' training, and `suites` holds any that aren't ReAnalogy's own.
+    """
+
+    def __init__(
+        self,
+        samples: Iterable[AnySample],
+        models: Iterable[ModelInfo] = (),
+        suites: Mapping[str, Suite[Any]] | None = None,
+    ) -> None:
+        samples, known = list(samples), {model.name: model for model in models}
+        if not samples:
             raise UserError("There is nothing to score: no rule gave an episode.")
+        names = dict.fromkeys(sample.model for sample in samples)
+        self._models = [*known.values(), *(ModelInfo(n, n) for n in names if n not in known)]
+        used = {sample.suite for sample in samples if isinstance(sample, SuiteSample)}
+        suites = {name: (suites or {}).get(name) or suite_named(name) for name in used}
+        self._cells = gather(samples, grouped(self._models), suites)
+        self._settings = differing_settings(self._models)
+        # Kept checkpoints stand in the rows and the curves alone.
+        self._final = [cell for cell in self._cells if cell.group.members[0].status != "kept"]
+
+    @classmethod
+    def load(cls, *folders: str | Path) -> Self:
+        """The evaluations that are stored in these folders, merged."""
+        return cls(*read_evaluations(folders))
 
     @cached_property
     def rows(self) -> list[Row]:
-        """A row per model, method, top-k and fact count; None where a metric doesn't apply."""
-        return [cell.row() | {"format_version": FORMAT_VERSION} for cell in self._cells]
+        """Those of results.csv, for each model; None where a metric doesn't apply."""
+        return with_all_columns([r for c in self._cells for r in rows.run_rows(c, self._settings)])
+
+    @cached_property
+    def summary(self) -> list[Row]:
+        """Those of summary.csv, for each group of models that differ only in seed."""
+        found = [row for cell in self._cells for row in rows.summary_rows(cell, self._settings)]
+        return with_all_columns(found)
 
     @cached_property
     def differences(self) -> list[Row]:
-        """A row per pair of models, setting and metric: `model` less `other_model`."""
-        return differences(self._cells)
+        """A row per pair of groups, setting and metric: `model` minus `other_model`."""
+        return with_all_columns([r for d in self._differences for r in rows.difference_rows(d)])
+
+    def scalars(self) -> dict[str, float]:
+        """Every score of the tables, by a name such as `iil/top_k_2/facts_5/fact_score`."""
+        return rows.scalars(self._final)
 
     def table(self) -> str:
-        return terminal_grid(self._cells)
+        return overview(self._final, self._differences)
 
     def figures(self) -> "dict[str, Figure]":
+        """A suite has none."""
+        if not (cells := [cell for cell in self._cells if not cell.suite]):
+            return {}
         from reanalogy.reporting.figures import draw_figures  # matplotlib is slow to import
 
-        return draw_figures(self._cells)
+        return draw_figures(cells)
 
-    def write(self, folder: Path, about: Mapping[str, str]) -> None:
-        """Write the result files. `about` says what was run, and is recorded with the scores."""
-        samples = (_record(sample) for cell in self._cells for sample in cell.samples)
-        page = render_report(self._cells, self.differences, self.figures(), about)
-        write_result_files(folder, self.rows, samples, page, about)
+    def write(self, folder: Path, about: Mapping[str, str] | None = None) -> None:
+        """Write the result files. `about` says what was run, and is recorded with the scores.
+
+        The samples come first, since all else can be made from them again.
+        """
+        models = [replace(m, about={**(about or {}), **m.about}) for m in self._models]
+        document = {"format_version": FORMAT_VERSION, "models": list(map(asdict, models))}
+        write_text(folder / MODELS, json.dumps(document, indent=1) + "\n")
+        write_json_lines(folder / SAMPLES, map(to_record, _samples(self._cells)))
+        self._write_rows(folder, {model.name: model.about for model in models})
+        tables = score_tables(self._final) + difference_tables(self._differences)
+        _write_tables(folder / "tables", [table for table in tables if table.is_main])
+        images = _write_figures(folder / "figures", self.figures())
+        write_text(folder / "report.html", render_report(self._final, tables, images, models))
+
+    @cached_property
+    def _differences(self) -> list[Difference]:
+        return differences(self._final)
+
+    def _write_rows(self, folder: Path, of_model: Mapping[str, Mapping[str, str]]) -> None:
+        def with_about(found: list[Row], about: Mapping[str, Mapping[str, str]]) -> list[Row]:
+            return [{**row, **about[row["model"]]} for row in found]
+
+        of_group = {cell.group.label: of_model[cell.group.members[0].name] for cell in self._cells}
+        write_csv(folder / "results.csv", with_about(self.rows, of_model))
+        write_csv(folder / "summary.csv", with_about(self.summary, of_group))
+        columns = ("model", "other_model", "metric", "difference", "low", "high")
+        write_csv(folder / "differences.csv", with_about(self.differences, of_group), columns)
 
 
-def _record(sample: Sample) -> Row:
-    record = {name: value for name, value in vars(sample).items() if name != "scores"}
-    return record | {"verdict": sample.verdict, **sample.scores, "format_version": FORMAT_VERSION}
+def _samples(cells: Sequence[Cell]) -> Iterator[AnySample]:
+    return (sample for cell in cells for run in cell.runs for sample in run.samples)
+
+
+def _write_tables(folder: Path, tables: Sequence[Table]) -> None:
+    for table in tables:
+        name = re.sub(r"\W+", "_", table.title.replace("@", "_at_"))[:100]
+        write_text(folder / f"{name}.md", as_markdown(table))
+        write_text(folder / f"{name}.tex", as_latex(table))
+
+
+def _write_figures(folder: Path, figures: Mapping[str, "Figure"]) -> dict[str, bytes]:
+    """Returns each as SVG."""
+    images = {}
+    for name, figure in figures.items():
+        from reanalogy.reporting.figures import rendered
+
+        files = rendered(figure)
+        images[name] = files["svg"]
+        for suffix, content in files.items():
+            write_bytes(folder / f"{name}.{suffix}", content)
+    return images

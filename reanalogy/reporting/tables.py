@@ -1,45 +1,128 @@
-"""The grid for a terminal, in the shape of the paper's Table 2."""
+"""Cells and differences laid out as tables. A sweep's have the shape of the paper's Table 2."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
-from reanalogy.reporting.cells import Cell, by_series
+from reanalogy.reporting.cells import Cell, natural_order
+from reanalogy.reporting.differences import Difference
+from reanalogy.reporting.groups import partition
+from reanalogy.reporting.intervals import Score
 from reanalogy.scoring.metrics import HEADLINE_METRICS
-from reanalogy.terminal import table
 
 
-def terminal_grid(cells: Sequence[Cell]) -> str:
-    """Fact Scores, then the scores of inferred rules, then how far to trust them."""
-    blocks = [_block(cells, ("fact_score", "novel_fact_score"))]
-    if inferring := [cell for cell in cells if "rule_score" in cell.estimates]:
-        blocks.append(_block(inferring, ("rule_score",)))
-    return "\n\n".join([*blocks, _footnote(cells)])
+@dataclass
+class Line:
+    labels: tuple[str, ...]
+    is_baseline: bool
+    scores: dict[str, Score] = field(default_factory=dict)  # by column
 
 
-def _block(cells: Sequence[Cell], metrics: Sequence[str]) -> str:
-    counts = sorted({cell.n_facts for cell in cells})
-    rows = [["top-k", "model", "method", *(f"{n} fact{'s' * (n > 1)}" for n in counts)]]
-    previous = None
-    for series, line in by_series(cells).items():
-        top_k = "" if series.top_k == previous else str(series.top_k or "-")
-        previous = series.top_k
-        scores = [
-            " / ".join(f"{line[n].estimates[m].mean:.2f}" for m in metrics) if n in line else ""
-            for n in counts
-        ]
-        rows.append([top_k, series.model, series.method, *scores])
-    return f"{' / '.join(metrics)}\n{table(rows)}"
+@dataclass
+class Table:
+    title: str
+    note: str
+    header: tuple[str, ...]  # of the labels
+    columns: list[str]
+    is_main: bool  # the others are folded away in the report, and get no files of their own
+    is_difference: bool = False
+    lines: dict[tuple[str, ...], Line] = field(default_factory=dict)
+
+    def add(self, labels: tuple[str, ...], column: str, score: Score, is_baseline: bool) -> None:
+        self.lines.setdefault(labels, Line(labels, is_baseline)).scores[column] = score
+
+    def rows(self) -> Iterator[tuple[bool, list[str], list[Score | None], Line]]:
+        """Whether each line starts a block; its labels, with the block's said once; its scores."""
+        block = None
+        for line in self.lines.values():
+            starts, block = line.labels[0] != block, line.labels[0]
+            scores = [line.scores.get(column) for column in self.columns]
+            yield starts, [block * starts, *line.labels[1:]], scores, line
 
 
-def _footnote(cells: Sequence[Cell]) -> str:
-    sizes = sorted({len(cell.samples) for cell in cells})
-    rules = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
-    margin = max(
-        max(mean - low, high - mean)
-        for cell in cells
-        for metric, (mean, low, high) in cell.estimates.items()
-        if metric in HEADLINE_METRICS
-    )
-    note = f"Rules in each cell: {rules}. The widest 95% interval reaches {margin:.2f} to a side."
-    if timeouts := sum(sample.scores["timed_out"] for cell in cells for sample in cell.samples):
-        note += f" Time-outs, scored as misses: {timeouts:,.0f}."
-    return note
+def score_tables(cells: Sequence[Cell]) -> list[Table]:
+    """A table for each of the sweep's metrics, and for each task of a suite."""
+    tables = []
+    sweep = [cell for cell in cells if not cell.suite]
+    pooled = any(len(cell.runs) > 1 for cell in cells)
+    for metric, meaning in _meanings(sweep).items():
+        header = ("top-k", "model", "method", *["seeds"] * pooled)
+        table = Table(metric, meaning, header, _fact_counts(sweep), _is_main(metric, sweep))
+        for cell in sweep:
+            if metric in cell.scores:
+                seeds = ["" if cell.is_baseline else str(len(cell.runs))] * pooled
+                labels = (_top_k(cell.place.top_k), cell.group.label, cell.place.task, *seeds)
+                table.add(labels, facts(cell.place.setting), cell.scores[metric], cell.is_baseline)
+        tables.append(table)
+    for task in partition((cell for cell in cells if cell.suite), lambda cell: cell.place[:2]):
+        metrics = list(_meanings(task))
+        if not any(cell.scores["failed"].value for cell in task):
+            metrics.remove("failed")
+        table = Table(_task(task[0], cells), "", ("setting", "model"), metrics, is_main=True)
+        for cell in task:
+            for metric, score in cell.scores.items():
+                table.add((cell.place.setting, cell.group.label), metric, score, cell.is_baseline)
+        tables.append(table)
+    return tables
+
+
+def difference_tables(differences: Sequence[Difference]) -> list[Table]:
+    tables = []
+    cells = [each.cell for each in differences]
+    sweep = [each for each in differences if not each.cell.suite]
+    sweep.sort(key=lambda each: (natural_order(_pair(each)), each.top_k))
+    for metric in _meanings(each.cell for each in sweep):
+        counts, is_main = _fact_counts(each.cell for each in sweep), _is_main(metric, cells)
+        table = Table(f"{metric} difference", "", ("models", "top-k"), counts, is_main, True)
+        for each in sweep:
+            if metric in each.scores:
+                labels = (_pair(each), _top_k(each.top_k))
+                table.add(labels, facts(each.cell.place.setting), each.scores[metric], False)
+        tables += [table] * bool(table.lines)
+    of_suites = (each for each in differences if each.cell.suite)
+    for task in partition(of_suites, lambda each: each.cell.place[:2]):
+        metrics = list(dict.fromkeys(metric for each in task for metric in each.scores))
+        title = f"{_task(task[0].cell, cells)} difference"
+        table = Table(title, "", ("models", "setting"), metrics, True, True)
+        for each in task:
+            for metric, score in each.scores.items():
+                table.add((_pair(each), each.cell.place.setting), metric, score, False)
+        tables.append(table)
+    return tables
+
+
+def facts(n: int) -> str:
+    return f"{n} fact{'s' * (n > 1)}"
+
+
+def _meanings(cells: Iterable[Cell]) -> dict[str, str]:
+    """Of the metrics that any cell has, with the headline ones first in a sweep."""
+    cells = list(cells)
+    meanings = {metric: text for cell in cells for metric, text in cell.meanings.items()}
+    present = [metric for metric in meanings if any(metric in cell.scores for cell in cells)]
+    if cells and not cells[0].suite:
+        present.sort(key=lambda metric: metric not in HEADLINE_METRICS)
+    return {metric: meanings[metric] for metric in present}
+
+
+def _is_main(metric: str, cells: Sequence[Cell]) -> bool:
+    """A headline metric, or pass@k at the largest k."""
+    passes = [name for name in _meanings(cells) if name.startswith("pass@")]
+    return metric in HEADLINE_METRICS or metric in sorted(passes, key=natural_order)[-1:]
+
+
+def _fact_counts(cells: Iterable[Cell]) -> list[str]:
+    return list(map(facts, sorted({cell.place.setting for cell in cells})))
+
+
+def _top_k(top_k: int) -> str:
+    return str(top_k or "-")
+
+
+def _task(cell: Cell, cells: Sequence[Cell]) -> str:
+    alone = all(other.place.suite == cell.place.suite for other in cells)
+    return cell.place.task if alone else f"{cell.place.suite} {cell.place.task}"
+
+
+def _pair(difference: Difference) -> str:
+    sides = difference.cell, difference.other
+    return " minus ".join(c.group.label + f" {c.place.task}" * (not c.suite) for c in sides)

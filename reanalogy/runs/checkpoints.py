@@ -1,6 +1,8 @@
 """A trained model with what is known of its run, from a checkpoint file or an exported folder."""
 
 import json
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
@@ -85,10 +87,29 @@ class Checkpoint:
         """Each corpus that these weights were trained on, the latest first."""
         return stages_of(vars(self))
 
+    @property
+    def is_last(self) -> bool:
+        """Whether its run had reached a limit, or stopped early."""
+        limits = self.config.get("trainer", {})
+        return (
+            self.global_step >= limits.get("max_steps", 0)
+            or (self.train_tokens or 0) >= (limits.get("max_tokens") or math.inf)
+            or self.stopped_early
+            or has_plateaued(self.val_losses, limits)
+        )
+
     def backbone(self) -> PreTrainedModel:
         backbone = backbone_from(self.backbone_config)
         backbone.load_state_dict(self.state_dict)
         return backbone
+
+
+def has_plateaued(val_losses: dict[int, float], trainer: Mapping[str, Any]) -> bool:
+    """Whether the last `patience` scheduled validations all failed to beat the best before them."""
+    losses = [loss for at, loss in val_losses.items() if at % trainer["val_check_interval"] == 0]
+    if not (trainer["patience"] and losses):
+        return False
+    return losses.index(min(losses)) < len(losses) - trainer["patience"]
 
 
 def _exported(folder: Path) -> dict[str, Any]:

@@ -28,6 +28,7 @@ EARLIER_CORPORA = "earlier_corpora"  # those of `init_from`
 METRICS = "metrics.jsonl"
 LAST = Path("checkpoints/last.ckpt")
 BEST = Path("checkpoints/best.ckpt")
+KEPT = "checkpoints/step_*.ckpt"  # those of `keep_every`
 ORIGIN = "reanalogy.json"  # in an exported folder
 
 _LOCK_SECONDS = 10  # the loader workers of a killed launch hold the lock for a few

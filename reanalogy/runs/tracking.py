@@ -24,6 +24,12 @@ class Tracker:
     def log(self, step: int, metrics: Mapping[str, float]) -> None:
         self._send(lambda wandb: {"step": step, **metrics})
 
+    def log_summary(self, scalars: Mapping[str, float]) -> None:
+        """Runs can be sorted and filtered by these."""
+        if self.run:
+            with self._surviving():
+                self.run.summary.update(dict(scalars))
+
     def log_table(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
         if rows:
             self.log_cells(name, list(rows[0]), [list(map(_cell, row.values())) for row in rows])

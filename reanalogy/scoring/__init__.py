@@ -8,7 +8,8 @@ from typing import Any
 
 from reanalogy.scoring.baselines import template
 from reanalogy.scoring.episodes import Episode, make_episodes
-from reanalogy.scoring.grid import BASELINES, METHODS, Grid
+from reanalogy.scoring.grid import Grid
+from reanalogy.scoring.methods import BASELINES, METHODS, Method
 from reanalogy.scoring.metrics import METRICS, Sample
 from reanalogy.scoring.sweep import sweep
 
@@ -18,6 +19,7 @@ __all__ = [
     "METRICS",
     "Episode",
     "Grid",
+    "Method",
     "Results",
     "Sample",
     "make_episodes",

@@ -4,19 +4,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from reanalogy.errors import UserError
-from reanalogy.scoring.episodes import MAX_FACTS
+from reanalogy.scoring.episodes import MAX_FACTS, Episode
+from reanalogy.scoring.methods import BASELINES, METHODS
+from reanalogy.scoring.trial import Trial
 
-METHODS = ("direct", "iil", "iil_model", "iil_verified")
-BASELINES = ("copy", "mutate", "template")
+MAX_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Every method at every top-k and fact count. The baselines run whether named or not."""
+    """Every method at every top-k and fact count, with `n_samples` outputs for each prompt.
+
+    The baselines run whether named or not. So do a learner's own methods, which aren't named here.
+    """
 
     methods: tuple[str, ...]
     top_k: tuple[int, ...]
     n_facts: tuple[int, ...]
+    temperature: float = 1.0
+    n_samples: int = 1
 
     def __post_init__(self) -> None:
         known = METHODS + BASELINES
@@ -28,6 +34,18 @@ class Grid:
             f"whole numbers from 1 to {MAX_FACTS}",
             lambda n: type(n) is int and 1 <= n <= MAX_FACTS,
         )
+        if not self.temperature >= 0:
+            raise UserError(f"temperature is 0 or more, not {self.temperature}.")
+        if self.n_samples not in range(1, MAX_SAMPLES + 1):
+            raise UserError(f"n_samples is from 1 to {MAX_SAMPLES:,}, not {self.n_samples}.")
+
+    @property
+    def n_prompts(self) -> int:
+        """For each episode."""
+        return len(self.n_facts) * self.n_samples
+
+    def trials(self, episode: Episode) -> list[Trial]:
+        return [Trial(episode, n, at) for n in self.n_facts for at in range(self.n_samples)]
 
 
 def _check(

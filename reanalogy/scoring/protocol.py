@@ -16,6 +16,7 @@ class Request:
     goal: Goal
     top_k: int
     seed: int
+    temperature: float = 1.0  # 0 always takes the likeliest token
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,16 @@ class Reply:
     rule: str | None = None
 
 
-class Learner(Protocol):
+class Named(Protocol):
     @property
     def name(self) -> str: ...
+
+
+class Learner(Named, Protocol):
+    """All but the name may be left out: the sweep runs what a learner has the parts for.
+
+    It may also have `methods`, a sequence of `Method`s of its own.
+    """
 
     @property
     def dialect(self) -> Dialect | None:

@@ -5,19 +5,25 @@ whatever the batch size, the rest of the grid, or the process that it falls to.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from types import SimpleNamespace
+from typing import Any
 
 from reanalogy.errors import UserError
+from reanalogy.rules import Dialect
 from reanalogy.scoring.episodes import Episode
-from reanalogy.scoring.grid import METHODS, Grid
+from reanalogy.scoring.grid import Grid
+from reanalogy.scoring.methods import BASELINE_METHODS, BASELINES, MODEL_METHODS, Method
 from reanalogy.scoring.metrics import Sample, bits_per_byte
-from reanalogy.scoring.protocol import Goal, Learner, Prompt, Reply
+from reanalogy.scoring.protocol import Goal, Learner, Named, Prompt, Reply
 from reanalogy.scoring.trial import Trial
 
 BASELINE_MODEL = "baseline"
 
+Replies = dict[tuple[Method, int], Reply]  # of one trial, by method and top-k
+
 
 def sweep(
-    learner: Learner | None,
+    learner: Named | None,
     episodes: Sequence[Episode],
     grid: Grid,
     *,
@@ -26,67 +32,95 @@ def sweep(
 ) -> list[Sample]:
     """Score the learner's outputs, or the baselines' if there is no learner.
 
-    `on_progress` is told how many more prompts are done, of `len(episodes) * len(grid.n_facts)`.
+    `on_progress` is told how many more prompts are done, of `len(episodes) * grid.n_prompts`.
     """
     if batch_size < 1:
         raise UserError(f"batch_size must be at least 1, not {batch_size}.")
+    if learner is None:
+        learner, methods = SimpleNamespace(name=BASELINE_MODEL), list(BASELINE_METHODS)
+    else:
+        methods = methods_of(learner, grid)
     samples: list[Sample] = []
-    for batch in batches(episodes, grid.n_facts, batch_size):
-        samples += _run_baselines(batch) if learner is None else _run_learner(learner, batch, grid)
+    for batch in batches(episodes, grid, batch_size):
+        samples += _run(learner, methods, batch, grid) if methods else ()
         if on_progress:
             on_progress(len(batch))
     return samples
 
 
-def batches(episodes: Sequence[Episode], n_facts: Sequence[int], size: int) -> list[list[Trial]]:
+def methods_of(learner: Named, grid: Grid) -> list[Method]:
+    """Those of the grid that it can run, and then its own."""
+    own = [method for method in getattr(learner, "methods", ()) if isinstance(method, Method)]
+    writes_rules = getattr(learner, "dialect", "python") is not None
+    methods = [
+        method
+        for method in MODEL_METHODS
+        if method.name in grid.methods
+        and _has(learner, str(method.reply))
+        and (method.goal == "fact" or writes_rules)
+    ]
+    names = [*BASELINES, *(method.name for method in methods + own)]
+    if taken := [name for name in names if names.count(name) > 1]:
+        raise UserError(f"{learner.name} can't call a method {taken[0]}: that name is taken.")
+    if not (own or _has(learner, "answer") or _has(learner, "induce")):
+        raise UserError(f"{learner.name} needs `answer`, `induce`, or a `Method` in `methods`.")
+    return methods + own
+
+
+def longest_first(episodes: Sequence[Episode], grid: Grid) -> list[Episode]:
+    """Like lengths need little padding, and in this order a lack of memory shows at once."""
+    return sorted(episodes, key=lambda e: -len("".join(e.facts[: max(grid.n_facts)]).encode()))
+
+
+def batches(episodes: Sequence[Episode], grid: Grid, size: int) -> list[list[Trial]]:
     """At most `size` trials each. An episode's stay together, so that its facts are read once."""
-    # Like lengths need little padding; longest first, so that a lack of memory shows at once.
-    episodes = sorted(episodes, key=lambda e: -len("".join(e.facts[: max(n_facts)]).encode()))
-    trials = [Trial(episode, n) for episode in episodes for n in n_facts]
-    size = size - size % len(n_facts) or size
+    trials = [trial for episode in longest_first(episodes, grid) for trial in grid.trials(episode)]
+    size = size - size % grid.n_prompts or size
     return [trials[start : start + size] for start in range(0, len(trials), size)]
 
 
-def _run_baselines(trials: Sequence[Trial]) -> Iterator[Sample]:
-    for trial in trials:
-        for method, reply in trial.baseline_replies().items():
-            yield trial.judge(BASELINE_MODEL, method, 0, reply, "python")
+def _has(learner: Named, part: str) -> bool:
+    """A subclass of `Learner` inherits empty stand-ins, which don't count."""
+    inherited = getattr(type(learner), part, None) is getattr(Learner, part)
+    return hasattr(learner, part) and not inherited
 
 
-def _run_learner(learner: Learner, trials: Sequence[Trial], grid: Grid) -> Iterator[Sample]:
-    methods = [m for m in METHODS if m in grid.methods and (learner.dialect or m == "direct")]
-    if not methods:
-        return
-    answers = _sampled(learner, trials, methods, grid.top_k)
-    if "iil_verified" in methods:  # it samples no tokens, so one reply serves every top-k
-        induced = learner.induce([t.shown for t in trials], [t.seed("verified") for t in trials])
-        for replies, reply in zip(answers, induced, strict=True):
-            replies |= {("iil_verified", top_k): reply for top_k in grid.top_k}
-    losses = learner.bits([t.shown for t in trials], [t.episode.held_out for t in trials])
+def _run(
+    learner: Any, methods: Sequence[Method], trials: Sequence[Trial], grid: Grid
+) -> Iterator[Sample]:
+    answers = _sampled(learner, [m for m in methods if m.reply == "answer"], trials, grid)
+    shown, held_out = [t.shown for t in trials], [t.episode.held_out for t in trials]
+    for method in methods:
+        if method.reply == "induce":  # it samples no tokens, so one reply serves every top-k
+            induced = learner.induce(shown, [trial.seed("verified") for trial in trials])
+            for replies, reply in zip(answers, induced, strict=True):
+                replies |= {(method, top_k): reply for top_k in grid.top_k}
+        elif method.reply != "answer":
+            for replies, trial in zip(answers, trials, strict=True):
+                replies[method, 0] = trial.reply_of(method)
+    losses = learner.bits(shown, held_out) if _has(learner, "bits") else [None] * len(trials)
+    dialect: Dialect = getattr(learner, "dialect", None) or "python"
     for trial, replies, bits in zip(trials, answers, losses, strict=True):
-        for method in methods:
-            for top_k in grid.top_k:
-                reply = replies[method, top_k]
-                sample = trial.judge(
-                    learner.name, method, top_k, reply, learner.dialect or "python"
-                )
+        for (method, top_k), reply in replies.items():
+            sample = trial.judge(learner.name, method, top_k, reply, dialect)
+            if bits is not None:
                 sample.scores["bits_per_byte"] = bits_per_byte(bits, trial.episode.held_out)
-                yield sample
+            yield sample
 
 
 def _sampled(
-    learner: Learner, trials: Sequence[Trial], methods: Sequence[str], top_ks: Sequence[int]
-) -> list[dict[tuple[str, int], Reply]]:
-    """Each trial's replies by method and top-k. `iil` and `iil_model` share one."""
-    inferring: Goal = "rule_then_fact" if "iil_model" in methods else "rule"
-    known: dict[str, Goal] = {"direct": "fact", "iil": inferring, "iil_model": inferring}
-    goals = {method: known[method] for method in methods if method in known}
-    wanted = [(goal, top_k) for goal in dict.fromkeys(goals.values()) for top_k in top_ks]
+    learner: Learner, methods: Sequence[Method], trials: Sequence[Trial], grid: Grid
+) -> list[Replies]:
+    """Methods that start with a rule share one continuation."""
+    goals: dict[Method, Goal] = {method: method.goal for method in methods}
+    if "rule_then_fact" in goals.values():
+        goals |= {method: "rule_then_fact" for method in methods if method.goal == "rule"}
+    wanted = [(goal, top_k) for goal in dict.fromkeys(goals.values()) for top_k in grid.top_k]
     prompts = [
-        Prompt(trial.shown, tuple(trial.request(goal, top_k) for goal, top_k in wanted))
+        Prompt(trial.shown, tuple(trial.request(*each, grid.temperature) for each in wanted))
         for trial in trials
     ]
     return [
-        {(m, k): answer[wanted.index((goal, k))] for m, goal in goals.items() for k in top_ks}
+        {(m, k): answer[wanted.index((goal, k))] for m, goal in goals.items() for k in grid.top_k}
         for answer in (learner.answer(prompts) if wanted else [[] for _ in trials])
     ]

@@ -4,14 +4,11 @@ from dataclasses import dataclass, field
 from random import Random
 
 from reanalogy.rules import Dialect, MatchTimeout, Rule, RuleError
-from reanalogy.scoring.baselines import copy, mutate, template
 from reanalogy.scoring.episodes import Episode
+from reanalogy.scoring.methods import BASELINE_METHODS, Method
 from reanalogy.scoring.metrics import Sample, Scores, read_rule, score_fact, score_rule
 from reanalogy.scoring.protocol import Goal, Reply, Request
 from reanalogy.seeds import stable_seed
-
-FACT_ONLY = ("direct", "copy", "mutate")
-DRAWN_FROM_RULE = ("iil", "template")
 
 
 @dataclass
@@ -20,6 +17,7 @@ class Trial:
 
     episode: Episode
     n_facts: int
+    attempt: int = 0  # counts up to `n_samples`
     # Methods and top-k values often infer the same rule, and scoring one takes some 45 matches.
     rule_scores: dict[tuple[str | None, Dialect], Scores] = field(default_factory=dict)
 
@@ -28,34 +26,39 @@ class Trial:
         return self.episode.facts[: self.n_facts]
 
     def seed(self, *purpose: int | str) -> int:
-        return stable_seed(self.episode.seed, self.n_facts, *purpose)
+        first = stable_seed(self.episode.seed, self.n_facts, *purpose)
+        return stable_seed(first, self.attempt) if self.attempt else first
 
-    def request(self, goal: Goal, top_k: int) -> Request:
+    def request(self, goal: Goal, top_k: int, temperature: float = 1.0) -> Request:
         # One seed for both goals that start with a rule, so that they infer the same one.
-        return Request(goal, top_k, self.seed("fact" if goal == "fact" else "rule", top_k))
+        seed = self.seed("fact" if goal == "fact" else "rule", top_k)
+        return Request(goal, top_k, seed, temperature)
+
+    def reply_of(self, method: Method) -> Reply:
+        """For a method that is a function."""
+        assert callable(method.reply)
+        return method.reply(self.shown, Random(self.seed(method.name)))
 
     def baseline_replies(self) -> dict[str, Reply]:
-        return {
-            "copy": Reply(fact=copy(self.shown, Random(self.seed("copy")))),
-            "mutate": Reply(fact=mutate(self.shown, Random(self.seed("mutate")))),
-            "template": Reply(rule=template(self.shown)),
-        }
+        return {method.name: self.reply_of(method) for method in BASELINE_METHODS}
 
-    def judge(self, model: str, method: str, top_k: int, reply: Reply, dialect: Dialect) -> Sample:
+    def judge(
+        self, model: str, method: Method, top_k: int, reply: Reply, dialect: Dialect
+    ) -> Sample:
         episode, fact, timed_out = self.episode, reply.fact, False
         pattern, of_rule = None, {}
-        if method not in FACT_ONLY:
-            pattern, inferred = reply.rule, read_rule(reply.rule, dialect)
+        if method.goal != "fact":
+            pattern, inferred = reply.rule, read_rule(reply.rule, dialect, episode.sampler)
             if (pattern, dialect) not in self.rule_scores:
                 self.rule_scores[pattern, dialect] = score_rule(inferred, episode, self.shown)
             of_rule = self.rule_scores[pattern, dialect]
-            if method in DRAWN_FROM_RULE:
+            if method.goal == "rule":
                 fact, timed_out = _draw(inferred, self.seed("draw", top_k))
         of_fact = score_fact(fact, episode.rule, self.shown)
         timed_out = any([timed_out, of_fact["timed_out"], of_rule.get("timed_out")])
         return Sample(
             model=model,
-            method=method,
+            method=method.name,
             top_k=top_k,
             n_facts=self.n_facts,
             rule=episode.pattern,
@@ -65,6 +68,7 @@ class Trial:
             fact=fact,
             inferred_rule=pattern,
             scores=of_fact | of_rule | {"timed_out": float(timed_out)},
+            attempt=self.attempt,
         )
 
 

@@ -9,13 +9,15 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
+from reanalogy.benchmark import Benchmark, load_benchmark
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.rules import MAX_LENGTH, Dialect
 from reanalogy.scoring import Episode, Sample, make_episodes
+from reanalogy.scoring.methods import BY_NAME
 from reanalogy.scoring.metrics import MEANINGS
 from reanalogy.scoring.protocol import Reply
 from reanalogy.scoring.trial import Trial
-from reanalogy.settings import CorpusSettings, FactCount, OneOrMore, Settings
+from reanalogy.settings import EpisodeDataSettings, FactCount, OneOrMore, Settings
 from reanalogy.suites.runner import Output
 from reanalogy.suites.suite import Item, Suite, Verdict
 
@@ -41,7 +43,8 @@ _LONGEST_ANSWER = 4096  # characters; only a reply's end is searched
 
 
 class Options(Settings):
-    data: CorpusSettings
+    benchmark: Benchmark | None = None
+    data: EpisodeDataSettings
     default_data: str
     split: Literal["train", "val", "test"]
     n_rules: PositiveInt | None
@@ -50,19 +53,26 @@ class Options(Settings):
 
 
 def corpus_of(options: Options) -> Corpus:
+    if options.benchmark:
+        return load_benchmark(options.benchmark)[0]
     data = options.data
     return load_corpus(data.name or options.default_data, path=data.path, dialect=data.dialect)
 
 
 def about(options: Options) -> dict[str, str]:
     corpus = corpus_of(options)
-    return {"corpus": corpus.name, "fingerprint": corpus.fingerprint, "split": options.split}
+    found = {"corpus": corpus.name, "fingerprint": corpus.fingerprint, "split": options.split}
+    found |= {"sampler": "authors"} if options.data.sampler == "authors" else {}
+    return found | (options.benchmark.about() if options.benchmark else {})
 
 
 def episodes(options: Options, seed: int, limit: int | None) -> list[Episode]:
-    corpus = corpus_of(options)
     n_rules = min(filter(None, [limit, options.n_rules]), default=None)
-    return make_episodes(corpus.split(options.split), corpus.dialect, n_rules=n_rules, seed=seed)
+    if options.benchmark:
+        return list(load_benchmark(options.benchmark)[1][:n_rules])
+    corpus, sampler = corpus_of(options), options.data.sampler or "reanalogy"
+    patterns = corpus.split(options.split)
+    return make_episodes(patterns, corpus.dialect, n_rules=n_rules, seed=seed, sampler=sampler)
 
 
 def items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
@@ -73,13 +83,13 @@ def items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
             yield from (_item(trial, method, baselines) for method in sorted(set(options.methods)))
 
 
-def as_outputs(samples: Iterable[Sample], asked: Sequence[Item]) -> Iterator[Output]:
+def as_outputs(model: str, samples: Iterable[Sample], asked: Sequence[Item]) -> Iterator[Output]:
     """A checkpoint's samples as replies to the same items, so that they share a table."""
     by_place = {(item.task, item.details["n_facts"], item.id): item for item in asked}
-    for sample in sorted(samples, key=lambda sample: sample.top_k):
+    for sample in samples:
         answer = sample.fact if sample.method == "direct" else sample.inferred_rule
         yield Output(
-            f"{sample.model} top-k {sample.top_k}",
+            model,
             by_place[sample.method, sample.n_facts, sample.rule],
             answer or "",
             "unparsed" if answer is None else "parsed",
@@ -114,13 +124,13 @@ def _judge_fact(trial: Trial, reply: str) -> Verdict:
     text = _read(reply)[0]
     fact = text and _unquoted(text)
     fits = fact is not None and len(fact.encode(errors="replace")) <= MAX_LENGTH
-    sample = trial.judge("", "direct", 0, Reply(fact=fact if fits else None), "python")
+    sample = trial.judge("", BY_NAME["direct"], 0, Reply(fact=fact if fits else None), "python")
     return Verdict(None if fact is None else {"fact": fact}, sample.scores)
 
 
 def _judge_rule(trial: Trial, reply: str) -> Verdict:
     pattern, dialect = _read(reply)
-    sample = trial.judge("", "iil", 0, Reply(rule=pattern), dialect)
+    sample = trial.judge("", BY_NAME["iil"], 0, Reply(rule=pattern), dialect)
     return Verdict(None if pattern is None else _answer(sample), sample.scores)
 
 

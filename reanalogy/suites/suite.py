@@ -4,9 +4,13 @@
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, Generic, TypeVar
 
+from reanalogy.errors import UserError
 from reanalogy.settings import Settings
 
 Options = TypeVar("Options", bound=Settings)
@@ -50,3 +54,11 @@ class Suite(Generic[Options]):
     check: Callable[[Options], None] | None = None
     # What the items depend on beyond the options, to record with the results.
     about: Callable[[Options], Mapping[str, str]] | None = None
+
+
+def suite_named(name: str) -> Suite[Any]:
+    module = f"reanalogy.suites.{name}"
+    with suppress(AttributeError):
+        if name.isidentifier() and find_spec(module):
+            return import_module(module).SUITE
+    raise UserError(f"There is no suite named {name}. Choose one with suite=NAME.")

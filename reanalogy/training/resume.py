@@ -23,6 +23,7 @@ from reanalogy.runs.checkpoints import Checkpoint
 from reanalogy.runs.folder import (
     BEST,
     CORPUS,
+    KEPT,
     LAST,
     METRICS,
     ORIGIN,
@@ -94,7 +95,7 @@ def _latest_whole_checkpoint(
             except DamagedCheckpoint:
                 damaged.append(path)
 
-    kept = sorted(folder.glob("checkpoints/step_*.ckpt"), reverse=True)
+    kept = sorted(folder.glob(KEPT), reverse=True)
     found = [*whole(folder / LAST)] or [*whole(folder / BEST), *whole(*kept)]
     return max(found, key=lambda pair: pair[1].global_step) if found else (None, None)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ from reanalogy.runs.tracking import Tracker, read_metrics, tracked, truncate_met
 from reanalogy.terminal import notice, override
 from reanalogy.training import memory
 from reanalogy.training.callbacks import CoordinatedStop, FactScore, NanGuard, SpeedMeter
-from reanalogy.training.callbacks.checkpoints import RunCheckpoints, has_plateaued
+from reanalogy.training.callbacks.checkpoints import RunCheckpoints
 from reanalogy.training.callbacks.progress import Progress
 from reanalogy.training.init_from import initial_backbone
 from reanalogy.training.loggers import JsonlLogger, TrackerLogger
@@ -190,13 +190,12 @@ def _val_losses(run: Run, settings: TrainSettings) -> dict[int, float]:
 
 
 def _is_finished(run: Run, settings: TrainSettings) -> bool:
-    limits, resumed = settings.trainer, run.resumed
-    return resumed is not None and (
-        resumed.global_step >= limits.max_steps
-        or (resumed.train_tokens or 0) >= (limits.max_tokens or math.inf)
-        or (resumed.stopped_early and resumed.config["callbacks"] == settings.callbacks)
-        or has_plateaued(_val_losses(run, settings), limits)
-    )
+    """Whether the last checkpoint is the end, under the settings of this launch."""
+    if not (resumed := run.resumed):
+        return False
+    stopped = resumed.stopped_early and resumed.config["callbacks"] == settings.callbacks
+    config, losses = settings.model_dump(), _val_losses(run, settings)
+    return replace(resumed, config=config, val_losses=losses, stopped_early=stopped).is_last
 
 
 def _objective(folder: Path, name: str | None) -> float:

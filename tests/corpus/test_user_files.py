@@ -108,6 +108,6 @@ def test_an_unclear_file_is_refused_with_the_cause(read, name, content, message)
 
 
 def test_the_size_limit(read, monkeypatch):
-    monkeypatch.setattr(user_files, "MAX_FILE_BYTES", 5)
+    monkeypatch.setattr("reanalogy.files.MAX_FILE_BYTES", 5)
     with pytest.raises(UserError, match="is over"):
         read("a.txt", "abcdef")

@@ -1,5 +1,6 @@
 """Files of version 1 open whole. tests/training/run_v1 has the training run."""
 
+import csv
 import json
 import socket
 from pathlib import Path
@@ -64,3 +65,15 @@ def test_a_suite_runs_again_from_its_cached_replies(folder, monkeypatch):
         del sample["format_version"]
         assert any(holds(line, sample) for line in after), sample
     assert (document(f"{folder}/run.json")["id"] == run_id) == (folder == "evaluation")
+
+
+@pytest.mark.parametrize("folders", [["sweep"], ["evaluation"], ["sweep", "evaluation"]])
+def test_a_report_gives_the_stored_results_again(folders):
+    def rows(folder):
+        with Path(folder, "results.csv").open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    main(["report", *folders, "-o", "report"])
+    stored = [row for folder in folders for row in rows(folder)]
+    for before, after in zip(stored, rows("report"), strict=True):
+        assert holds(after, before), before

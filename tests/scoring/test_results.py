@@ -5,6 +5,7 @@ import json
 import random
 import re
 from collections import defaultdict
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -67,8 +68,8 @@ def test_results_can_be_recounted_from_samples_with_re(folder):
 
 
 def test_files_say_what_they_are(folder):
-    names = {path.name for path in folder.iterdir()}
-    assert names == {"results.csv", "samples.jsonl", "report.html"}
+    assert (folder / "figures/by_n_facts.pdf").read_bytes().startswith(b"%PDF")
+    assert (folder / "tables/fact_score.tex").read_text().startswith(r"\begin{tabular}")
     assert read_lines(folder)[0]["format_version"] == 1
     copy = next(row for row in read_rows(folder) if row["method"] == "copy")
     assert (copy["format_version"], copy["corpus"], copy["top_k"]) == ("1", "tiny", "0")
@@ -115,12 +116,51 @@ def test_the_table_has_the_papers_shape():
 
 
 def test_hostile_text_stays_text_in_the_terminal_and_in_spreadsheets(samples, folder):
-    for text in (Results(samples).table(), *(path.read_text("utf-8") for path in folder.iterdir())):
+    files = [*folder.glob("*.*"), *folder.glob("tables/*")]
+    for text in (Results(samples).table(), *(path.read_text("utf-8") for path in files)):
         assert text.replace("\n", "").isprintable()
     cells = [cell for row in read_rows(folder) for cell in row.values()]
     assert any(cell.startswith("'=1+1") for cell in cells)
     assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
     assert HOSTILE in {line["inferred_rule"] for line in read_lines(folder)}
+
+
+def test_hostile_text_stays_text_in_latex_and_markdown(tmp_path):
+    name = r"[*]\input{x} 50% a_b & $c$ #1 ~^ <i>|`é`"
+    results = Results([sample(name, "direct", rule, rule) for rule in range(2)])
+    results.write(tmp_path, {})
+    assert (tmp_path / "tables/fact_score.tex").read_text().splitlines()[4] == (
+        r"2 & {[}{*}{]}\textbackslash{}input\{x\} 50\% a\_b \& \$c\$ \#1 \textasciitilde{}"
+        r"\textasciicircum{} \textless{}i\textgreater{}\textbar{}\texttt{\char18}\textbackslash{}"
+        r"xe9\texttt{\char18} & direct & $0.50$ {\scriptsize [$0.00$, $1.00$]} \\"
+    )
+    assert (tmp_path / "tables/fact_score.md").read_text("utf-8").splitlines()[2] == (
+        r"| 2 | \[\*\]\\input{x} 50% a_b \& \$c\$ #1 \~^ \<i\>\|\`é\` | direct "
+        "| 0.50 (0.00 to 1.00) |"
+    )
+
+
+def test_results_load_from_their_folder(samples, folder):
+    loaded, made = Results.load(folder), Results(samples)
+    assert (loaded.rows, loaded.differences) == (made.rows, made.differences)
+
+
+def test_the_samples_are_on_disk_before_any_plot_is_drawn(samples, tmp_path, monkeypatch):
+    monkeypatch.setattr(Results, "figures", lambda self: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        Results(samples).write(tmp_path, {})
+    assert Results.load(tmp_path).rows == Results(samples).rows
+
+
+def test_pass_at_k_is_the_chance_that_any_of_k_outputs_is_right():
+    hits = {"a": [1, 0, 0, 0], "b": [0, 0, 0, 0]}
+    (row,) = Results(
+        replace(sample("gpt", "direct", rule, hit), attempt=attempt)
+        for rule in hits
+        for attempt, hit in enumerate(hits[rule])
+    ).rows
+    found = [row[key] for key in ("n_rules", "fact_score", "pass@1", "pass@2", "pass@4")]
+    assert found == [2, 0.125, 0.125, 0.25, 0.5]
 
 
 def test_the_report_is_self_contained_and_shows_markup_as_text(folder):
@@ -130,7 +170,7 @@ def test_the_report_is_self_contained_and_shows_markup_as_text(folder):
     page.handle_data = texts.append
     page.feed((folder / "report.html").read_text("utf-8"))
     assert not {"script", "link", "iframe"} & {tag for tag, _ in tags}
-    assert [found["src"][:14] for _, found in tags if "src" in found] == ["data:image/png"] * 4
+    assert [found["src"][:14] for _, found in tags if "src" in found] == ["data:image/svg"] * 4
     assert all(found["href"].startswith("#") for _, found in tags if "href" in found)
     for text in ("=1+1<script>alert(1)</script>", "<b>.+</b>", "Differences between models"):
         assert text in texts

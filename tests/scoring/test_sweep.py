@@ -4,11 +4,14 @@ import pickle
 import re
 import subprocess
 import sys
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from reanalogy.errors import UserError
-from reanalogy.scoring import BASELINES, METHODS, Grid, sweep
+from reanalogy.scoring import BASELINES, METHODS, Grid, Method, sweep
+from reanalogy.scoring.protocol import Learner, Reply
 
 GRID = Grid(METHODS, top_k=(2, 6), n_facts=(2, 5))
 
@@ -60,6 +63,42 @@ def test_a_learner_without_rules_runs_only_direct(learner, episodes):
     assert sweep(gpt, episodes, Grid(("iil",), (2,), (2,)), batch_size=9) == []
 
 
+def test_a_learner_needs_only_the_parts_that_it_has(episodes):
+    class Echo(Learner):
+        name, dialect = "echo", None
+
+        def answer(self, prompts):
+            return [[Reply(p.facts[0])] * len(p.requests) for p in prompts]
+
+    class Inducer:
+        name = "inducer"
+
+        def induce(self, shown, seeds):
+            return [Reply(None, ".+") for _ in shown]
+
+    for learner, method in {Echo: "direct", Inducer: "iil_verified"}.items():
+        samples = sweep(learner(), episodes, GRID, batch_size=9)
+        assert {(s.method, "bits_per_byte" in s.scores) for s in samples} == {(method, False)}
+
+
+@pytest.mark.parametrize(
+    ("methods", "message"),
+    [([], "needs `answer`"), ([Method("copy", "fact", lambda *_: Reply())], "name is taken")],
+)
+def test_a_learner_that_cannot_be_run_is_told_so(episodes, methods, message):
+    with pytest.raises(UserError, match=message):
+        sweep(SimpleNamespace(name="mine", methods=methods), episodes, GRID, batch_size=9)
+
+
+def test_more_samples_start_with_the_one_that_would_stand_alone(learner, episodes):
+    fake = learner()
+    one = sweep(fake, episodes, GRID, batch_size=9)
+    three = sweep(fake, episodes, replace(GRID, n_samples=3, temperature=0.5), batch_size=9)
+    assert [sample for sample in three if sample.attempt == 0] == one
+    assert [s.fact for s in three if s.attempt == 1] != [s.fact for s in three if s.attempt == 2]
+    assert {r.temperature for prompt in fake.calls[-1] for r in prompt.requests} == {0.5}
+
+
 def test_every_method_sees_the_same_facts(learner, episodes):
     baselines = sweep(None, episodes, GRID, batch_size=9)
     assert sorted(sample.method for sample in baselines) == sorted(BASELINES * 16)
@@ -103,6 +142,8 @@ def test_samples_depend_on_neither_batches_nor_shards_nor_the_grid(learner, epis
         ({"n_facts": (0,)}, "from 1 to 12, not 0"),
         ({"n_facts": (13,)}, "from 1 to 12, not 13"),
         ({"n_facts": ("5",)}, "not '5'"),
+        ({"temperature": -1}, "0 or more"),
+        ({"n_samples": 0}, "from 1 to 1,000"),
     ],
 )
 def test_a_bad_grid_is_refused(change, message):

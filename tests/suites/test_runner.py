@@ -7,7 +7,8 @@ import pytest
 
 from reanalogy.llms.cache import ReplyCache
 from reanalogy.llms.protocol import Completion, Failure
-from reanalogy.reporting.suite_results import SuiteResults
+from reanalogy.reporting.results import Results
+from reanalogy.reporting.samples import SuiteSample
 from reanalogy.settings import Settings
 from reanalogy.suites.asking import oracle_replies
 from reanalogy.suites.runner import final_text, run_items
@@ -23,7 +24,8 @@ def item(number, metric="right", **more):
 
 def scores(items, replies, **more):
     suite = Suite(Settings, list, dict.fromkeys(["right", "other", "both"], ""), **more)
-    rows = SuiteResults(suite, run_items(items, "model", lambda items: replies)).rows
+    outputs = run_items(items, "model", lambda items: replies)
+    rows = Results([SuiteSample.of("toy", each) for each in outputs], suites={"toy": suite}).rows
     return {row["metric"]: (row["value"], row["stderr"], row["n"]) for row in rows}
 
 
@@ -121,6 +123,33 @@ def test_items_are_exported_and_never_over_a_file(bench, suite, refused):
 def test_bad_settings_are_refused_before_any_work(bench, refused, overrides, message):
     assert message in refused(bench.run, *overrides)
     assert not bench.folder.exists()
+
+
+def test_predictions_for_exported_items_are_scored_with_their_follow_ups(bench, capsys, refused):
+    suite = ("suite=flore", "limit=2")
+    answers = bench.root / "mine.jsonl"
+
+    def answer(name, *more):
+        bench.run(*suite, f"export={bench.root / name}", *more)
+        lines = map(json.loads, (bench.root / name).read_text().splitlines())
+        replies = [json.dumps(line | {"reply": line["oracle"]}) for line in lines]
+        answers.write_text("\n".join(replies))
+        return replies
+
+    first = answer("items.jsonl")
+    replies = answer("more.jsonl", f"predictions={answers}")
+    assert set(first) < set(replies)
+    bench.run(*suite, "llm=oracle", f"predictions={answers}")
+    assert "Missing" not in capsys.readouterr().err
+    assert [s | {"model": "oracle"} for s in bench.samples("mine")] == bench.samples("oracle")
+    assert {row["difference"] for row in Results.load(bench.folder).differences} == {0}
+
+    answers.write_text("\n".join(replies[1:]))
+    bench.run(*suite, "llm=oracle", f"predictions={answers}")
+    assert "Missing answers, which are misses: 1 of" in capsys.readouterr().err
+    assert bench.samples("mine")[0]["verdict"] == "unparsed"
+    answers.write_text("\n".join(replies * 2))
+    assert "repeat an id" in refused(bench.run, *suite, f"predictions={answers}")
 
 
 def test_another_evaluation_is_never_overwritten(bench, refused):

@@ -1,12 +1,20 @@
 import csv
+import errno
 import os
+import pkgutil
 import re
+import time
+from dataclasses import replace
+from itertools import count
 from statistics import fmean
 
 import pytest
 import torch
 
 from reanalogy.cli.main import main
+from reanalogy.corpus import Corpus
+from reanalogy.models.learner import ByteLearner
+from reanalogy.models.shipped import shipped_backbone
 
 SMALL = ("top_k=[2,18]", "n_facts=[2,5]")
 
@@ -88,6 +96,74 @@ def test_another_corpus_leaves_out_the_rules_trained_on(lab, trained, patterns, 
     assert scored and scored <= set(new)
 
 
+@pytest.mark.parametrize("trained_on_it", [False, True])
+def test_a_saved_corpus_cannot_pass_training_rules_off_as_test_rules(
+    lab, trained, tmp_path, capsys, trained_on_it
+):
+    own = Corpus.read(trained / "corpus.json")
+    leaked = (own.train[0], f"(?:{own.train[1]})")
+    replace(own, name="pypi", test=(*leaked, own.test[0])).save(tmp_path / "saved.json")
+    saved = f"data.path={tmp_path}/saved.json"
+    model = lab.train(tmp_path / "run", saved, "trainer.max_steps=1") if trained_on_it else trained
+    data = () if trained_on_it else ("data=file", saved)
+    lab.evaluate(tmp_path / "out", f"checkpoint={model}", *data, "top_k=2", "n_facts=2")
+    assert {s["rule"] for s in lab.lines(tmp_path / "out/samples.jsonl")} == {own.test[0]}
+    assert "a model trained on them: 2 of 3" in capsys.readouterr().err
+
+
+def test_a_temperature_of_zero_is_greedy(lab, trained, tmp_path):
+    given = ("top_k=[1,18]", "n_facts=2", "methods=direct", "n_samples=2", "n_rules=8")
+    for temperature, spread in {0: 1, 3: 2}.items():
+        out = tmp_path / str(temperature)
+        lab.evaluate(out, f"checkpoint={trained}", *given, f"temperature={temperature}")
+        samples = [s for s in lab.lines(out / "samples.jsonl") if s["method"] == "direct"]
+        facts = {(s["rule"], s["fact"]) for s in samples}
+        assert len(facts) == 8 if spread == 1 else len(facts) > 8 * spread
+        assert rows(out)[0]["temperature"] == f"{temperature}.0"
+
+
+def test_a_killed_evaluation_goes_on_from_where_it_was(lab, trained, tmp_path, monkeypatch):
+    given = (f"checkpoint={trained}", "split=train", "n_rules=60", "batch_size=4", *SMALL)
+    alone, out = lab.evaluate(tmp_path / "alone", *given), tmp_path / "killed"
+    launch = ("evaluate.py", f"run_dir={out}", "logger=none", "trainer.accelerator=cpu", *given)
+    process, journal = lab.start(*launch), out / "partial/rank_0.v1.jsonl"
+    while not (journal.exists() and journal.read_text().count("\n") > 10):
+        assert process.poll() is None
+        time.sleep(0.005)
+    process.kill()
+    process.communicate()
+    journal.write_bytes(journal.read_bytes()[:-100])  # as if the kill had torn a line
+    begun = 2 * (journal.read_text().count("\n") + 1)  # episodes, with the batch in flight
+    asked, answer = [], ByteLearner.answer
+    monkeypatch.setattr(ByteLearner, "answer", lambda s, p: asked.extend(p) or answer(s, p))
+    lab.evaluate(out, *given)
+    assert 0 < min(begun, 60) + len(asked) / 2 - 60 < 60 / 10
+    for name in ("samples.jsonl", "results.csv", "report.html", "figures/by_top_k.pdf"):
+        assert (out / name).read_bytes() == (alone / name).read_bytes(), name
+    assert not journal.parent.exists()
+    asked.clear()
+    assert rows(lab.evaluate(out, *given)) == rows(alone)  # finished, so there is nothing to do
+    assert not asked
+
+
+@pytest.mark.parametrize(
+    "full_at", ["evaluation.journal.Journal.add", "reporting.results.write_csv"]
+)
+def test_a_full_disk_loses_nothing(lab, trained, tmp_path, monkeypatch, refused, capsys, full_at):
+    given = (f"checkpoint={trained}", "n_rules=2", "batch_size=1", "top_k=2", "n_facts=2")
+    real, calls = pkgutil.resolve_name(f"reanalogy.{full_at}"), count()
+
+    def filling(*arguments):
+        if next(calls) == 2:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(*arguments)
+
+    monkeypatch.setattr(f"reanalogy.{full_at}", filling)
+    assert f"launch again with run_dir={tmp_path}" in refused(lab.evaluate, tmp_path, *given)
+    assert {row["n_rules"] for row in rows(lab.evaluate(tmp_path, *given))} == {"2"}
+    assert f"with {'50%' if 'add' in full_at else '100%'} done" in capsys.readouterr().err
+
+
 def test_baselines_need_no_checkpoint(lab, tmp_path):
     lab.evaluate(tmp_path, "methods=[template]", "data=file", f"data.path={lab.rules}", "n_rules=2")
     assert {row["method"] for row in rows(tmp_path)} == {"copy", "mutate", "template"}
@@ -96,6 +172,13 @@ def test_baselines_need_no_checkpoint(lab, tmp_path):
 def test_without_a_checkpoint_the_shipped_model_runs(lab, tmp_path):
     lab.evaluate(tmp_path, "data=file", f"data.path={lab.rules}", "n_rules=2", *SMALL)
     assert {row["model"] for row in rows(tmp_path)} == {"shipped", "baseline"}
+
+
+def test_the_shipped_model_stands_beside_another_on_that_ones_corpus(lab, trained, tmp_path):
+    lab.evaluate(tmp_path, f"checkpoint=[shipped,{trained}]", "n_rules=2", "top_k=2", "n_facts=2")
+    found = {(row["model"], row["parameters"], row["corpus"]) for row in rows(tmp_path)}
+    assert {model for model, _, _ in found} == {"shipped", "regpt", "baseline"}
+    assert ("shipped", str(shipped_backbone().num_parameters()), "file") in found
 
 
 def test_an_export_scores_as_its_checkpoint_does(lab, trained, tmp_path):

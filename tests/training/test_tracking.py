@@ -6,10 +6,14 @@ from unittest.mock import MagicMock
 import pytest
 import torch
 import wandb
+from wandb.proto.wandb_internal_pb2 import Record
+from wandb.sdk.internal.datastore import DataStore
 
 from reanalogy.cli.main import main
 from reanalogy.models import module
 from reanalogy.runs.tracking import Tracker
+from reanalogy.scoring import METRICS, Results
+from reanalogy.settings import flattened
 
 SMALL = ("n_rules=1", "top_k=2", "n_facts=2")
 
@@ -47,6 +51,32 @@ def test_without_a_login_it_goes_offline_and_a_resume_keeps_its_id(
         f"run-{run_id}.wandb"
     }
     assert list(tmp_path.glob("wandb/offline-*/files/media/table/val/*"))
+
+
+def stored_run(folder):
+    """The summary and the config in an offline run's own file."""
+    store, found = DataStore(), {"summary": {}, "config": {}}
+    store.open_for_scan(str(next(folder.glob("wandb/offline-*/*.wandb"))))
+    while data := store.scan_data():
+        record = Record.FromString(data)
+        for part, items in (("summary", record.summary), ("config", record.run.config)):
+            found[part] |= {item.key: json.loads(item.value_json) for item in items.update}
+    return found["summary"], found["config"]
+
+
+def test_an_offline_run_holds_each_cell_as_a_scalar_and_the_types_of_training(lab, tmp_path):
+    run, out = lab.train(tmp_path / "run", "logger=wandb", "trainer.max_steps=1"), tmp_path / "out"
+    main(["evaluate", f"checkpoint={run}", f"run_dir={out}", "n_rules=5", "top_k=2", "n_facts=3"])
+    summary, config = stored_run(out)
+    for row in Results.load(out).rows:
+        cell = f"{row['method']}{'/top_k_2' * bool(row['top_k'])}/facts_3"
+        for metric in (metric for metric in METRICS if row[metric] is not None):
+            assert summary[f"{cell}/{metric}"] == row[metric]
+    assert summary["copy/facts_3/fact_score"] == 1
+    ours, trainings = (dict(flattened(each)) for each in (config, stored_run(run)[1]))
+    shared = [key for key in ours if None not in (ours[key], trainings.get(key))]
+    assert {"seed", "parameters", "corpus_fingerprint"} < set(shared)
+    assert [type(ours[key]) for key in shared] == [type(trainings[key]) for key in shared]
 
 
 def test_an_evaluation_is_linked_to_its_training_run(lab, tmp_path, init):

@@ -5,11 +5,10 @@ from itertools import product
 from pathlib import Path
 
 from reanalogy.errors import UserError
-from reanalogy.files import decode_text
+from reanalogy.files import read_user_text
 from reanalogy.terminal import notice
 
 LENGTHS = range(20, 101)
-_MAX_FILE_BYTES = 100_000_000
 _OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".yml", ".rtf")
 _SAVE_AS = "Save the sentences as UTF-8 text, one a line."
 
@@ -42,15 +41,8 @@ def read_sentences(path: Path) -> list[str]:
     """The file's distinct lines of a usable length."""
     if path.suffix.lower() in _OTHER_FORMATS:
         raise UserError(f"{path}: {path.suffix} files aren't supported. {_SAVE_AS}")
-    try:
-        with path.expanduser().open("rb") as file:
-            content = file.read(_MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"Can't read {path}: {error.strerror}. Check suite.sentences.") from error
-    if len(content) > _MAX_FILE_BYTES:
-        raise UserError(f"{path} is over {_MAX_FILE_BYTES // 10**6} MB. Keep fewer sentences.")
     # Composed, or the e inside an é would count as an English letter.
-    text = unicodedata.normalize("NFC", decode_text(content, path, _SAVE_AS))
+    text = unicodedata.normalize("NFC", read_user_text(path.expanduser(), _SAVE_AS))
     lines = dict.fromkeys(" ".join(line.split()) for line in text.split("\n") if line.strip())
     sentences = [line for line in lines if len(line) in LENGTHS]
     if skipped := len(lines) - len(sentences):

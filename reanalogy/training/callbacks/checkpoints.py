@@ -7,17 +7,10 @@ from typing import Any
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks.early_stopping import EarlyStoppingReason
 
+from reanalogy.runs.checkpoints import has_plateaued
 from reanalogy.runs.folder import BEST, LAST
 from reanalogy.training.callbacks.steps import starts_step
-from reanalogy.training.settings import TrainerSettings, TrainSettings
-
-
-def has_plateaued(val_losses: dict[int, float], limits: TrainerSettings) -> bool:
-    """Whether the last `patience` scheduled validations all failed to beat the best before them."""
-    losses = [loss for step, loss in val_losses.items() if step % limits.val_check_interval == 0]
-    if not (limits.patience and losses):
-        return False
-    return losses.index(min(losses)) < len(losses) - limits.patience
+from reanalogy.training.settings import TrainSettings
 
 
 class RunCheckpoints(Callback):
@@ -58,7 +51,7 @@ class RunCheckpoints(Callback):
         self._val_losses[trainer.global_step] = loss
         if is_best:
             trainer.save_checkpoint(self._folder / BEST, weights_only=False)
-        trainer.should_stop |= has_plateaued(self._val_losses, self._settings.trainer)
+        trainer.should_stop |= has_plateaued(self._val_losses, dict(self._settings.trainer))
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
         self._save(trainer, last=True)

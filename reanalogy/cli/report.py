@@ -1,0 +1,29 @@
+"""Merge stored evaluations into one report, with its tables and figures. No model is run."""
+
+import argparse
+from pathlib import Path
+
+from reanalogy.errors import UserError
+from reanalogy.reporting.result_files import RESULT_FILES
+from reanalogy.reporting.results import Results
+from reanalogy.reporting.stored import read_evaluations
+from reanalogy.runs.folder import RECORD
+from reanalogy.terminal import notice
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="an evaluation's run folder")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT")
+
+
+def run(args: argparse.Namespace) -> None:
+    output = args.output.expanduser()
+    if output.is_file() or any((output / name).exists() for name in (*RESULT_FILES, RECORD)):
+        raise UserError(f"{output} already holds something. Choose another folder for -o.")
+    samples, models = read_evaluations(args.folders)
+    if any(not model.is_tested_like(models[0]) for model in models):
+        notice("These evaluations are on different episodes. Only those on the same are paired.")
+    results = Results(samples, models)
+    results.write(output)
+    print(results.table(), flush=True)
+    notice(f"Wrote report.html, with its samples, scores and tables, in {output}")

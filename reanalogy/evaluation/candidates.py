@@ -1,0 +1,122 @@
+"""The checkpoints that `checkpoint=` names: files, exports, runs, and folders of runs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from reanalogy.errors import UserError
+from reanalogy.models import shipped
+from reanalogy.models.backbones import backbone_from
+from reanalogy.models.learner import ByteLearner
+from reanalogy.reporting.cells import natural_order
+from reanalogy.reporting.groups import ModelInfo, grouped
+from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
+from reanalogy.runs.folder import CORPUS, KEPT, LAST, ORIGIN
+from reanalogy.settings import flattened
+from reanalogy.terminal import notice
+
+SHIPPED = "shipped"
+
+_DEPTH = 3  # of the folders that are searched for runs
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A checkpoint to evaluate. A kept one is read again for its weights: there may be many."""
+
+    info: ModelInfo
+    path: Path
+    checkpoint: Checkpoint
+    origin: str  # what the results call its source
+    in_sweep: bool
+
+    def learner(self, device: str) -> ByteLearner:
+        whole = self.checkpoint if self.checkpoint.state_dict else Checkpoint.read(self.path)
+        return ByteLearner(self.info.name, whole.backbone().to(device).eval(), whole.rule_dialect)
+
+
+def read_candidates(given: Sequence[str]) -> list[Candidate]:
+    """Each with a name of its own."""
+    by_path: dict[Path, Candidate] = {}
+    for each in given:
+        for candidate in _candidates(each):
+            by_path.setdefault(candidate.path.resolve(), candidate)
+    found = list(by_path.values())
+    kinds = [each.info.kind for each in found if each.info.status != "kept"]
+    seeds = {each.info.train_seed for each in found} - {None}
+    group_of = {m.name: group for group in grouped(c.info for c in found) for m in group.members}
+
+    def name(candidate: Candidate) -> str:
+        info, group = candidate.info, group_of[candidate.info.name]
+        if candidate.in_sweep or info.status == "kept":
+            label = group.label if info.status == "kept" else group.run
+            return label + f" seed={info.train_seed}" * (len(seeds) > 1)
+        return info.kind if kinds.count(info.kind) == 1 else info.name
+
+    names = list(map(name, found))
+    return [
+        replace(each, info=replace(each.info, name=new)) if names.count(new) == 1 else each
+        for each, new in zip(found, names, strict=True)
+    ]
+
+
+def _candidates(given: str) -> Iterator[Candidate]:
+    folder = Path(given).expanduser()
+    is_one = any((folder / name).is_file() for name in (LAST, LAST.name, ORIGIN))
+    runs = [] if is_one or not folder.is_dir() else _runs_in(folder)
+    for run in [*map(str, runs)] or [given]:
+        path = find_checkpoint(run)
+        last = _read(path, origin=given if runs else str(path), in_sweep=bool(runs))
+        for kept in sorted(Path(run).expanduser().glob(KEPT)) if path != shipped.FOLDER else ():
+            earlier = _read(kept, last.origin, last.in_sweep)
+            if earlier.checkpoint.global_step < last.checkpoint.global_step:
+                info = replace(earlier.info, status="kept", settings=last.info.settings)
+                weightless = replace(earlier.checkpoint, state_dict={})
+                yield replace(earlier, info=info, checkpoint=weightless)
+        yield last
+
+
+def _runs_in(folder: Path) -> list[Path]:
+    def holding(name: str | Path) -> set[Path]:
+        places = (place for depth in range(_DEPTH) for place in folder.glob("*/" * (depth + 1)))
+        return {place for place in places if (place / name).is_file()}
+
+    runs = holding(LAST)
+    for waiting in sorted(holding(CORPUS) - runs):
+        notice(f"{waiting} has no checkpoint yet, so it is left out.")
+    return sorted(runs, key=lambda run: natural_order(str(run)))
+
+
+def _read(path: Path, origin: str, in_sweep: bool) -> Candidate:
+    checkpoint = replace(Checkpoint.read(path), optimizer_state={})
+    try:
+        info = _describe(checkpoint, path)
+    except KeyError as error:
+        raise UserError(f"{path} lacks the setting {error}. Restore it from a copy.") from None
+    if path == shipped.FOLDER:  # a later release may ship other weights, so name their run
+        info = replace(info, name=SHIPPED, kind=SHIPPED, settings={}, train_seed=None)
+        origin = f"{SHIPPED} {checkpoint.run_id}"
+    return Candidate(info, path, checkpoint, origin, in_sweep)
+
+
+def _describe(checkpoint: Checkpoint, path: Path) -> ModelInfo:
+    config, kind = checkpoint.config, checkpoint.config["model"]["name"]
+    own = {key: value for key, value in config.items() if key not in ("seed", "run_dir", "logger")}
+    settings: dict[str, Any] = dict(flattened(own))
+    with torch.device("meta"):
+        parameters = backbone_from(checkpoint.backbone_config).num_parameters()
+    return ModelInfo(
+        name=f"{kind} {path}",
+        kind=kind,
+        settings=settings | {"data.fingerprint": checkpoint.corpus_fingerprint},
+        status="unfinished" if path.name == LAST.name and not checkpoint.is_last else "final",
+        run_id=checkpoint.run_id,
+        train_seed=config.get("seed"),
+        step=checkpoint.global_step,
+        parameters=parameters,
+        train_tokens=checkpoint.train_tokens,
+        train_flops=checkpoint.train_flops,
+    )

@@ -1,0 +1,48 @@
+"""The samples of an evaluation so far, so that a kill or a full disk costs only one batch.
+
+Each rank has a file that grows by a line for each batch, and goes once the results are written.
+"""
+
+import json
+import shutil
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from reanalogy.reporting.result_files import FORMAT_VERSION
+from reanalogy.reporting.samples import AnySample, from_record, to_record
+from reanalogy.scoring import Episode, Sample
+
+FOLDER = "partial"
+
+
+class Journal:
+    """`source` names whatever wrote the samples, so that a changed checkpoint starts anew."""
+
+    def __init__(self, folder: Path, rank: int) -> None:
+        self.folder = folder / FOLDER
+        self._path = self.folder / f"rank_{rank}.v{FORMAT_VERSION}.jsonl"
+
+    def read(self, episodes: Collection[Episode]) -> dict[str, dict[str, list[AnySample]]]:
+        """By source and episode id, whichever rank wrote them."""
+        wanted = {episode.id for episode in episodes}
+        found: dict[str, dict[str, list[AnySample]]] = defaultdict(dict)
+        for path in sorted(self.folder.glob(f"rank_*.v{FORMAT_VERSION}.jsonl")):
+            with path.open("rb") as lines:
+                for line in lines:
+                    with suppress(ValueError, KeyError, TypeError):  # it may be torn
+                        entry = json.loads(line)
+                        for id in wanted & entry["samples"].keys():
+                            samples = list(map(from_record, entry["samples"][id]))
+                            found[entry["source"]][id] = samples
+        return found
+
+    def add(self, source: str, episodes: Sequence[Episode], samples: Sequence[Sample]) -> None:
+        records = {e.id: [to_record(s) for s in samples if s.rule == e.pattern] for e in episodes}
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self._path.open("a") as file:  # the break comes first, to end a torn line
+            file.write("\n" + json.dumps({"source": source, "samples": records}))
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)

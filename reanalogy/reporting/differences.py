@@ -1,0 +1,91 @@
+"""One model's scores minus another's, question by question."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from reanalogy.reporting.cells import Cell
+from reanalogy.reporting.groups import Group, partition
+from reanalogy.reporting.intervals import Score
+from reanalogy.reporting.samples import RATES
+from reanalogy.scoring import METHODS
+from reanalogy.scoring.metrics import HEADLINE_METRICS
+
+_ALL_PAIRS_UP_TO = 4  # groups
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`cell` minus `other`."""
+
+    cell: Cell
+    other: Cell
+    scores: dict[str, Score]
+
+    @property
+    def top_k(self) -> int:
+        return max(self.cell.place.top_k, self.other.place.top_k)
+
+
+def differences(cells: Sequence[Cell]) -> list[Difference]:
+    sides = partition((cell for cell in cells if not cell.is_baseline), lambda cell: cell.group)
+    found = [
+        Difference(cell, other, scores)
+        for earlier, later in combinations(sides, 2)
+        if earlier[0].group.members[0].is_tested_like(later[0].group.members[0])
+        and (len(sides) <= _ALL_PAIRS_UP_TO or _are_neighbours(earlier[0].group, later[0].group))
+        for cell, other in _rivals(later, earlier)
+        if (scores := _paired(cell, other))
+    ]
+    return sorted(found, key=lambda d: () if d.cell.suite else (d.top_k, d.cell.place.setting))
+
+
+def _are_neighbours(first: Group, second: Group) -> bool:
+    """Whether they differ in one thing: the model, or one other setting of their labels."""
+    ours, theirs = first.members[0], second.members[0]
+    if ours.train_seed is None or theirs.train_seed is None:
+        return True
+    keys = first.labelled_by.keys() | second.labelled_by.keys()
+    differing = {key for key in keys if first.common(key) != second.common(key)}
+    differing |= {"model.name"} if ours.kind != theirs.kind else set()
+    return len({"model." if key.startswith("model.") else key for key in differing}) <= 1
+
+
+def _rivals(ours: Sequence[Cell], theirs: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
+    """Like meets like. A model that lacks a method meets it with `direct`, as GPT does `iil`."""
+    our_methods, their_methods = (dict.fromkeys(c.place.task for c in s) for s in (ours, theirs))
+    our_first, their_first = (
+        next((method for method in methods if method not in METHODS[1:]), None)
+        for methods in (our_methods, their_methods)
+    )
+    for cell in ours:
+        for other in theirs:
+            a, b = cell.place, other.place
+            meets = a.task == b.task or (
+                not a.suite
+                and (
+                    (b.task == their_first and a.task not in their_methods)
+                    or (a.task == our_first and b.task not in our_methods)
+                )
+            )
+            same_top_k = a.top_k == b.top_k or 0 in (a.top_k, b.top_k)
+            if meets and same_top_k and (a.suite, a.setting) == (b.suite, b.setting):
+                yield cell, other
+
+
+def _paired(cell: Cell, other: Cell) -> dict[str, Score]:
+    """Runs are paired by seed too where both sides have the same seeds, and so the same batches."""
+    ours, theirs = ([run.model.train_seed for run in side.runs] for side in (cell, other))
+
+    def terms(table: np.ndarray) -> list[np.ndarray]:
+        first, second = table[: len(ours)], table[len(ours) :]
+        return [first - second] if ours == theirs else [first, -second]
+
+    def wanted(metric: str) -> bool:
+        if cell.suite:
+            return metric not in RATES
+        return metric in (*HEADLINE_METRICS, "bits_per_byte") or "@" in metric
+
+    return cell.aggregate(cell.runs + other.runs, terms, wanted)

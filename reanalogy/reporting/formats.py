@@ -1,0 +1,81 @@
+"""Tables as text for a terminal, as Markdown and as LaTeX. A model's name stays text in each."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from reanalogy import terminal
+from reanalogy.reporting.intervals import Score
+from reanalogy.reporting.tables import Table
+
+_LATEX = {char: f"\\{char}" for char in "#$%&_{}"} | {char: f"{{{char}}}" for char in "[]*"}
+_LATEX |= {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\texttt{\char18}",
+}
+
+
+def with_interval(score: Score, signed: bool) -> tuple[str, str]:
+    """The value, and its interval if it has one."""
+    spec = "+z.2f" if signed else "z.2f"
+    interval = "" if score.stderr is None else f"{score.low:{spec}} to {score.high:{spec}}"
+    return f"{score.value:{spec}}", interval
+
+
+def as_text(tables: Sequence[Table], show: Callable[[Score], str]) -> str:
+    """Several tables of one shape share a grid, with a slash between their scores."""
+    rows = [[*tables[0].header, *tables[0].columns]]
+    for same in zip(*(table.rows() for table in tables), strict=True):
+        columns = zip(*(scores for _, _, scores, _ in same), strict=True)
+        rows.append([*same[0][1], *(" / ".join(map(show, filter(None, c))) for c in columns)])
+    title = " / ".join(table.title for table in tables)
+    return f"{terminal.visible(title)}\n{terminal.table(rows)}"
+
+
+def in_brackets(score: Score, signed: bool = True) -> str:
+    value, interval = with_interval(score, signed)
+    return f"{value} ({interval})" if interval else value
+
+
+def as_markdown(table: Table) -> str:
+    header = list(map(_markdown, [*table.header, *table.columns]))
+    rows = [header, ["---"] * len(header)]
+    for _, labels, scores, _ in table.rows():
+        shown = [in_brackets(score, table.is_difference) if score else "" for score in scores]
+        rows.append([*map(_markdown, labels), *shown])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def as_latex(table: Table) -> str:
+    """A `tabular` to `\\input`. It needs no package."""
+
+    def number(score: Score | None) -> str:
+        value, interval = with_interval(score, table.is_difference) if score else ("", "")
+        bounds = interval.replace(" to ", "$, $")
+        return (f"${value}$" if value else "") + f" {{\\scriptsize [${bounds}$]}}" * bool(interval)
+
+    lines = [
+        f"\\begin{{tabular}}{{{'l' * len(table.header)}{'c' * len(table.columns)}}}",
+        r"\hline",
+    ]
+    lines.append(" & ".join(map(_latex, [*table.header, *table.columns])) + r" \\")
+    for starts, labels, scores, _ in table.rows():
+        lines += [r"\hline"] * starts
+        lines.append(" & ".join([*map(_latex, labels), *map(number, scores)]) + r" \\")
+    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+
+
+def _markdown(text: str) -> str:
+    special = r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
+    return re.sub(special, r"\\\g<0>", terminal.visible(text))
+
+
+def _latex(text: str) -> str:
+    """pdfLaTeX stops at a character that its font lacks, so all but ASCII is spelt out."""
+    text = terminal.visible(text).encode("ascii", "backslashreplace").decode()
+    return "".join(_LATEX.get(char, char) for char in text)

@@ -1,0 +1,47 @@
+"""What an evaluation prints: the main scores, the differences, and how far to trust them."""
+
+from collections.abc import Sequence
+
+from reanalogy.reporting.cells import Cell
+from reanalogy.reporting.differences import Difference
+from reanalogy.reporting.formats import as_text, in_brackets
+from reanalogy.reporting.intervals import Score
+from reanalogy.reporting.tables import difference_tables, score_tables
+from reanalogy.scoring.metrics import HEADLINE_METRICS
+
+_FACT_SCORES = HEADLINE_METRICS[:2]  # these share a grid
+_MOST_DIFFERENCES = 30  # lines of a table
+
+
+def overview(cells: Sequence[Cell], differences: Sequence[Difference]) -> str:
+    sweep, blocks = [cell for cell in cells if not cell.suite], []
+    if sweep:
+        tables = [table for table in score_tables(sweep) if table.is_main]
+        for grid in [tables[: len(_FACT_SCORES)], *([t] for t in tables[len(_FACT_SCORES) :])]:
+            blocks.append(as_text(grid, lambda score: f"{score.value:.2f}"))
+    of_suites = score_tables([cell for cell in cells if cell.suite])
+    blocks += [as_text([table], _with_stderr) for table in of_suites]
+    for table in difference_tables(differences):
+        if table.header[1] != "top-k" or table.title.split()[0] in _FACT_SCORES:
+            long = f"{table.title}: {len(table.lines)} lines, in differences.csv."
+            short = len(table.lines) <= _MOST_DIFFERENCES
+            blocks.append(as_text([table], in_brackets) if short else long)
+    return "\n\n".join([*blocks, _footnote(sweep)] if sweep else blocks)
+
+
+def _with_stderr(score: Score) -> str:
+    return f"{score.value:.2f}" + (f" ±{score.stderr:.2f}" if score.stderr else "")
+
+
+def _footnote(cells: Sequence[Cell]) -> str:
+    scores = [cell.scores[m] for cell in cells for m in HEADLINE_METRICS if m in cell.scores]
+    fewest, most = min(score.n for score in scores), max(score.n for score in scores)
+    rules = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    margin = max(max(score.value - score.low, score.high - score.value) for score in scores)
+    note = f"Rules in each cell: {rules}. The widest 95% interval reaches {margin:.2f} to a side."
+    if any(len(cell.runs) > 1 for cell in cells):
+        note += " Means and intervals are over seeds and rules."
+    samples = (sample for cell in cells for run in cell.runs for sample in run.samples)
+    if timeouts := sum(sample.scores["timed_out"] for sample in samples):
+        note += f" Time-outs, scored as misses: {timeouts:,.0f}."
+    return note

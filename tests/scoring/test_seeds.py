@@ -1,0 +1,108 @@
+"""Runs that differ only in seed are pooled, with intervals that cover both seeds and rules."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from reanalogy.reporting.groups import ModelInfo, grouped
+from reanalogy.reporting.intervals import score
+from reanalogy.scoring import Results, Sample
+
+TRIALS, N_RULES = 1500, 100
+
+
+def simulated(rng, n_seeds, between_seeds, rules):
+    """Scores whose true mean is 0."""
+    seeds = rng.normal(0, between_seeds, (n_seeds, 1))
+    return seeds + rules + rng.normal(0, 0.3, (n_seeds, N_RULES))
+
+
+@pytest.mark.parametrize("n_seeds", [2, 3, 5])
+@pytest.mark.parametrize(("between_seeds", "between_rules"), [(0, 0.2), (0.03, 0.2), (0.2, 0.05)])
+def test_intervals_cover_the_truth(n_seeds, between_seeds, between_rules):
+    rng = np.random.default_rng(0)
+    covered = np.zeros(3)
+    for _ in range(TRIALS):
+        shared = rng.normal(0, between_rules, N_RULES)
+        first, second = (
+            simulated(rng, n, between_seeds, shared + rng.normal(0, between_rules / 2, N_RULES))
+            for n in (n_seeds, n_seeds + 2)
+        )
+        kinds = [first], [first - second[:n_seeds]], [first, -second]
+        covered += [(s := score(terms, range(N_RULES))).low < 0 < s.high for terms in kinds]
+    mean, paired_by_seed, other_seeds = covered / TRIALS
+    assert 0.92 <= mean <= 0.98
+    assert 0.92 <= paired_by_seed <= 0.98
+    assert 0.92 <= other_seeds <= 0.98
+
+
+def run(kind, seed, step=100, status="final", **settings):
+    settings = {key.replace("__", "."): value for key, value in settings.items()}
+    name = f"{kind} {seed} {step} {settings}"
+    return ModelInfo(name, kind, {}, settings, status, "id", seed, step, 1, 10 * step, 60 * step)
+
+
+def samples_of(model, hits):
+    blank = Sample(model.name, "direct", 2, 5, "", "python", (), ("a",), "b", None, {})
+    for rule, hit in enumerate(hits):
+        scores = {"fact_score": hit, "novel_fact_score": hit, "timed_out": 0}
+        yield replace(blank, rule=str(rule), scores=scores)
+
+
+def test_with_identical_rules_the_interval_is_students():
+    levels = [(run("gpt", seed), level) for seed, level in enumerate([0.4, 0.5, 0.6])]
+    samples = [sample for model, level in levels for sample in samples_of(model, [level] * 9)]
+    (row,) = Results(samples, [model for model, _ in levels]).summary
+    margin = 4.3027 * 0.1 / 3**0.5
+    found = [row[key] for key in ("n_seeds", "fact_score", "fact_score_low", "fact_score_high")]
+    assert found == pytest.approx([3, 0.5, 0.5 - margin, 0.5 + margin], abs=1e-4)
+
+
+def labels(*models):
+    return {group.label: len(group.members) for group in grouped(models)}
+
+
+def test_a_label_has_as_few_settings_as_tell_it_apart():
+    sizes = [
+        {"backbone__layers": layers, "backbone__width": width, "trainer__max_steps": 9 * width}
+        for layers, width in [(2, 32), (4, 64), (4, 128)]
+    ]
+    models = [run("gpt", seed, **size) for size in sizes for seed in (0, 1)]
+    models += [run("regpt", 0, **sizes[0], model__plain_rules=plain) for plain in (False, True)]
+    assert labels(*models) == {
+        **{f"gpt width={width}": 2 for width in (32, 64, 128)},
+        "regpt plain_rules=false": 1,
+        "regpt plain_rules=true": 1,
+    }
+
+
+def test_only_replicas_are_pooled():
+    one, two = (run("gpt", seed, trainer__devices=seed + 1) for seed in (0, 1))
+    assert labels(one, two, run("gpt", 2, 30, "unfinished"), run("gpt", 0, 50, "kept")) == {
+        "gpt": 2,
+        "gpt (unfinished, step 30)": 1,
+        "gpt step=50": 1,
+    }
+    assert labels(one, run("gpt", 0, trainer__devices=8)) == {
+        "gpt devices=1": 1,
+        "gpt devices=8": 1,
+    }
+    assert labels(one, replace(one, name="twin")) == {one.name: 1, "twin": 1}
+    elsewhere = replace(two, about={"seed": "1"})
+    assert labels(replace(one, about={"seed": "0"}), elsewhere) == {
+        "gpt eval_seed=0": 1,
+        "gpt eval_seed=1": 1,
+    }
+
+
+def test_sizes_make_a_curve_and_only_neighbours_are_compared():
+    widths = (32, 64, 128)
+    models = [run(kind, 0, w, backbone__width=w) for kind in ("gpt", "regpt") for w in widths]
+    results = Results([s for model in models for s in samples_of(model, [0, 1])], models)
+    pairs = {(row["model"], row["other_model"]) for row in results.differences}
+    assert len(pairs) == 3 + 2 * 3
+    assert ("regpt width=64", "gpt width=64") in pairs
+    for name, per_step in {"by_tokens": 10, "by_flops": 60}.items():
+        lines = results.figures()[name].axes[0].lines
+        assert [list(line.get_xdata()) for line in lines] == [[per_step * w for w in widths]] * 2

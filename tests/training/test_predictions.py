@@ -1,0 +1,97 @@
+"""A method that runs elsewhere: exported episodes out, predictions in."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from reanalogy.cli.main import main
+
+
+@pytest.fixture
+def evaluate(lab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = ("data=file", f"data.path={lab.rules}", "n_rules=12")
+    main(["evaluate", "export=episodes.jsonl", *data])
+
+    def evaluate(*overrides):
+        lab.evaluate("out", "predictions=mine.jsonl", *data, *overrides)
+        with Path("out/results.csv").open(newline="") as file:
+            return {(row["model"], row["method"]): row for row in csv.DictReader(file)}
+
+    return evaluate
+
+
+def episodes():
+    return [json.loads(line) for line in Path("episodes.jsonl").read_text().splitlines()]
+
+
+def write(lines, encoding="utf-8", end="\n"):
+    Path("mine.jsonl").write_text("".join(json.dumps(line) + end for line in lines), encoding)
+
+
+def test_json_and_re_alone_give_the_same_figures(evaluate, capsys):
+    asked, lines = episodes(), []
+    totals = dict.fromkeys(["fact_score", "novel_fact_score", "rule_recall", "rule_score"], 0)
+    for at, episode in enumerate(asked[1:]):  # the first gets no answer
+        shown = episode["facts"][:3]
+        fact = [shown[0], shown[0][:-1] + shown[1][-1], "?"][at % 3]
+        rule = re.escape(shown[0][:2]) + [r"\W?\w+", r".{3,6}"][at % 2]
+        lines.append({"id": episode["id"], "n_facts": 3, "fact": fact, "rule": rule})
+        true = bool(re.fullmatch(episode["rule"], fact))
+        recall, accepted = (
+            sum(bool(re.fullmatch(rule, text)) for text in episode[key]) / len(episode[key])
+            for key in ("unseen", "near_misses")
+        )
+        totals["fact_score"] += true
+        totals["novel_fact_score"] += true and fact not in shown
+        totals["rule_recall"] += recall
+        totals["rule_score"] += recall and 2 * recall * (1 - accepted) / (recall + 1 - accepted)
+    write(lines, "utf-16", "\r\n")
+    found = evaluate("n_facts=3")
+    assert {model for model, _ in found} == {"mine", "baseline"}
+    for metric, total in totals.items():
+        assert 0 < total < len(asked)
+        assert float(found["mine", "iil_model"][metric]) == pytest.approx(total / len(asked))
+    assert (
+        f'misses: 1 of 12, of which the first is for ["{asked[0]["id"]}"' in capsys.readouterr().err
+    )
+
+
+def test_several_answers_give_pass_at_k_and_meet_a_checkpoint(evaluate):
+    write(
+        {"id": e["id"], "n_facts": 2, "fact": f} for e in episodes() for f in ("", e["unseen"][0])
+    )
+    row = evaluate("n_facts=2", "n_samples=2", "checkpoint=shipped", "top_k=2")["mine", "direct"]
+    assert (row["novel_fact_score"], row["pass@2"]) == ("0.5", "1.0")
+    assert "shipped,iil,mine,direct,2,2,12,pass@2," in Path("out/differences.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda g: [*g, g[0] | {"id": "x"}, g[1] | {"id": "y"}], "unknown id: 2, .* line 13"),
+        (lambda g: [g[0], *g[:5]], "repeat an id: 1, .* line 2.* misses: 7 of 12"),
+        (lambda g: [g[0], g[1] | {"fact": 7}], 'line 2 needs "fact" to be a string'),
+        (lambda g: [g[0] | {"n_facts": "2"}], 'line 1 needs "n_facts" to be a whole number'),
+        (lambda g: [g[0] | {"n_facts": 3}], r"n_facts=\[3\], but n_facts is \[2\]"),
+        (lambda g: [g[0] | {"dialect": "js"}], "python or brics"),
+        (lambda g: [{"id": g[0]["id"], "n_facts": 2, "answer": "a"}], "holds no answer"),
+        (lambda g: [g], "line 1 isn't a JSON object"),
+    ],
+)
+def test_a_bad_file_is_told_so_before_any_work(evaluate, refused, change, message):
+    write(change([{"id": e["id"], "n_facts": 2, "fact": "a"} for e in episodes()]))
+    assert re.search(message, refused(evaluate, "n_facts=2"))
+    assert not Path("out").exists()
+
+
+def test_the_examples_in_the_docs(evaluate, capsys):
+    page = (Path(__file__).parents[2] / "docs/your-method.md").read_text()
+    elsewhere, learner = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(elsewhere, {})
+    assert float(evaluate("n_facts=5")["mine", "direct"]["fact_score"]) > 0.5
+    exec(learner, {})
+    assert re.search(r"mine +digits +1.00 / 1.00", capsys.readouterr().out)
