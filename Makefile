@@ -19,8 +19,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 demo: install
 	$(BIN)/python train.py experiment=demo run_dir=$(DEMO)
-	$(BIN)/python evaluate.py checkpoint=$(DEMO) n_rules=200 "top_k=[2,18]" "n_facts=[2,5,8]" \
-		run_dir=$(DEMO)/test
+	$(BIN)/python evaluate.py "checkpoint=[$(DEMO),shipped]" n_rules=200 \
+		"top_k=[2,18]" "n_facts=[2,5,8]" run_dir=$(DEMO)/test
 
 test: install
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
@@ -72,10 +72,8 @@ $(PAPER)/%/trained: | install
 	touch $@
 
 $(PAPER)/table2/report.html: $(PAPER)/wild-gpt/trained $(PAPER)/wild-regpt/trained
-	rm -rf $(@D)
 	$(BIN)/python evaluate.py "checkpoint=[$(PAPER)/wild-gpt,$(PAPER)/wild-regpt]" run_dir=$(@D)
 
 $(PAPER)/table1-%/report.html: $(PAPER)/%/trained $(PAPER)/wild-regpt/trained
-	rm -rf $(@D)
 	$(BIN)/python evaluate.py "checkpoint=[$(PAPER)/$*/checkpoints/best.ckpt,$(PAPER)/wild-regpt]" \
 		data=$* top_k=2 n_facts=5 run_dir=$(@D)

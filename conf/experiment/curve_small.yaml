@@ -1,5 +1,5 @@
 # @package _global_
-# The least of three budgets at which `make reproduce` sets ReGPT against GPT: 2 CPU minutes a run.
+# The least of three budgets at which to set ReGPT against GPT: 2 CPU minutes a run.
 defaults:
   - override /data: wild
 

@@ -51,8 +51,10 @@ def score(terms: Sequence[np.ndarray], clusters: Sequence[Hashable]) -> Score:
     if seeded := [term for term in terms if len(term) > 1]:
         stderr, margin = _over_seeds(seeded, index, variance)
         return Score(value, stderr, value - margin, value + margin, n)
-    means = np.bincount(index, items) / np.bincount(index)
-    low, high = np.clip(estimate(pulls.tolist())[1:], means.min(), means.max()).tolist()
+    _, low, high = estimate(pulls.tolist())
+    if len(numbers) < n:  # weighting by size can carry an interval past every cluster's mean
+        means = np.bincount(index, items) / np.bincount(index)
+        low, high = np.clip([low, high], means.min(), means.max()).tolist()
     return Score(value, math.sqrt(variance), low, high, n)
 
 
@@ -79,25 +81,28 @@ def _over_seeds(
 ) -> tuple[float, float]:
     """The standard error and the interval's half-width, with seeds and rules as crossed effects.
 
-    Each source of variance brings its own t quantile, and these are averaged by variance (Cochran
-    and Cox). With two or three seeds, a bootstrap or Welch's interval is too narrow.
+    Seeds and rules each bring their own t quantile, and these are averaged by variance (Cochran and
+    Cox). With two or three seeds, a bootstrap is too narrow, as is one Welch's quantile for both.
     """
     sources = []
     for term in terms:
         table = np.array([_by_cluster(row, index) for row in term])
         n_seeds, n_rules = table.shape
-        sources.append((table.mean(axis=1).var(ddof=1) / n_seeds, n_seeds - 1))
+        sources.append((float(table.mean(axis=1).var(ddof=1)) / n_seeds, n_seeds - 1))
         residuals = table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean()
         # This noise is in both the seeds' variance and the rules', and must count once.
-        between_rules -= (residuals**2).sum() / ((n_seeds - 1) * (n_rules - 1) * table.size)
-    sources.append((max(between_rules, 0), n_rules - 1))
-    stderr = math.sqrt(sum(variance for variance, _ in sources))
-    weighted = float(sum(variance * _t_quantile(df) for variance, df in sources))
+        between_rules -= float((residuals**2).sum()) / ((n_seeds - 1) * (n_rules - 1) * table.size)
+    between_rules, between_seeds = max(between_rules, 0), sum(variance for variance, _ in sources)
+    weighted = between_rules * _t_quantile(n_rules - 1)
+    if between_seeds:
+        welch = 1 / sum((variance / between_seeds) ** 2 / df for variance, df in sources)
+        weighted += between_seeds * _t_quantile(round(welch, 1))
+    stderr = math.sqrt(between_seeds + between_rules)
     return stderr, weighted / stderr if stderr else 0.0
 
 
 @cache
-def _t_quantile(df: int) -> float:
+def _t_quantile(df: float) -> float:
     """Student's t at 97.5%. The angle arctan(t / sqrt(df)) has the density cos ** (df - 1)."""
     angles = np.linspace(0, math.pi / 2, 20_001)
     mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (df - 1))
