@@ -59,13 +59,15 @@ def remove_scratch_files(folder: Path) -> None:
         scratch.unlink()
 
 
-def read_user_text(path: Path, advice: str, file: BinaryIO | None = None) -> str:
+def read_user_text(
+    path: Path, advice: str, file: BinaryIO | None = None, given_as: str = "the path"
+) -> str:
     """The text of a user's file, or of the open `file` that `path` stands for."""
     try:
         with file or path.open("rb") as opened:
             content = opened.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise UserError(f"Can't read {path}: {error.strerror}.") from error
+        raise UserError(f"Can't read {path}: {error.strerror}. Check {given_as}.") from error
     if len(content) > MAX_FILE_BYTES:
         raise UserError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB. Keep only what is needed.")
     return decode_text(content, path, advice)

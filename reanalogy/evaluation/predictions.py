@@ -42,7 +42,7 @@ class Predictions:
         path = Path(given).expanduser()
         if path.stem.partition(":")[0] == "baseline":
             raise UserError(f"{path} would pass for a baseline. Name the file after its model.")
-        text = read_user_text(path, "Save it as JSON Lines in UTF-8.")
+        text = read_user_text(path, "Save it as JSON Lines in UTF-8.", given_as="predictions")
         numbered = enumerate(text.split("\n"), start=1)
         needed, answers = _OF_ITEMS if for_suite else _OF_EPISODES
         lines = {

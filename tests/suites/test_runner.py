@@ -126,7 +126,8 @@ def test_bad_settings_are_refused_before_any_work(bench, refused, overrides, mes
 
 
 def test_predictions_for_exported_items_are_scored_with_their_follow_ups(bench, capsys, refused):
-    suite = ("suite=flore", "limit=2")
+    suite = ["suite=solver_learner", "suite.tasks=[syntax_osv]", "limit=2"]
+    suite.append("suite.settings=[solver_learner,executor]")
     answers = bench.root / "mine.jsonl"
 
     def answer(name, *more):
@@ -139,6 +140,7 @@ def test_predictions_for_exported_items_are_scored_with_their_follow_ups(bench, 
     first = answer("items.jsonl")
     replies = answer("more.jsonl", f"predictions={answers}")
     assert set(first) < set(replies)
+    assert "Missing answers, which are misses: 2 of 4" in capsys.readouterr().err
     bench.run(*suite, "llm=oracle", f"predictions={answers}")
     assert "Missing" not in capsys.readouterr().err
     assert [s | {"model": "oracle"} for s in bench.samples("mine")] == bench.samples("oracle")

@@ -41,8 +41,9 @@ def read_sentences(path: Path) -> list[str]:
     """The file's distinct lines of a usable length."""
     if path.suffix.lower() in _OTHER_FORMATS:
         raise UserError(f"{path}: {path.suffix} files aren't supported. {_SAVE_AS}")
+    text = read_user_text(path.expanduser(), _SAVE_AS, given_as="suite.sentences")
     # Composed, or the e inside an é would count as an English letter.
-    text = unicodedata.normalize("NFC", read_user_text(path.expanduser(), _SAVE_AS))
+    text = unicodedata.normalize("NFC", text)
     lines = dict.fromkeys(" ".join(line.split()) for line in text.split("\n") if line.strip())
     sentences = [line for line in lines if len(line) in LENGTHS]
     if skipped := len(lines) - len(sentences):
