@@ -146,10 +146,10 @@ def test_predictions_for_exported_items_are_scored_with_their_follow_ups(bench, 
     assert [s | {"model": "oracle"} for s in bench.samples("mine")] == bench.samples("oracle")
     assert {row["difference"] for row in Results.load(bench.folder).differences} == {0}
 
-    answers.write_text("\n".join(replies[1:]))
+    answers.write_text("\n".join(replies[:-1]))
     bench.run(*suite, "llm=oracle", f"predictions={answers}")
     assert "Missing answers, which are misses: 1 of" in capsys.readouterr().err
-    assert bench.samples("mine")[0]["verdict"] == "unparsed"
+    assert bench.samples("mine")[-1]["verdict"] == "unparsed"
     answers.write_text("\n".join(replies * 2))
     assert "repeat an id" in refused(bench.run, *suite, f"predictions={answers}")
 
