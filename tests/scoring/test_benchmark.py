@@ -53,6 +53,7 @@ def test_its_episodes_cannot_be_changed(refused, change):
     assert f"frozen, so leave out {change.partition('=')[0]}." in refused(main, [*GIVEN, change])
 
 
+@pytest.mark.slow
 def test_the_real_one(monkeypatch):
     data = Path(__file__).parents[3] / "shared/data/corpora"
     if not data.exists():

@@ -9,7 +9,8 @@ import reanalogy.conf
 from reanalogy.training.settings import TrainSettings
 
 CONF = Path(reanalogy.conf.__file__).parent
-PRESETS = sorted(CONF.glob("*/*.yaml"))
+OF_EVALUATE = ("benchmark", "llm", "suite")
+PRESETS = sorted(path for path in CONF.glob("*/*.yaml") if path.parent.name not in OF_EVALUATE)
 
 
 def composed(*overrides):
@@ -17,10 +18,7 @@ def composed(*overrides):
         return TrainSettings.parse(OmegaConf.to_container(hydra.compose("train", [*overrides])))
 
 
-@pytest.mark.parametrize(
-    "choice",
-    [f"{p.parent.name}={p.stem}" for p in PRESETS if p.parent.name not in ("suite", "llm")],
-)
+@pytest.mark.parametrize("choice", [f"{path.parent.name}={path.stem}" for path in PRESETS])
 def test_every_preset_is_valid(choice):
     assert composed(choice).trainer.max_steps > 0
 

@@ -1,13 +1,13 @@
 """W&B, always offline or mocked."""
 
 import json
+import struct
 from unittest.mock import MagicMock
 
 import pytest
 import torch
 import wandb
 from wandb.proto.wandb_internal_pb2 import Record
-from wandb.sdk.internal.datastore import DataStore
 
 from reanalogy.cli.main import main
 from reanalogy.models import module
@@ -53,12 +53,23 @@ def test_without_a_login_it_goes_offline_and_a_resume_keeps_its_id(
     assert list(tmp_path.glob("wandb/offline-*/files/media/table/val/*"))
 
 
+def records(path):
+    """W&B keeps them in LevelDB's log format: chunks with 7-byte headers, in blocks of 32 KiB."""
+    content, data = path.read_bytes(), b""
+    for start in range(0, len(content), 2**15):
+        block = content[start or 7 : start + 2**15]
+        while len(block) >= 7:
+            _, size, kind = struct.unpack_from("<IHB", block)
+            data, block = data + block[7 : 7 + size], block[7 + size :]
+            if kind in (1, 4):  # a whole record, or its last chunk
+                yield Record.FromString(data)
+                data = b""
+
+
 def stored_run(folder):
     """The summary and the config in an offline run's own file."""
-    store, found = DataStore(), {"summary": {}, "config": {}}
-    store.open_for_scan(str(next(folder.glob("wandb/offline-*/*.wandb"))))
-    while data := store.scan_data():
-        record = Record.FromString(data)
+    found = {"summary": {}, "config": {}}
+    for record in records(next(folder.glob("wandb/offline-*/*.wandb"))):
         for part, items in (("summary", record.summary), ("config", record.run.config)):
             found[part] |= {item.key: json.loads(item.value_json) for item in items.update}
     return found["summary"], found["config"]
