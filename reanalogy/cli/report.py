@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from reanalogy.errors import UserError
+from reanalogy.reporting.merging import read_evaluations
 from reanalogy.reporting.result_files import RESULT_FILES
 from reanalogy.reporting.results import Results
-from reanalogy.reporting.stored import read_evaluations
 from reanalogy.runs.folder import RECORD
 from reanalogy.terminal import notice
 

@@ -1,6 +1,7 @@
 """The checkpoints that `checkpoint=` names: files, exports, runs, and folders of runs."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from reanalogy.models.learner import ByteLearner
 from reanalogy.reporting.cells import natural_order
 from reanalogy.reporting.groups import ModelInfo, grouped
 from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
-from reanalogy.runs.folder import CORPUS, KEPT, LAST, ORIGIN
+from reanalogy.runs.folder import BEST, CORPUS, KEPT, LAST, ORIGIN
 from reanalogy.settings import flattened
 from reanalogy.terminal import notice
 
@@ -112,7 +113,7 @@ def _describe(checkpoint: Checkpoint, path: Path) -> ModelInfo:
         name=f"{kind} {path}",
         kind=kind,
         settings=settings | {"data.fingerprint": checkpoint.corpus_fingerprint},
-        status="unfinished" if path.name == LAST.name and not checkpoint.is_last else "final",
+        status="final" if _is_final(checkpoint, path) else "unfinished",
         run_id=checkpoint.run_id,
         train_seed=config.get("seed"),
         step=checkpoint.global_step,
@@ -120,3 +121,11 @@ def _describe(checkpoint: Checkpoint, path: Path) -> ModelInfo:
         train_tokens=checkpoint.train_tokens,
         train_flops=checkpoint.train_flops,
     )
+
+
+def _is_final(checkpoint: Checkpoint, path: Path) -> bool:
+    """Whether it is a finished run's last or best. Of a copy elsewhere, we can't tell."""
+    if path.name == BEST.name and (last := path.with_name(LAST.name)).is_file():
+        with suppress(UserError):  # a damaged last.ckpt is no reason to refuse this one
+            return Checkpoint.read(last).is_last
+    return checkpoint.is_last or not (path.name == LAST.name or path.match(KEPT))

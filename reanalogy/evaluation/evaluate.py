@@ -33,7 +33,6 @@ class Source(NamedTuple):
     """Something that answers prompts: a checkpoint, a file of predictions, or the baselines."""
 
     info: ModelInfo
-    version: str  # changes whenever its answers might
     load: Callable[[], Scorer]
 
 
@@ -49,8 +48,8 @@ def evaluate(
         lambda: [(each, EpisodeAnswers(each, test.episodes, settings.grid)) for each in predictions]
     )
     sources = _sources(settings, candidates, answers, ranks)
-    about = _about(settings, test, candidates, predictions)
-    models = [replace(source.info, about=about) for source in sources]
+    about = _about(settings, test, candidates)
+    models = [replace(source.info, about={**about, **source.info.about}) for source in sources]
     folder = ranks.on_leader(choose_folder)
     journal = Journal(folder, ranks.rank)
     with ExitStack() as cleanup:
@@ -78,35 +77,25 @@ def _sources(
     sources = [
         Source(
             replace(c.info, settings={**c.info.settings, **settings.sampling}),
-            f"{c.info.run_id} {c.info.step}",
             lambda c=c: partial(run, c.learner(str(ranks.device))),  # type: ignore[misc]
         )
         for c in candidates
     ]
-    sources += [
-        Source(ModelInfo(p.name, p.name), p.sha256, lambda a=a: a.score)  # type: ignore[misc]
-        for p, a in answers
-    ]
-    sources.append(
-        Source(ModelInfo(BASELINE_MODEL, BASELINE_MODEL), "", lambda: partial(run, None))
-    )
-    names = [source.info.name for source in sources]
+    sources += [Source(p.info, lambda a=a: a.score) for p, a in answers]  # type: ignore[misc]
+    sources.append(Source(ModelInfo(BASELINE_MODEL, BASELINE_MODEL), lambda: partial(run, None)))
+    names = [*{name for c in candidates for name in (c.info.name, c.info.kind)}]
+    names += [each.name for each, _ in answers]
     if taken := [name for name in names if names.count(name) > 1]:
         raise UserError(f"Two models are called {taken[0]}. Rename the file of predictions.")
-    if len(set(ranks.all_gather([str([source.version for source in sources])]))) > 1:
+    if len(set(ranks.all_gather([str([source.info.version for source in sources])]))) > 1:
         raise UserError("A checkpoint changed while the ranks were reading it. Launch again.")
     return sources
 
 
 def _about(
-    settings: EvaluateSettings,
-    test: EpisodeSet,
-    candidates: list[Candidate],
-    predictions: list[Predictions],
+    settings: EvaluateSettings, test: EpisodeSet, candidates: list[Candidate]
 ) -> dict[str, str]:
     about = test.about | {"checkpoints": ", ".join(dict.fromkeys(c.origin for c in candidates))}
-    if predictions:
-        about["predictions"] = ", ".join(f"{each.path} {each.sha256[:16]}" for each in predictions)
     return about | {key: str(value) for key, value in settings.sampling.items()}
 
 
@@ -153,7 +142,7 @@ def _score(
     """This rank's samples. A resumed launch makes the batches that the first would have."""
     grid: Grid = settings.grid
     mine = longest_first(episodes[ranks.rank :: ranks.size], grid)
-    keys = [f"{source.info.name} {source.version}" for source in sources]
+    keys = [f"{source.info.name} {source.info.version}" for source in sources]
     done, size = journal.read(mine), max(settings.batch_size // grid.n_prompts, 1)
     samples = [sample for key in keys for found in done[key].values() for sample in found]
     total, initial = len(mine) * len(keys), sum(len(done[key]) for key in keys)

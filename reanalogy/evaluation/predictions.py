@@ -11,6 +11,7 @@ from typing import Any, Self, get_args
 from reanalogy.errors import UserError
 from reanalogy.files import read_user_text
 from reanalogy.llms.protocol import Completion, Failure
+from reanalogy.reporting.groups import ModelInfo
 from reanalogy.rules import Dialect
 from reanalogy.scoring import Episode, Grid, Sample
 from reanalogy.scoring.methods import BY_NAME
@@ -36,6 +37,11 @@ class Predictions:
     @property
     def name(self) -> str:
         return self.path.stem
+
+    @property
+    def info(self) -> ModelInfo:
+        about = {"predictions": str(self.path), "predictions_sha256": self.sha256}
+        return ModelInfo(self.name, self.name, about, sha256=self.sha256)
 
     @classmethod
     def read(cls, given: str, for_suite: bool) -> Self:
@@ -104,10 +110,18 @@ class EpisodeAnswers:
             notice(f"{mismatch} Only those are scored, all of them.")
         asked = dict.fromkeys((id, n_facts) for id in rule_of for n_facts in grid.n_facts)
         self._lines = predictions.by_key(keys, asked, grid.n_samples)
-        has_fact, has_rule = (
-            any(line.get(key) is not None for line in lines.values()) for key in ("fact", "rule")
-        )
+        lacking = {
+            key: [number for number in keys if lines[number].get(key) is None]
+            for key in ("fact", "rule")
+        }
+        has_fact, has_rule = (len(numbers) < len(keys) for numbers in lacking.values())
         self._methods = ["iil", *["iil_model"] * has_fact] if has_rule else ["direct"]
+        for key, numbers in lacking.items():
+            if 0 < len(numbers) < len(keys):
+                notice(
+                    f"{predictions.path}: Lines that lack the {key} that others have, and so miss: "
+                    f"{len(numbers):,}, of which the first is line {numbers[0]}."
+                )
         if all(line.get("rule") == rule_of[line["id"]] for line in lines.values()):
             notice(f"Every rule in {predictions.path} is the true one. Was it left in by mistake?")
 

@@ -17,7 +17,8 @@ from reanalogy.llms.protocol import LLM
 from reanalogy.reporting.groups import ModelInfo
 from reanalogy.reporting.results import Results
 from reanalogy.reporting.samples import SuiteSample
-from reanalogy.runs.folder import lock_run_dir, write_record
+from reanalogy.reporting.stored import read_models
+from reanalogy.runs.folder import lock_run_dir, refuse_to_overwrite, write_record
 from reanalogy.runs.provenance import provenance
 from reanalogy.runs.tracking import append_metrics
 from reanalogy.settings import Settings
@@ -58,6 +59,9 @@ def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> 
     with lock_run_dir(folder):
         run_id = run_id_for(folder, settings)
         checkpoints = list(_checkpoint_outputs(options, settings, items))
+        models = [*(info for info, _ in checkpoints), *(each.info for each in predictions)]
+        if {m.version for m in read_models(folder) if any(m.version)} - {m.version for m in models}:
+            refuse_to_overwrite(folder)
         with _explaining_memory(settings):
             outputs = [
                 output for model, ask in asked.items() for output in run_items(items, model, ask)
@@ -65,9 +69,7 @@ def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> 
         outputs += [output for _, found in checkpoints for output in found]
         # Each model brings the baselines for its items, so those are the same again and again.
         once = {(o.model, o.item.task, o.item.setting, o.item.id): o for o in outputs}.values()
-        results = Results(
-            [SuiteSample.of(name, o) for o in once], [info for info, _ in checkpoints]
-        )
+        results = Results([SuiteSample.of(name, output) for output in once], models)
         write_record(folder, "evaluate", run_id, settings, **provenance())
         with published(results, about, settings, folder, run_id, {}) as tracker:
             if asker:

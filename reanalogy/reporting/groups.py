@@ -12,7 +12,10 @@ Config = Mapping[str, Any]  # by dotted key
 TRAINING_COLUMNS = ("train_seed", "step", "parameters", "train_tokens", "train_flops")
 
 # What an evaluation's `about` says of its episodes or items.
-_TEST_SET = ("suite", "benchmark", "corpus", "split", "sampler", "seed", "fingerprint", "rules")
+_TEST_SET = (
+    *("suite", "benchmark", "corpus", "split", "sampler", "seed", "fingerprint"),
+    *("rules", "items"),  # given where evaluations are merged
+)
 # These change how a run goes, not what it learns, so its seeds may differ in them.
 _INCIDENTAL = re.compile(
     r"checkpoint_every|keep_every|objective|data\.(workers|path)|trainer\.(accelerator|devices"
@@ -39,11 +42,17 @@ class ModelInfo:
     parameters: int | None = None
     train_tokens: int | None = None
     train_flops: int | None = None
+    sha256: str | None = None  # of its file of predictions
 
     @property
     def test_set(self) -> Config:
         keys = [key for key in _TEST_SET if key in self.about]
         return {"eval_seed" if key == "seed" else key: self.about[key] for key in keys}
+
+    @property
+    def version(self) -> tuple[object, ...]:
+        """Changes with its weights, or with its predictions."""
+        return self.run_id, self.step, self.sha256
 
     def is_tested_like(self, other: "ModelInfo") -> bool:
         """Whether they were given the same episodes. One may have had more of them."""
@@ -77,10 +86,13 @@ def grouped(models: Iterable[ModelInfo]) -> list[Group]:
     tested_on = _distinguishing([members[0].test_set for members in test_sets])
     for members, test_set in zip(test_sets, tested_on, strict=True):
         for same_kind in partition(members, lambda model: model.kind):
-            pools = list(_pools(same_kind))
+            pools = list(_pools([model for model in same_kind if model.run_id]))
             labels = _distinguishing([settings for settings, _ in pools])
             for label, (_, pool) in zip(labels, pools, strict=True):
                 groups.append(_group(pool, label, test_set))
+            for model in (model for model in same_kind if not model.run_id):  # its training unknown
+                label = {"name": model.name} if len(same_kind) > 1 else {}
+                groups.append(_group([model], label, test_set))
     return groups
 
 

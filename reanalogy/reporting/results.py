@@ -15,6 +15,7 @@ from reanalogy.reporting.cells import Cell, gather
 from reanalogy.reporting.differences import Difference, differences
 from reanalogy.reporting.formats import as_latex, as_markdown
 from reanalogy.reporting.groups import ModelInfo, differing_settings, grouped
+from reanalogy.reporting.merging import read_evaluations
 from reanalogy.reporting.overview import overview
 from reanalogy.reporting.report import render_report
 from reanalogy.reporting.result_files import (
@@ -27,7 +28,6 @@ from reanalogy.reporting.result_files import (
     write_json_lines,
 )
 from reanalogy.reporting.samples import AnySample, SuiteSample, to_record
-from reanalogy.reporting.stored import read_evaluations
 from reanalogy.reporting.tables import Table, difference_tables, score_tables
 from reanalogy.suites.suite import Suite, suite_named
 
@@ -116,7 +116,7 @@ class Results:
 
     def _write_rows(self, folder: Path, of_model: Mapping[str, Mapping[str, str]]) -> None:
         def with_about(found: list[Row], about: Mapping[str, Mapping[str, str]]) -> list[Row]:
-            return [{**row, **about[row["model"]]} for row in found]
+            return [{**row, **about[row["model"]], **row} for row in found]
 
         of_group = {cell.group.label: of_model[cell.group.members[0].name] for cell in self._cells}
         write_csv(folder / "results.csv", with_about(self.rows, of_model))

@@ -188,3 +188,9 @@ def test_no_samples_or_two_models_of_one_name_are_refused():
         Results([])
     with pytest.raises(ValueError, match="names must differ"):
         Results([sample("gpt", "direct", "a", 1)] * 2)
+
+
+def test_about_never_replaces_a_column(episodes, tmp_path):
+    samples = sweep(None, episodes, Grid(("direct",), (2,), (2,)), batch_size=8)
+    Results(samples).write(tmp_path, about={"model": "mine"})
+    assert "mine" not in (tmp_path / "results.csv").read_text()

@@ -106,3 +106,8 @@ def test_sizes_make_a_curve_and_only_neighbours_are_compared():
     for name, per_step in {"by_tokens": 10, "by_flops": 60}.items():
         lines = results.figures()[name].axes[0].lines
         assert [list(line.get_xdata()) for line in lines] == [[per_step * w for w in widths]] * 2
+
+
+def test_a_model_of_unknown_training_leaves_the_labels_of_runs_alone():
+    models = [run("gpt", 0, model__name="gpt"), ModelInfo("gpt (old)", "gpt")]
+    assert [group.label for group in grouped(models)] == ["gpt", "gpt (old)"]

@@ -147,11 +147,30 @@ def test_predictions_for_exported_items_are_scored_with_their_follow_ups(bench, 
     assert {row["difference"] for row in Results.load(bench.folder).differences} == {0}
 
     answers.write_text("\n".join(replies[:-1]))
+    assert "already holds" in refused(bench.run, *suite, "llm=oracle", f"predictions={answers}")
+    bench.folder = bench.root / "again"
     bench.run(*suite, "llm=oracle", f"predictions={answers}")
     assert "Missing answers, which are misses: 1 of" in capsys.readouterr().err
     assert bench.samples("mine")[-1]["verdict"] == "unparsed"
     answers.write_text("\n".join(replies * 2))
     assert "repeat an id" in refused(bench.run, *suite, f"predictions={answers}")
+
+
+def test_a_report_keeps_runs_on_other_items_apart(bench, monkeypatch):
+    monkeypatch.chdir(bench.root)
+    runs = {
+        "a": "limit=4",
+        "same": "limit=4",
+        "more": "limit=6",
+        "hard": "limit=4 suite.n_inputs=3",
+    }
+    for bench.folder, more in runs.items():
+        bench.run("suite=flore", "suite.tasks=[induction]", "llm=oracle", *more.split())
+    assert Results.load("a", "same").summary == Results.load("a").summary
+    sizes = {row["model"]: row["n"] for row in Results.load(*runs).summary}
+    for model in ("oracle", "baseline:any_string"):
+        found = {name: n for name, n in sizes.items() if name.startswith(model)}
+        assert found == {f"{model} items={k}": n for k, n in {"a": 4, "more": 6, "hard": 4}.items()}
 
 
 def test_another_evaluation_is_never_overwritten(bench, refused):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from reanalogy.cli.main import main
+from reanalogy.scoring import Results
 
 
 @pytest.fixture
@@ -67,6 +68,22 @@ def test_several_answers_give_pass_at_k_and_meet_a_checkpoint(evaluate):
     row = evaluate("n_facts=2", "n_samples=2", "checkpoint=shipped", "top_k=2")["mine", "direct"]
     assert (row["novel_fact_score"], row["pass@2"]) == ("0.5", "1.0")
     assert "shipped,iil,mine,direct,2,2,12,pass@2," in Path("out/differences.csv").read_text()
+
+
+def test_a_stray_rule_is_told_of(evaluate, capsys):
+    first, *rest = ({"id": e["id"], "n_facts": 2, "fact": "a"} for e in episodes())
+    write([first | {"rule": "a"}, *rest])
+    evaluate("n_facts=2")
+    assert re.search("lack the rule .*: 11, .* line 2", capsys.readouterr().err)
+
+
+def test_two_files_of_one_name_stay_two_models(evaluate):
+    for key in ("fact", "rule"):
+        write({"id": e["id"], "n_facts": 2, key: "a"} for e in episodes())
+        evaluate("n_facts=2")
+        Path("out").rename(key)
+    (pair,) = {(d["model"], d["other_model"]) for d in Results.load("fact", "rule").differences}
+    assert pair == ("mine (rule)", "mine (fact)")
 
 
 @pytest.mark.parametrize(

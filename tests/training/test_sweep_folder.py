@@ -68,6 +68,15 @@ def test_an_unfinished_run_is_marked_and_not_pooled(lab, sweep, tmp_path, capsys
     assert {("final", "6", "1"), ("unfinished", "3", "1")} < found
 
 
+def test_a_checkpoint_from_mid_run_is_marked_however_it_is_named(lab, sweep, tmp_path):
+    best = shutil.copytree(sweep / "1/checkpoints", tmp_path / "checkpoints") / "best.ckpt"
+    best.with_name("step_000003.ckpt").rename(best)  # a finished run's best counts as its result
+    given = f"checkpoint=[{sweep}/0/checkpoints/step_000003.ckpt,{best}]"
+    out = lab.evaluate(tmp_path / "out", given, *SMALL)
+    labels = {row["model"] for row in rows(out / "summary.csv")}
+    assert labels == {"gpt (unfinished, step 3)", "gpt", "baseline"}
+
+
 def test_a_report_pools_evaluations_that_were_made_apart(lab, sweep, evaluated, tmp_path):
     lasts = [f"{sweep}/{job}/checkpoints/last.ckpt" for job in range(6)]
     for name, paths in {"a": lasts[::3], "b": [p for p in lasts if p not in lasts[::3]]}.items():
