@@ -70,7 +70,9 @@ class Lab:
     def finish(process, status=0):
         output = process.communicate(timeout=240)[0]
         assert process.returncode == status, output
-        assert "Traceback" not in output, output
+        # torchrun's agents race each other to exit, and the loser logs a traceback of its own.
+        ours = [line for line in output.splitlines() if "distributed/elastic/agent" not in line]
+        assert not any("Traceback" in line for line in ours), output
         return output
 
     @staticmethod

@@ -63,6 +63,7 @@ def outputs(lab, folder):
     return [[sample[key] for key in keys] for sample in lab.lines(folder / "samples.jsonl")]
 
 
+@pytest.mark.slow
 def test_neither_ranks_nor_batch_size_change_a_sample(lab, trained, tmp_path):
     """With one episode, the second rank has nothing to do."""
     given = (f"checkpoint={trained}", *SMALL)

@@ -48,7 +48,7 @@ def test_from_an_export_with_its_architecture(lab, tmp_path):
     assert json.loads((second / "run.json").read_text())["config"]["backbone"]["dropout"] == 0.1
 
 
-@pytest.mark.slow
+@pytest.mark.hub
 def test_from_distilgpt2(lab, tmp_path):
     name = "distilbert/distilgpt2"
     saved = lab.checkpoint(lab.train(tmp_path, f"init_from={name}", *STILL))["state_dict"]

@@ -102,6 +102,7 @@ def test_an_error_is_reported_once_and_leaves_no_rank_behind(lab, tmp_path):
         os.killpg(process.pid, 0)
 
 
+@pytest.mark.slow
 def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
     recipe = ("backbone=gpt2_tiny", "trainer.devices=2", "trainer.max_steps=250")  # with dropout
     folder, log = tmp_path / "interrupted", tmp_path / "interrupted/metrics.jsonl"
