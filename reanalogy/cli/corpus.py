@@ -9,6 +9,7 @@ from reanalogy.corpus import CORPUS_NAMES, SPLITS, Corpus, load_corpus
 from reanalogy.corpus.building import REASONS
 from reanalogy.corpus.export import destination, json_lines
 from reanalogy.corpus.figures import PLOT_SUFFIXES, plot
+from reanalogy.corpus.mixing import parts_of
 from reanalogy.errors import UserError
 from reanalogy.files import write_text
 from reanalogy.rules import Dialect
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
-    files = [label for label in args.corpora if label not in _NAMES]
+    files = [label for label in args.corpora if not _is_name(label)]
     output = args.output and destination(args.output, files)
     figure = args.plot and destination(args.plot, files)
 
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _check(args: argparse.Namespace) -> None:
     for label in args.corpora:
-        if label not in _NAMES and not Path(label).exists():
+        if not _is_name(label) and not Path(label).exists():
             raise UserError(f"{label} is neither a file nor one of {', '.join(_NAMES)}.")
     if args.output and len(args.corpora) > 1:
         raise UserError("-o writes one corpus. Run the command once for each.")
@@ -57,8 +58,12 @@ def _check(args: argparse.Namespace) -> None:
         raise UserError(f"--plot needs a name that ends in one of {', '.join(PLOT_SUFFIXES)}.")
 
 
+def _is_name(label: str) -> bool:
+    return bool(label) and set(parts_of(label)) <= set(_NAMES)
+
+
 def _load(label: str, dialect: Dialect | None) -> Corpus:
-    if label in _NAMES:
+    if _is_name(label):
         return load_corpus(label, dialect=dialect)
     return load_corpus("file", path=label, dialect=dialect)
 

@@ -9,6 +9,7 @@ from reanalogy.corpus.building import Entry, build_corpus
 from reanalogy.corpus.cache import cached
 from reanalogy.corpus.corpus import Corpus
 from reanalogy.corpus.environment import describe_environment, mine_environment
+from reanalogy.corpus.mixing import mixture, parts_of
 from reanalogy.corpus.sources import CORPUS_NAMES, PUBLISHED
 from reanalogy.corpus.user_files import is_saved_corpus, parse_entries, read_text
 from reanalogy.errors import UserError
@@ -21,21 +22,28 @@ _SKIPS_SHOWN = 20
 def load_corpus(
     name: str, *, path: str | Path | None = None, dialect: Dialect | None = None
 ) -> Corpus:
-    """The corpus called `name`, or with "file", the rules in `path`.
+    """The corpus called `name`, or with "file", the rules in `path`. "wild+file" mixes two.
 
     `dialect` defaults to the source's own, which for a file is Python. Give "python" to read
     `kb13` or `nl_rx_turk` as the paper did.
     """
-    if name not in CORPUS_NAMES:
-        raise UserError(f"There is no corpus {name!r}. Choose from {', '.join(CORPUS_NAMES)}.")
+    parts = parts_of(name)
+    for part in parts or [name]:
+        if part not in CORPUS_NAMES:
+            raise UserError(f"There is no corpus {part!r}. Choose from {', '.join(CORPUS_NAMES)}.")
     if dialect not in (None, *get_args(Dialect)):
         raise UserError(f"There is no dialect {dialect!r}. Choose python or brics.")
-    if name == "file":
-        if not path:
-            raise UserError("The file corpus needs a path, as in data=file data.path=rules.txt.")
-        return _load_file(Path(path).expanduser(), dialect)
-    if path:
+    if "file" in parts and not path:
+        raise UserError("The file corpus needs a path, as in data=file data.path=rules.txt.")
+    if path and "file" not in parts:
         raise UserError(f"The {name} corpus takes no path. To read {path}, use data=file.")
+    corpora = [_load_part(part, Path(path or "").expanduser(), dialect) for part in parts]
+    return corpora[0] if len(corpora) == 1 else mixture(name, corpora)
+
+
+def _load_part(name: str, path: Path, dialect: Dialect | None) -> Corpus:
+    if name == "file":
+        return _load_file(path, dialect)
     if name == "local":
         return _load_named(name, "python", dialect, describe_environment(), mine_environment)
     source = PUBLISHED[name]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from reanalogy.benchmark import load_benchmark
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.corpus.building import split_of
+from reanalogy.corpus.mixing import parts_of
 from reanalogy.errors import UserError
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.runs.stages import stage_corpus
@@ -66,7 +67,7 @@ def unseen_patterns(
         stages.pop(corpus.fingerprint, None)
     kept = patterns
     for candidate, stage in stages.values():
-        if stage["source"]["name"] != "file" and stage["dialect"] == corpus.dialect:
+        if "file" not in parts_of(stage["source"]["name"]) and stage["dialect"] == corpus.dialect:
             doubtful = kept if from_file or split == "train" else ()
             rules = filter(None, (read_rule(pattern, corpus.dialect) for pattern in doubtful))
             if not any(split_of(rule) == "train" for rule in rules):
@@ -102,12 +103,12 @@ def _source(
     sampler = data.sampler or ("authors" if trained_with == "authors" else "reanalogy")
     if data.name:
         corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
-        return corpus, data.name == "file", sampler
+        return corpus, "file" in parts_of(data.name), sampler
     if data.path or data.dialect:
         raise UserError("data.path and data.dialect need a corpus too, as in data=file.")
     if not first:
         return load_corpus("local"), False, sampler
     stage = first.checkpoint.stages[0]
     if own := stage_corpus(first.path, stage):
-        return own, stage["source"]["name"] == "file", sampler
+        return own, "file" in parts_of(stage["source"]["name"]), sampler
     raise UserError("There is no training corpus to evaluate on. Name one, as in data=pypi.")

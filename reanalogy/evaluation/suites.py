@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reanalogy.corpus.cache import cache_folder
+from reanalogy.corpus.mixing import parts_of
 from reanalogy.errors import UserError
 from reanalogy.evaluation.episodes import unseen_patterns
 from reanalogy.evaluation.export import export
@@ -160,7 +161,8 @@ def _checkpoint_outputs(
     device, _ = hardware(settings.trainer.model_copy(update={"devices": 1, "num_nodes": 1}))
     grid = Grid(options.methods, settings.top_k, options.n_facts, settings.temperature)
     asked, corpus = episodes(options, settings.seed, settings.limit), corpus_of(options)
-    patterns, from_file = [episode.pattern for episode in asked], options.data.name == "file"
+    patterns = [episode.pattern for episode in asked]
+    from_file = "file" in parts_of(options.data.name)
     for candidate in read_candidates(settings.checkpoint):
         if (info := candidate.info).status == "kept":
             continue

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.corpus.mixing import parts_of
 from reanalogy.runs.folder import CORPUS, EARLIER_CORPORA
 
 
@@ -21,7 +22,7 @@ def stage_corpus(checkpoint: Path, stage: dict[str, Any]) -> Corpus | None:
     if corpus := stored_corpus(checkpoint, stage):
         return corpus
     name, path, dialect = (stage["source"][key] for key in ("name", "path", "dialect"))
-    if name == "file" and not (path and Path(path).expanduser().exists()):
+    if "file" in parts_of(name) and not (path and Path(path).expanduser().exists()):
         return None
     corpus = load_corpus(name, path=path, dialect=dialect)
     return corpus if corpus.fingerprint == stage["fingerprint"] else None

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.corpus.mixing import parts_of
 from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
 from reanalogy.files import replacing, set_aside
@@ -155,9 +156,10 @@ def _corpus(
         copy = Corpus.read(folder / CORPUS)
     if not copy and (folder / CORPUS).exists():
         damaged.append(folder / CORPUS)
-    has_file = data.name == "file" and data.path and Path(data.path).expanduser().exists()
+    reads_file = "file" in parts_of(data.name)
+    has_file = reads_file and data.path and Path(data.path).expanduser().exists()
     if copy and not has_file and data.dialect == resumed.config["data"]["dialect"]:
-        if data.name == "file":
+        if reads_file:
             notice(f"{data.path} isn't there, so the run goes on with its own copy of the rules.")
         corpus = copy
     else:

@@ -1,0 +1,47 @@
+import pytest
+
+from reanalogy.corpus import SPLITS, Corpus, load_corpus, loading
+from reanalogy.corpus.building import Entry, build_corpus
+from reanalogy.corpus.mixing import mixture
+from reanalogy.errors import UserError
+
+
+def built(patterns, dialect="python"):
+    return build_corpus("part", list(map(Entry, patterns)), dialect)
+
+
+def test_a_mixture_is_the_corpus_of_all_its_parts_rules(patterns):
+    parts = [built([*patterns[:200], "("]), built(patterns[150:])]
+    whole = built([*patterns[:200], "(", *patterns[150:]])
+    for ordered in (parts, parts[::-1]):
+        mixed = mixture("both", ordered)
+        assert (mixed.fingerprint, mixed.funnel) == (whole.fingerprint, whole.funnel)
+
+
+def test_a_rule_that_any_part_trains_on_is_never_tested_on():
+    parts = [Corpus("a", "python", (), (), ("x+", "y+")), Corpus("b", "python", ("x+",), (), ())]
+    assert list(map(mixture("a+b", parts).split, SPLITS)) == [("x+",), (), ("y+",)]
+
+
+def test_dialects_are_never_mixed_in_silence():
+    with pytest.raises(UserError, match=r"data\.dialect=python"):
+        mixture("a+b", [built([r"\d+"]), built(["[0-9]+"], "brics")])
+
+
+def test_a_file_joins_a_named_corpus(write, monkeypatch):
+    monkeypatch.setattr(loading, "mine_environment", lambda: [r"\d+"])
+    corpus = load_corpus("local+file", path=write("rules.txt", "[a-z]+\n"))
+    assert (corpus.name, set(corpus.patterns)) == ("local+file", {r"\d+", "[a-z]+"})
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("local+pipy", "no corpus 'pipy'"),
+        ("local+", "no corpus ''"),
+        ("local+file", "needs a path"),
+    ],
+)
+def test_a_bad_part_is_named(name, message):
+    with pytest.raises(UserError, match=message):
+        load_corpus(name)
