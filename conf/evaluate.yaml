@@ -21,6 +21,8 @@ n_rules: 1000  # null for all
 methods: [direct, iil]  # and iil_model, iil_verified; the baselines always run
 top_k: [2, 6, 10, 14, 18]
 n_facts: [2, 5, 8, 12]
+n_counterexamples: 0  # strings that the rule rejects, shown beside the facts
+noise: 0.0  # the share of facts that are shown with a mistake
 temperature: 1.0
 n_samples: 1  # outputs for each prompt; with more, there is pass@k
 batch_size: 32  # prompts at a time

@@ -25,5 +25,7 @@ data:
   dialect: null  # python or brics; null is the corpus's own
   sampler: reanalogy  # or exrex, or authors for the one that the paper used
   n_facts: [2, 12]  # fewest and most in a sequence, or one number
+  n_counterexamples: null  # the most strings in a sequence that its rule rejects
+  noise: null  # the share of facts that are shown with a mistake
   batch_tokens: 4096  # in a step, over all ranks and accumulation
   workers: null  # loader processes per rank; null is 4 on a GPU and 0 on a CPU

@@ -51,7 +51,12 @@ class SharedPrefixCache:
         self._own: dict[nn.Module, list[Tensor]] = {}  # those, or convolution inputs, per row
         self._appended = 0
         self._place_rows(torch.tensor([(trunk_of[prefix], len(prefix)) for prefix in prefixes]))
-        self._run(backbone.base_model, input_ids=padded(trunks, backbone.device, left=False))
+        tokens = padded(trunks, backbone.device, left=False)
+        self._trunk_states = self._run(backbone.base_model, input_ids=tokens)
+
+    def prefix_logits(self, first_row: int) -> Tensor:
+        """Those along the trunks of the rows from this one on. Ask before any `select`."""
+        return self._backbone.get_output_embeddings()(self._trunk_states[self._trunk[first_row:]])
 
     def extend(self, tokens: Tensor) -> Tensor:
         start, self._appended = self._appended, self._appended + tokens.shape[1]

@@ -76,6 +76,7 @@ def _with_run_keys(contents: dict[str, Any]) -> dict[str, Any]:
         "model": {"name": "regpt" if data["layout"]["with_rule"] else "gpt"},
         "data": {"name": data["name"], "path": None, "dialect": data["dialect"]},
     }
+    config["data"]["n_counterexamples"] = data["layout"].get("n_counterexamples") or None
     return data | {"run_id": "none", "config": config, "val_losses": {}} | contents
 
 
@@ -86,7 +87,10 @@ def stages_of(contents: dict[str, Any]) -> list[dict[str, Any]]:
         return earlier
     source = {key: contents["config"]["data"][key] for key in ("name", "path", "dialect")}
     fingerprint, dialect = contents["corpus_fingerprint"], contents["dialect"]
-    return [{"source": source, "fingerprint": fingerprint, "dialect": dialect}, *earlier]
+    stage = {"source": source, "fingerprint": fingerprint, "dialect": dialect}
+    if contents["config"].get("model", {}).get("reward"):
+        stage["reward"] = True
+    return [stage, *earlier]
 
 
 def write_checkpoint(contents: dict[str, Any], path: Path) -> None:

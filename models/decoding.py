@@ -47,16 +47,31 @@ def decode(backbone: PreTrainedModel, prompts: Sequence[bytes], strategy: Strate
 def continue_prompts(backbone: PreTrainedModel, prompts: Sequence[Prompt]) -> list[list[Reply]]:
     """A sampled reply to each request of each prompt."""
     requests = [request for prompt in prompts for request in prompt.requests]
-    if not requests:
-        return [[] for _ in prompts]
     starts = []
     for prompt in prompts:
-        facts = encode_prompt(prompt.facts)
+        facts = encode_prompt(prompt.facts, prompt.counterexamples)
         starts += [facts if r.goal == "fact" else facts + bytes([RULE]) for r in prompt.requests]
+    replies = map(_reply, requests, sample_slots(backbone, starts, requests))
+    return [[next(replies) for _ in prompt.requests] for prompt in prompts]
+
+
+def sample_slots(
+    backbone: PreTrainedModel, starts: Sequence[bytes], requests: Sequence[Request]
+) -> list[list[bytes]]:
+    """The slots written for each request, each with its end. One that ran on too long has none."""
+    if not requests:
+        return []
     sampling = TopKSampling(requests, backbone.device)
     decode(backbone, starts, sampling)
-    replies = map(_reply, requests, sampling.written.cpu().numpy())
-    return [[next(replies) for _ in prompt.requests] for prompt in prompts]
+    return list(map(_slots, requests, sampling.written.cpu().numpy()))
+
+
+def slot_text(slot: bytes) -> str | None:
+    """None if it ran on too long, or isn't UTF-8."""
+    try:
+        return slot[:-1].decode() if slot[-1] == END else None
+    except UnicodeDecodeError:
+        return None
 
 
 def log_likelihoods(
@@ -135,18 +150,14 @@ def _ban(tokens: Sequence[int], device: torch.device) -> Tensor:
     return bias.to(device)
 
 
-def _reply(request: Request, written: Sequence[int]) -> Reply:
-    """A slot that runs on too long is None, and so is any after it."""
-    texts = {}
-    for name, slot in zip(_SLOTS[request.goal], bytes(written).split(bytes([END])), strict=False):
-        if len(slot) > MAX_LENGTH:
+def _slots(request: Request, written: Sequence[int]) -> list[bytes]:
+    slots = []
+    for text in bytes(written).split(bytes([END]))[: len(_SLOTS[request.goal])]:
+        slots.append((text + bytes([END]))[: MAX_LENGTH + 1])
+        if len(text) > MAX_LENGTH:
             break
-        texts[name] = _text(slot)
-    return Reply(**texts)
+    return slots
 
 
-def _text(slot: bytes) -> str | None:
-    try:
-        return slot.decode()
-    except UnicodeDecodeError:
-        return None
+def _reply(request: Request, slots: list[bytes]) -> Reply:
+    return Reply(**dict(zip(_SLOTS[request.goal], map(slot_text, slots), strict=False)))

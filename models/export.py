@@ -7,11 +7,11 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerFast
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
-from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, PAD, RULE
+from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, NOT, PAD, RULE
 from reanalogy.models.decoding import UNWRITABLE
 from reanalogy.rules import MAX_LENGTH
 
-MARKERS = {PAD: "<|pad|>", BEGIN: "<|begin|>", END: "<|end|>", RULE: "<|rule|>"}
+MARKERS = {PAD: "<|pad|>", BEGIN: "<|begin|>", END: "<|end|>", RULE: "<|rule|>", NOT: "<|not|>"}
 
 
 def export(backbone: PreTrainedModel, folder: Path) -> None:

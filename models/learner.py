@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from transformers import PreTrainedModel
@@ -10,7 +10,7 @@ from transformers import PreTrainedModel
 from reanalogy.data.vocabulary import encode_facts, encode_prompt
 from reanalogy.induction.choosing import beliefs, ranked
 from reanalogy.induction.drawing import agreed_fact
-from reanalogy.induction.verifying import Evidence, survivors
+from reanalogy.induction.verifying import Evidence, fits, survivors
 from reanalogy.models.beam_search import BeamSearch
 from reanalogy.models.decoding import UNWRITABLE, continue_prompts, log_likelihoods
 from reanalogy.rules import Dialect
@@ -22,14 +22,25 @@ class ByteLearner:
     name: str
     backbone: PreTrainedModel  # in eval mode
     dialect: Dialect | None  # of the rules that it was shown; None for GPT
+    reads_counterexamples: bool = False  # whether it was trained with them
 
     def answer(self, prompts: Sequence[Prompt]) -> list[list[Reply]]:
+        if not self.reads_counterexamples:
+            prompts = [replace(prompt, counterexamples=()) for prompt in prompts]
         return continue_prompts(self.backbone, prompts)
 
-    def induce(self, shown: Sequence[tuple[str, ...]], seeds: Sequence[int]) -> list[Reply]:
+    def induce(
+        self,
+        shown: Sequence[tuple[str, ...]],
+        seeds: Sequence[int],
+        counterexamples: Sequence[tuple[str, ...]] = (),
+    ) -> list[Reply]:
+        """A rule that matches a counterexample is dropped, unless that would leave none."""
         replies = []
         model = BeamSearch(self.backbone)
         each = survivors(model, self.dialect or "python", list(map(Evidence, shown)))
+        for at, unwanted in enumerate(counterexamples):
+            each[at] = [one for one in each[at] if fits(one.rule, (), unwanted)] or each[at]
         for found, facts, seed in zip(each, shown, seeds, strict=True):
             best = ranked(beliefs(found), facts)[0].pattern if found else None
             replies.append(Reply(agreed_fact(found, facts, Random(seed)), best))

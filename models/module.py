@@ -97,11 +97,16 @@ class LanguageModel(LightningModule):
         tokens = batch.tokens
         if tokens.is_cpu:  # widths are rounded up for the sake of GPUs
             tokens = tokens[:, : max(int((tokens != PAD).any(0).nonzero().max()) + 1, 2)]
-        total = summed_loss(self.backbone, tokens)
+        objective, total = self._losses(batch._replace(tokens=tokens))
         self._parts.append((total.detach(), batch))
         # Lightning averages over the parts of a step. Undo that, so that all tokens weigh alike.
         parts = self.trainer.world_size * accumulation
-        return {"loss": total * (parts / batch.step_targets), "summed_loss": total.detach()}
+        return {"loss": objective * (parts / batch.step_targets), "summed_loss": total.detach()}
+
+    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """What to minimise, and the next-token loss. Both are sums over the batch."""
+        total = summed_loss(self.backbone, batch.tokens)
+        return total, total
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         self._set_learning_rate()

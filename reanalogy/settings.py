@@ -19,6 +19,7 @@ def _listed(value: Any) -> Any:
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
 Share = Annotated[float, Field(ge=0, le=1)]
 FactCount = Annotated[int, Field(ge=1, le=12)]
+CounterexampleCount = Annotated[int, Field(ge=0, le=12)]
 
 
 class Settings(BaseModel):

@@ -1,5 +1,5 @@
 # @package _global_
-# `make reproduce` on the large corpus: the tuned recipe, with one model for all fact counts.
+# The tuned recipe on the large corpus, for a third longer: one model for all fact counts.
 defaults:
   - override /data: wild
 

@@ -28,6 +28,7 @@ from reanalogy.data.vocabulary import BEGIN, PAD
 from reanalogy.errors import UserError
 from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.scoring import Episode, make_episodes
+from reanalogy.scoring.episodes import EpisodeSampler
 
 _VAL_SEED = 0  # the same episodes in every run, so that curves can be compared
 _VAL_ROWS = 32
@@ -73,8 +74,12 @@ class FactDataModule(LightningDataModule):
             self.corpus.dialect,
             n_rules=self.val_rules,
             seed=_VAL_SEED,
-            sampler="authors" if self._options["sampler"] == "authors" else "reanalogy",
+            sampler=self.episode_sampler,
         )
+
+    @property
+    def episode_sampler(self) -> EpisodeSampler:
+        return "authors" if self._options["sampler"] == "authors" else "reanalogy"
 
     def train_dataloader(self) -> DataLoader[Batch]:
         trainer = self.trainer
@@ -147,6 +152,9 @@ class FactDataModule(LightningDataModule):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         now = self.state_dict()
+        state_dict = state_dict | {
+            "layout": asdict(Layout()) | state_dict["layout"]
+        }  # an older one
         for key in ("corpus_fingerprint", "layout", "options"):
             if state_dict[key] != now[key]:
                 rank_zero_warn(f"The data's {key} was {state_dict[key]}, and is now {now[key]}.")

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from random import Random
 
-from reanalogy.data.vocabulary import encode_facts, encode_prompt, encode_rule
+from reanalogy.data.vocabulary import encode_facts, encode_rule, opened
 from reanalogy.errors import UserError
 from reanalogy.rules import MAX_LENGTH, Rule, distinct_facts
-
-MAX_FACTS = 12
+from reanalogy.scoring.episodes import MAX_FACTS
+from reanalogy.scoring.negatives import check_negatives, draw_counterexamples, with_noise
 
 
 @dataclass(frozen=True)
@@ -17,16 +17,22 @@ class Layout:
     GPT fills that slot with another fact. ReGPT (`with_rule`) puts the rule there; with the
     chance `rule_last` it is the last slot, and otherwise an earlier one, so that facts follow it.
     With `plain_rules` it is shown in its plain spelling, where it has one that fits.
+
+    From 0 to `n_counterexamples` strings that the rule rejects come before all this. Each fact
+    before the extra slot is replaced by such a string with the chance `noise`.
     """
 
     with_rule: bool = True
     n_facts: tuple[int, int] = (2, MAX_FACTS)
     rule_last: float = 0.8
     plain_rules: bool = False
+    n_counterexamples: int = 0
+    noise: float = 0.0
 
     def __post_init__(self) -> None:
         if not 1 <= self.n_facts[0] <= self.n_facts[1] <= MAX_FACTS:
             raise UserError(f"n_facts must be a range within 1 to {MAX_FACTS}: {self.n_facts}")
+        check_negatives(self.n_counterexamples, self.noise)
 
     def sequence(self, rule: Rule, rng: Random) -> bytes | None:
         """None if the rule or its facts don't fit their slots."""
@@ -38,10 +44,14 @@ class Layout:
         facts = distinct_facts(rule, n + 1, rng)
         if len(facts) <= n or len(rule.pattern.encode()) > MAX_LENGTH:
             return None
+        unwanted = []
+        if self.n_counterexamples:
+            unwanted = draw_counterexamples(rule, rng.randint(0, self.n_counterexamples), rng)
+        noisy = with_noise(rule, facts[:n], self.noise, rng)
         if not self.with_rule:
-            return encode_prompt(facts)
+            return opened(encode_facts([*noisy, facts[n]]), unwanted)
         shown = encode_rule(self._spelling(rule))
-        return encode_prompt(facts[:slot]) + shown + encode_facts(facts[slot:n])
+        return opened(encode_facts(noisy[:slot]) + shown + encode_facts(facts[slot:n]), unwanted)
 
     def _spelling(self, rule: Rule) -> str:
         plain = rule.plain_spelling if self.plain_rules else None

@@ -1,17 +1,19 @@
-"""Tokens are UTF-8 bytes. The markers take four byte values that UTF-8 never uses.
+"""Tokens are UTF-8 bytes. The markers take five byte values that UTF-8 never uses.
 
-    BEGIN fact END fact END ... RULE rule END
+    BEGIN NOT counterexample END ... fact END fact END ... RULE rule END
 
 So a sequence is just `bytes`, there are 256 tokens, and no text is unknown.
 """
 
 from collections.abc import Iterable
+from itertools import accumulate
 
-PAD, BEGIN, END, RULE = 0xFC, 0xFD, 0xFE, 0xFF
+NOT, PAD, BEGIN, END, RULE = 0xFB, 0xFC, 0xFD, 0xFE, 0xFF
 SIZE = 256
 CONTEXT = 1024  # room for 15 slots of 64 bytes
 
 _END = bytes([END])
+_LONGEST_REPLY = 132  # a rule and a fact, with their markers
 
 
 def encode_facts(facts: Iterable[str]) -> bytes:
@@ -22,8 +24,18 @@ def encode_rule(pattern: str) -> bytes:
     return bytes([RULE]) + pattern.encode() + _END
 
 
-def encode_prompt(facts: Iterable[str]) -> bytes:
-    return bytes([BEGIN]) + encode_facts(facts)
+def encode_prompt(facts: Iterable[str], counterexamples: Iterable[str] = ()) -> bytes:
+    return opened(encode_facts(facts), counterexamples, CONTEXT - _LONGEST_REPLY)
+
+
+def opened(slots: bytes, counterexamples: Iterable[str], limit: int = CONTEXT) -> bytes:
+    """`slots` after BEGIN and as many counterexamples as fit within `limit` tokens.
+
+    They come first, so that a model which has seen a fact never expects another counterexample.
+    """
+    marked = [bytes([NOT]) + text.encode() + _END for text in counterexamples]
+    fitting = sum(size + len(slots) < limit for size in accumulate(map(len, marked)))
+    return b"".join([bytes([BEGIN]), *marked[:fitting], slots])
 
 
 def decode(tokens: Iterable[int]) -> tuple[list[str], str | None]:
@@ -33,6 +45,6 @@ def decode(tokens: Iterable[int]) -> tuple[list[str], str | None]:
     for slot in slots:
         if slot.startswith(bytes([RULE])):
             rule = slot[1:].decode(errors="replace")
-        else:
+        elif not slot.startswith(bytes([NOT])):
             facts.append(slot.decode(errors="replace"))
     return facts, rule

@@ -34,9 +34,14 @@ class Candidate:
     origin: str  # what the results call its source
     in_sweep: bool
 
+    @property
+    def reads_counterexamples(self) -> bool:
+        return bool(self.checkpoint.config["data"].get("n_counterexamples"))
+
     def learner(self, device: str) -> ByteLearner:
         whole = self.checkpoint if self.checkpoint.state_dict else Checkpoint.read(self.path)
-        return ByteLearner(self.info.name, whole.backbone().to(device).eval(), whole.rule_dialect)
+        backbone = whole.backbone().to(device).eval()
+        return ByteLearner(self.info.name, backbone, whole.rule_dialect, self.reads_counterexamples)
 
 
 def read_candidates(given: Sequence[str]) -> list[Candidate]:
@@ -104,7 +109,7 @@ def _read(path: Path, origin: str, in_sweep: bool) -> Candidate:
 
 
 def _describe(checkpoint: Checkpoint, path: Path) -> ModelInfo:
-    config, kind = checkpoint.config, checkpoint.config["model"]["name"]
+    config, kind = checkpoint.config, checkpoint.kind
     own = {key: value for key, value in config.items() if key not in ("seed", "run_dir", "logger")}
     settings: dict[str, Any] = dict(flattened(own))
     with torch.device("meta"):

@@ -1,7 +1,7 @@
 """Which episodes an evaluation is on: never those of a rule that a model trained on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +41,9 @@ def choose_episodes(settings: EvaluateSettings, candidates: Sequence["Candidate"
         episodes = make_episodes(
             patterns, corpus.dialect, n_rules=settings.n_rules, seed=settings.seed, sampler=sampler
         )
-        about = {} if sampler == "reanalogy" else {"sampler": sampler}
+        episodes = [replace(episode, **settings.negatives) for episode in episodes]
+        about = {key: str(value) for key, value in settings.negatives.items()}
+        about |= {} if sampler == "reanalogy" else {"sampler": sampler}
     if not episodes:
         raise UserError(
             f"The {settings.split} split of {corpus.name} has no usable rule that the model didn't "

@@ -125,6 +125,9 @@ def _announce(
     ruleless = dict.fromkeys(c.info.kind for c in candidates if not c.checkpoint.rule_dialect)
     for kind in ruleless if settings.methods != ("direct",) else ():
         notice(f"{kind} was never shown rules, so it skips the iil methods.")
+    unaware = dict.fromkeys(c.info.name for c in candidates if not c.reads_counterexamples)
+    for name in unaware if settings.n_counterexamples else ():
+        notice(f"{name} wasn't trained with counterexamples, so its prompts leave them out.")
     source = test.about.get("benchmark", test.about["corpus"])
     notice(
         f"Evaluating on {len(test.episodes):,} {settings.split} rules of {source}. If this stops, "

@@ -13,7 +13,15 @@ from reanalogy.benchmark import Benchmark
 from reanalogy.errors import UserError
 from reanalogy.runs.settings import DeviceSettings, LoggerSettings
 from reanalogy.scoring import METHODS, Grid
-from reanalogy.settings import EpisodeDataSettings, FactCount, OneOrMore, Settings, flattened
+from reanalogy.settings import (
+    CounterexampleCount,
+    EpisodeDataSettings,
+    FactCount,
+    OneOrMore,
+    Settings,
+    Share,
+    flattened,
+)
 
 _SECRET = re.compile(r"api.?key|secret|password|authorization|(access|auth|api).?token", re.I)
 
@@ -84,6 +92,8 @@ class EvaluateSettings(Settings):
     methods: OneOrMore[str]
     top_k: OneOrMore[PositiveInt]
     n_facts: OneOrMore[FactCount]
+    n_counterexamples: CounterexampleCount = 0
+    noise: Share = 0.0
     temperature: Annotated[float, Field(ge=0)] = 1.0
     n_samples: PositiveInt = 1
     batch_size: PositiveInt
@@ -114,6 +124,13 @@ class EvaluateSettings(Settings):
             key: value for key in ("temperature", "n_samples") if (value := getattr(self, key)) != 1
         }
 
+    @property
+    def negatives(self) -> dict[str, Any]:
+        """`n_counterexamples` and `noise`, where they aren't 0."""
+        return {
+            key: value for key in ("n_counterexamples", "noise") if (value := getattr(self, key))
+        }
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.logger.model_extra:
@@ -126,6 +143,7 @@ class EvaluateSettings(Settings):
             data = self.data
             changes = {"data": data.name or data.path or data.dialect, "seed": self.seed}
             changes |= {"data.sampler": data.sampler == "authors", "split": self.split != "test"}
+            changes |= self.negatives
             for key in filter(changes.get, changes):
                 raise UserError(f"A benchmark's episodes are frozen, so leave out {key}.")
         if self.suite:
@@ -138,6 +156,8 @@ class EvaluateSettings(Settings):
         for key in ("checkpoint", "benchmark"):
             if getattr(self, key) and name != "reanalogy":
                 raise UserError(f"A {key} can stand beside an LLM only in suite=reanalogy.")
+        for key in self.negatives:
+            raise UserError(f"A suite's prompts are fixed, so leave out {key}.")
         if self.n_samples != 1:
             raise UserError("A suite asks each question once, so leave out n_samples.")
         if self.temperature != 1 and not self.checkpoint:

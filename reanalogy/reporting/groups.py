@@ -14,6 +14,7 @@ TRAINING_COLUMNS = ("train_seed", "step", "parameters", "train_tokens", "train_f
 # What an evaluation's `about` says of its episodes or items.
 _TEST_SET = (
     *("suite", "benchmark", "corpus", "split", "sampler", "seed", "fingerprint"),
+    *("n_counterexamples", "noise"),
     *("rules", "items"),  # given where evaluations are merged
 )
 # These change how a run goes, not what it learns, so its seeds may differ in them.

@@ -98,4 +98,6 @@ def _texts(sample: AnySample) -> dict[str, Sequence[str]]:
     written = {"inferred rule": sample.inferred_rule} if "rule_score" in sample.scores else {}
     written["new fact"] = sample.fact
     lines = {name: [] if text is None else [text] for name, text in written.items()}
-    return {"true rule": [sample.rule], "facts": sample.facts, **lines, "": [sample.verdict]}
+    shown = {"facts": sample.facts}
+    shown |= {"counterexamples": sample.counterexamples} if sample.counterexamples else {}
+    return {"true rule": [sample.rule], **shown, **lines, "": [sample.verdict]}

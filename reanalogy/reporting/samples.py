@@ -91,6 +91,8 @@ def to_record(sample: AnySample) -> Row:
     record = dict(vars(sample))
     if isinstance(sample, Sample):
         record |= {"verdict": sample.verdict, **record.pop("scores")}
+        if not sample.counterexamples:
+            del record["counterexamples"]
     elif sample.prompt is None:
         del record["prompt"], record["details"], record["oracle"]
     return record | {"format_version": FORMAT_VERSION}
@@ -110,6 +112,7 @@ def from_record(record: Row, suite: str = "") -> AnySample:
     fields |= {key: int(rest.pop(key)) for key in ("top_k", "n_facts")}
     fields |= {key: rest.pop(key) for key in ("fact", "inferred_rule")}
     fields["attempt"] = int(rest.pop("attempt", 0))
+    fields["counterexamples"] = tuple(map(sys.intern, rest.pop("counterexamples", ())))
     sample = Sample(**fields, scores={sys.intern(key): float(rest[key]) for key in rest})
     if sample.verdict != record["verdict"]:
         raise ValueError("the verdict doesn't follow from the scores")

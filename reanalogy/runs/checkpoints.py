@@ -80,7 +80,13 @@ class Checkpoint:
     @property
     def rule_dialect(self) -> Dialect | None:
         """The dialect in which the model writes rules; None for GPT, which writes none."""
-        return self.dialect if self.config["model"]["name"] == "regpt" else None
+        return None if self.config["model"]["name"] == "gpt" else self.dialect
+
+    @property
+    def kind(self) -> str:
+        """What results call it. Weights that ever had a reward aren't the paper's models."""
+        name = self.config["model"]["name"].removesuffix("_reward")
+        return name + "_reward" * any(stage.get("reward") for stage in self.stages)
 
     @property
     def stages(self) -> list[dict[str, Any]]:

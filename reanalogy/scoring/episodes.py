@@ -2,15 +2,15 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
 from reanalogy.errors import UserError
-from reanalogy.rules import Dialect, InvalidRule, MatchTimeout, Rule, distinct_facts
+from reanalogy.rules import Dialect, InvalidRule, Rule, distinct_facts
 from reanalogy.rules.authors import AuthorsRule
+from reanalogy.scoring.negatives import draw_counterexamples, near_misses, with_noise
 from reanalogy.seeds import stable_seed
 from reanalogy.settings import check_sampler
 
@@ -19,13 +19,11 @@ EpisodeSampler = Literal["reanalogy", "authors"]
 MAX_FACTS = 12
 N_UNSEEN = 20
 N_NEAR_MISSES = 20
-MAX_EDITS = 200  # a rule such as `.*` has no near misses, so the search must end
-PRINTABLE = [chr(code) for code in range(0x20, 0x7F)]
 
 
 @dataclass(frozen=True)
 class Episode:
-    """A prompt of n facts is `facts[:n]`. The costly parts are made on first use."""
+    """A prompt of n facts is `shown[:n]`. The costly parts are made on first use."""
 
     pattern: str
     dialect: Dialect
@@ -33,11 +31,13 @@ class Episode:
     facts: tuple[str, ...]
     held_out: str  # one more true fact, never shown
     sampler: EpisodeSampler = "reanalogy"
+    n_counterexamples: int = 0
+    noise: float = 0.0  # the chance that a fact is shown with a mistake
 
     @property
     def id(self) -> str:
         """It tells episodes apart, and doesn't give the rule away."""
-        return f"{stable_seed(self.pattern, *self.facts):016x}"
+        return f"{stable_seed(self.pattern, *self.shown, *self.counterexamples):016x}"
 
     @cached_property
     def rule(self) -> Rule:
@@ -54,19 +54,29 @@ class Episode:
     def near_misses(self) -> tuple[str, ...]:
         """Strings that the rule rejects, each one edit away from an unseen fact."""
         rng = random.Random(stable_seed(self.seed, "near misses"))
-        found: list[str] = []
-        with suppress(MatchTimeout):  # the next edit would most likely be as slow
-            for _ in range(MAX_EDITS):
-                text = edited(rng.choice(self.unseen), rng)
-                if text not in found and not self.rule.matches(text):
-                    found.append(text)
-                if len(found) == N_NEAR_MISSES:
-                    break
-        return tuple(found)
+        return tuple(near_misses(self.rule, self.unseen, N_NEAR_MISSES, rng))
+
+    @cached_property
+    def shown(self) -> tuple[str, ...]:
+        """The facts, with any noise. Neither that nor a counterexample gives a near miss away."""
+        if not self.noise:
+            return self.facts
+        rng = random.Random(stable_seed(self.seed, "noise"))
+        return tuple(with_noise(self.rule, self.facts, self.noise, rng, exclude=self.near_misses))
+
+    @cached_property
+    def counterexamples(self) -> tuple[str, ...]:
+        """The same at every fact count. A rule that rejects little may have too few."""
+        if not self.n_counterexamples:
+            return ()
+        rng = random.Random(stable_seed(self.seed, "counterexamples"))
+        taken = {*self.near_misses, *self.shown}
+        return tuple(draw_counterexamples(self.rule, self.n_counterexamples, rng, exclude=taken))
 
     def record(self) -> dict[str, Any]:
         """All that a score depends on, fit for JSON."""
-        strings = {name: getattr(self, name) for name in ("facts", "unseen", "near_misses")}
+        strings = {"facts": self.shown, "unseen": self.unseen, "near_misses": self.near_misses}
+        strings |= {"counterexamples": self.counterexamples} if self.n_counterexamples else {}
         return {"id": self.id, "rule": self.pattern, "dialect": self.dialect, **strings}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -91,13 +101,6 @@ def make_episodes(
 
 def rule_for(pattern: str, dialect: Dialect, sampler: EpisodeSampler) -> Rule:
     return (AuthorsRule if sampler == "authors" else Rule)(pattern, dialect)
-
-
-def edited(text: str, rng: random.Random) -> str:
-    """The text after one random insertion, deletion or replacement."""
-    removed, added = rng.choice([(0, 1), (1, 0), (1, 1)])
-    at = rng.randint(0, len(text) - removed)
-    return text[:at] + rng.choice(PRINTABLE) * added + text[at + removed :]
 
 
 def _episodes(

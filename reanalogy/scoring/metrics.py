@@ -98,6 +98,7 @@ class Sample:
     inferred_rule: str | None
     scores: Scores
     attempt: int = 0  # counts up to `n_samples`
+    counterexamples: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> str:

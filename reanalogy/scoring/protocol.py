@@ -25,6 +25,7 @@ class Prompt:
 
     facts: tuple[str, ...]
     requests: tuple[Request, ...]
+    counterexamples: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ class Learner(Named, Protocol):
         """A reply to each request of each prompt."""
 
     def induce(self, shown: Sequence[tuple[str, ...]], seeds: Sequence[int]) -> list[Reply]:
-        """For `iil_verified`: a rule that matches all the facts shown, and a new fact."""
+        """For `iil_verified`: a rule that matches all the facts shown, and a new fact.
+
+        If it also takes `counterexamples`, it is given those of each prompt.
+        """
 
     def bits(self, shown: Sequence[Sequence[str]], facts: Sequence[str]) -> list[float]:
         """The loss in bits on each fact, its end included, after the facts shown before it."""

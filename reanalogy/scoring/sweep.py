@@ -4,6 +4,7 @@ Every random choice is seeded by its episode and its place in the grid, so a sam
 whatever the batch size, the rest of the grid, or the process that it falls to.
 """
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -92,8 +93,7 @@ def _run(
     shown, held_out = [t.shown for t in trials], [t.episode.held_out for t in trials]
     for method in methods:
         if method.reply == "induce":  # it samples no tokens, so one reply serves every top-k
-            induced = learner.induce(shown, [trial.seed("verified") for trial in trials])
-            for replies, reply in zip(answers, induced, strict=True):
+            for replies, reply in zip(answers, _induced(learner, trials), strict=True):
                 replies |= {(method, top_k): reply for top_k in grid.top_k}
         elif method.reply != "answer":
             for replies, trial in zip(answers, trials, strict=True):
@@ -108,6 +108,13 @@ def _run(
             yield sample
 
 
+def _induced(learner: Any, trials: Sequence[Trial]) -> list[Reply]:
+    more = {}
+    if "counterexamples" in inspect.signature(learner.induce).parameters:
+        more["counterexamples"] = [trial.episode.counterexamples for trial in trials]
+    return learner.induce([t.shown for t in trials], [t.seed("verified") for t in trials], **more)
+
+
 def _sampled(
     learner: Learner, methods: Sequence[Method], trials: Sequence[Trial], grid: Grid
 ) -> list[Replies]:
@@ -117,7 +124,11 @@ def _sampled(
         goals |= {method: "rule_then_fact" for method in methods if method.goal == "rule"}
     wanted = [(goal, top_k) for goal in dict.fromkeys(goals.values()) for top_k in grid.top_k]
     prompts = [
-        Prompt(trial.shown, tuple(trial.request(*each, grid.temperature) for each in wanted))
+        Prompt(
+            trial.shown,
+            tuple(trial.request(*each, grid.temperature) for each in wanted),
+            trial.episode.counterexamples,
+        )
         for trial in trials
     ]
     return [

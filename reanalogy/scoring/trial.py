@@ -23,7 +23,7 @@ class Trial:
 
     @property
     def shown(self) -> tuple[str, ...]:
-        return self.episode.facts[: self.n_facts]
+        return self.episode.shown[: self.n_facts]
 
     def seed(self, *purpose: int | str) -> int:
         first = stable_seed(self.episode.seed, self.n_facts, *purpose)
@@ -69,6 +69,7 @@ class Trial:
             inferred_rule=pattern,
             scores=of_fact | of_rule | {"timed_out": float(timed_out)},
             attempt=self.attempt,
+            counterexamples=episode.counterexamples,
         )
 
 

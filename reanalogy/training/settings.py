@@ -17,7 +17,14 @@ from pydantic import (
 
 from reanalogy.errors import UserError
 from reanalogy.runs.settings import DeviceSettings, LoggerSettings
-from reanalogy.settings import CorpusSettings, FactCount, Settings, Share, flattened
+from reanalogy.settings import (
+    CorpusSettings,
+    CounterexampleCount,
+    FactCount,
+    Settings,
+    Share,
+    flattened,
+)
 
 _DEFINING = (
     "seed",
@@ -54,6 +61,8 @@ class DataSettings(CorpusSettings):
     name: str
     sampler: Literal["reanalogy", "exrex", "authors"]
     n_facts: Annotated[tuple[FactCount, FactCount], BeforeValidator(_range)]
+    n_counterexamples: CounterexampleCount | None = None
+    noise: Share | None = None
     batch_tokens: Annotated[int, Field(ge=1024, le=2**22)]
     workers: NonNegativeInt | None
 
@@ -64,10 +73,24 @@ class DataSettings(CorpusSettings):
         return self
 
 
+class RewardSettings(Settings):
+    group_size: Annotated[int, Field(ge=2, le=256)]
+    top_k: Annotated[int, Field(ge=2)]
+    fact_weight: Share
+    supervised_weight: Annotated[float, Field(ge=0)]
+
+
 class ModelSettings(Settings):
-    name: Literal["gpt", "regpt"]
+    name: Literal["gpt", "regpt", "regpt_reward"]
     rule_last: Share = 1.0
     plain_rules: bool = False
+    reward: RewardSettings | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.name == "regpt_reward") != bool(self.reward):
+            raise ValueError("only regpt_reward has a reward. Choose it with experiment=reward")
+        return self
 
 
 class BackboneSettings(Settings):
@@ -158,6 +181,18 @@ class TrainSettings(Settings):
     trainer: TrainerSettings
     logger: LoggerSettings
     callbacks: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.model.reward and not self.init_from:
+            raise UserError(
+                "Reward training is a second stage. Set init_from to a ReGPT's run, or to shipped."
+            )
+        if self.model.reward and self.trainer.patience:
+            raise UserError(
+                "trainer.patience watches val/loss, which reward training raises. Set it to null."
+            )
+        return self
 
     def differences(self, stored: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
         """Each setting that a stored run had otherwise, with its value then and now."""

@@ -1,9 +1,10 @@
 """A training run from start to end: new or resumed, on any number of ranks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from reanalogy.models.backbones import backbone_from, compile_blocks
 from reanalogy.models.devices import attention_kernels
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
+from reanalogy.models.policy_gradient import PolicyGradient, RewardOptions
 from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.runs.folder import BEST, CORPUS, LAST, lock_run_dir, write_record
 from reanalogy.runs.provenance import provenance
@@ -125,8 +127,9 @@ def _datamodule(settings: TrainSettings, run: Run) -> FactDataModule:
 
 
 def layout_of(settings: TrainSettings) -> Layout:
-    model = settings.model
-    return Layout(model.name == "regpt", settings.data.n_facts, model.rule_last, model.plain_rules)
+    model, data = settings.model, settings.data
+    negatives = data.n_counterexamples or 0, data.noise or 0.0
+    return Layout(model.name != "gpt", data.n_facts, model.rule_last, model.plain_rules, *negatives)
 
 
 def _model(
@@ -141,7 +144,10 @@ def _model(
         backbone, stages = initial_backbone(settings, run.folder if ranks.leads else None)
     if settings.trainer.compile:
         compile_blocks(backbone)
-    model = LanguageModel(
+    module: Callable[..., LanguageModel] = LanguageModel
+    if reward := settings.model.reward:
+        module = partial(PolicyGradient, options=RewardOptions(**reward.model_dump()))
+    model = module(
         backbone.train(),
         Recipe(**settings.optimizer.model_dump()),
         seed=settings.seed,

@@ -8,7 +8,7 @@ import pytest
 
 from reanalogy.errors import UserError
 from reanalogy.scoring import make_episodes
-from reanalogy.scoring.episodes import edited
+from reanalogy.scoring.negatives import edited
 
 
 def episode_of(pattern, dialect="python"):

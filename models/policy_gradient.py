@@ -1,0 +1,114 @@
+"""Reward training: ReGPT writes several rules for each prompt, and learns from the better ones.
+
+This is REINFORCE, with the mean reward of a prompt's group as the baseline. The prompts are the
+rows of the usual stream, and each row seeds its own samples, so resuming and ranks work as ever.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from random import Random
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from reanalogy.data import Batch, decode
+from reanalogy.data.vocabulary import RULE
+from reanalogy.models.continuations import Continuation, weighted_losses
+from reanalogy.models.decoding import sample_slots, slot_text
+from reanalogy.models.lightning_internals import is_logged
+from reanalogy.models.module import LanguageModel
+from reanalogy.rules import distinct_facts
+from reanalogy.scoring import Episode
+from reanalogy.scoring.episodes import rule_for
+from reanalogy.scoring.protocol import Request
+from reanalogy.scoring.reward import Reward, reward
+from reanalogy.seeds import stable_seed
+
+
+@dataclass(frozen=True)
+class RewardOptions:
+    group_size: int  # rules sampled for each prompt
+    top_k: int
+    fact_weight: float  # of `novel_fact_score` in the reward; `rule_score` has the rest
+    supervised_weight: float  # of the next-token loss, which keeps facts and rules natural
+
+
+class _Prompt(NamedTuple):
+    tokens: bytes  # up to the rule's marker
+    episode: Episode
+
+
+class PolicyGradient(LanguageModel):
+    """A `LanguageModel` on a `FactDataModule` whose loss is mostly minus the expected reward."""
+
+    def __init__(self, *arguments: Any, options: RewardOptions, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.options = options
+        self._earned = torch.zeros(3)  # since the last log line: both parts of `Reward`, and rules
+
+    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        rows = [bytes(row) for row in batch.tokens.tolist()]
+        prompts = list(filter(None, map(self._prompt, rows, batch.rules)))
+        with self._without_dropout(), torch.compiler.set_stance("force_eager"):
+            groups = zip(prompts, self._sample(prompts), strict=True)
+            continuations = [each for group in groups for each in self._advantages(*group)]
+            policy, next_token = weighted_losses(self.backbone, rows, continuations)
+        return policy + self.options.supervised_weight * next_token, next_token
+
+    def _prompt(self, row: bytes, pattern: str) -> _Prompt | None:
+        """None if no fact comes before the rule, or the rule has no other to test with."""
+        tokens, data = row[: row.find(RULE) + 1], self.trainer.datamodule  # type: ignore[attr-defined]
+        if not (facts := tuple(decode(tokens)[0])):
+            return None
+        seed = stable_seed(self.seed, self.steps_done, pattern, *facts)
+        dialect, sampler = data.corpus.dialect, data.episode_sampler
+        fresh = distinct_facts(rule_for(pattern, dialect, sampler), 1, Random(seed), exclude=facts)
+        if not fresh:
+            return None
+        return _Prompt(tokens, Episode(pattern, dialect, seed, facts, fresh[0], sampler))
+
+    def _sample(self, prompts: list[_Prompt]) -> list[Counter[bytes]]:
+        """For each prompt, the rules written, and how often."""
+        size, top_k = self.options.group_size, self.options.top_k
+        seeds = [stable_seed(prompt.episode.seed, n) for prompt in prompts for n in range(size)]
+        starts = [prompt.tokens for prompt in prompts for _ in range(size)]
+        slots = sample_slots(self.backbone, starts, [Request("rule", top_k, s) for s in seeds])
+        return [
+            Counter(own[0] for own in slots[at : at + size]) for at in range(0, len(slots), size)
+        ]
+
+    def _advantages(self, prompt: _Prompt, group: Counter[bytes]) -> list[Continuation]:
+        """Each rule, weighted by how far it beat its group. A group that ties teaches nothing."""
+        rewards = {slot: reward(slot_text(slot), prompt.episode) for slot in group}
+        self._earned += torch.tensor([[*rewards[slot], 1] for slot in group.elements()]).sum(0)
+        totals = {slot: each.total(self.options.fact_weight) for slot, each in rewards.items()}
+        if len(set(totals.values())) == 1:
+            return []
+        shares = {slot: count / group.total() for slot, count in group.items()}
+        baseline = sum(shares[slot] * totals[slot] for slot in group)
+        return [
+            Continuation(prompt.tokens, slot, shares[slot] * (totals[slot] - baseline))
+            for slot in group
+        ]
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        super().on_before_optimizer_step(optimizer)
+        earned = self.trainer.strategy.reduce(
+            self._earned.to(self.device, copy=True), reduce_op="sum"
+        )
+        for name, mean in zip(Reward._fields, earned[:2] / earned[2].clamp(min=1), strict=True):
+            self.log(f"train/{name}", mean)
+        if is_logged(self.trainer, self.global_step + 1):
+            self._earned.zero_()
+
+    @contextmanager
+    def _without_dropout(self) -> Iterator[None]:
+        """So that the policy which is scored is the one that was sampled."""
+        self.backbone.eval()
+        try:
+            yield
+        finally:
+            self.backbone.train()

@@ -1,0 +1,32 @@
+"""The reward for an inferred rule: what `iil` can expect to score with it."""
+
+from contextlib import suppress
+from random import Random
+from typing import NamedTuple
+
+from reanalogy.rules import RuleError
+from reanalogy.scoring.episodes import Episode
+from reanalogy.scoring.metrics import read_rule, score_fact, score_rule
+
+_DRAWS = 12
+
+
+class Reward(NamedTuple):
+    rule_score: float = 0.0
+    novel_fact_score: float = 0.0  # the mean over several draws from the rule
+
+    def total(self, fact_weight: float) -> float:
+        """The rule's score alone would favour wide rules, and the facts' alone narrow ones."""
+        return (1 - fact_weight) * self.rule_score + fact_weight * self.novel_fact_score
+
+
+def reward(pattern: str | None, episode: Episode) -> Reward:
+    """For a rule inferred from all the episode's facts. An invalid one earns nothing."""
+    if not (rule := read_rule(pattern, episode.dialect, episode.sampler)):
+        return Reward()
+    novel = 0.0
+    with suppress(RuleError):
+        # Rival rules get the same random numbers, so that luck decides less between them.
+        for draw in rule.sample(_DRAWS, Random(episode.seed)):
+            novel += score_fact(draw, episode.rule, episode.shown)["novel_fact_score"] / _DRAWS
+    return Reward(score_rule(rule, episode, ())["rule_score"], novel)

@@ -1,0 +1,81 @@
+"""Reward training, as a second stage under the same trainer."""
+
+import csv
+from statistics import fmean
+
+import pytest
+
+from reanalogy.cli.main import main
+
+
+@pytest.fixture(scope="module")
+def first(lab, tmp_path_factory):
+    """Trained so briefly that some of its rules are good, and some are not."""
+    return lab.train(tmp_path_factory.mktemp("first"), "trainer.max_steps=180", "backbone.width=48")
+
+
+@pytest.fixture(scope="module")
+def stage(first):
+    options = ("trainer.max_steps=4", "optimizer.decay_share=0", "model.reward.group_size=3")
+    return "experiment=reward", f"init_from={first}", "model.plain_rules=false", *options
+
+
+@pytest.fixture(scope="module")
+def rewarded(lab, stage, tmp_path_factory):
+    return lab.train(tmp_path_factory.mktemp("rewarded"), *stage)
+
+
+def agree(lab, one, other):
+    for metric in ("rule_score", "novel_fact_score", "loss", "gradient_norm"):
+        ours, theirs = (lab.curve(run, f"train/{metric}") for run in (one, other))
+        assert ours == pytest.approx(theirs, rel=1e-3) and any(ours.values())
+
+
+def test_the_reward_alone_improves_the_rules(lab, first, tmp_path):
+    options = ("model.reward.supervised_weight=0", "optimizer.lr=0.003", "trainer.max_steps=30")
+    lab.train(
+        tmp_path, "experiment=reward", f"init_from={first}", "model.plain_rules=false", *options
+    )
+    curve = list(lab.curve(tmp_path, "train/novel_fact_score").values())
+    assert fmean(curve[-8:]) > fmean(curve[:8]) + 0.1
+
+
+def test_a_resumed_run_is_bit_identical(lab, stage, rewarded, tmp_path, refused):
+    lab.train(tmp_path, *stage, "trainer.max_steps=2")
+    assert not lab.same_weights(tmp_path, rewarded)
+    assert lab.same_weights(lab.train(tmp_path, *stage), rewarded)
+    assert "top_k was 8" in refused(lab.train, tmp_path, *stage, "model.reward.top_k=2")
+
+
+def test_accumulation_takes_the_same_steps(lab, stage, rewarded, tmp_path):
+    agree(lab, lab.train(tmp_path, *stage, "trainer.accumulate_grad_batches=3"), rewarded)
+
+
+@pytest.mark.slow
+def test_two_ranks_take_the_same_steps(lab, stage, rewarded, tmp_path):
+    lab.finish(lab.start("train.py", *lab.settings(tmp_path, *stage, "trainer.devices=2")))
+    agree(lab, tmp_path, rewarded)
+
+
+def test_results_name_it_apart_ever_after(lab, first, rewarded, tmp_path):
+    main(["export", str(rewarded), "-o", str(tmp_path / "export")])
+    later = lab.train(tmp_path / "later", f"init_from={tmp_path}/export", "trainer.max_steps=1")
+    for at, run in enumerate((rewarded, later)):
+        small = ("n_rules=2", "top_k=2", "n_facts=2", "methods=iil")
+        out = lab.evaluate(tmp_path / f"out{at}", f"checkpoint=[{first},{run}]", *small)
+        rows = csv.DictReader((out / "summary.csv").read_text().splitlines())
+        assert {row["model"] for row in rows if row["method"] == "iil"} == {"regpt", "regpt_reward"}
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["experiment=reward", "init_from=null"], "Set init_from"),
+        (["model.name=regpt_reward"], "experiment=reward"),
+        (["experiment=reward", "model.name=regpt"], "only regpt_reward"),
+        (["experiment=reward", "trainer.patience=2"], "val/loss"),
+        (["experiment=reward", "model.reward.group_size=1"], "group_size"),
+    ],
+)
+def test_mistakes(lab, tmp_path, refused, overrides, message):
+    assert message in refused(lab.train, tmp_path, *overrides)
