@@ -1,6 +1,6 @@
 """Reading text as people save it, and writing files so that a crash never leaves half of one."""
 
-import codecs
+import errno
 import os
 import re
 import uuid
@@ -14,12 +14,8 @@ from reanalogy.errors import UserError
 
 MAX_FILE_BYTES = 100_000_000
 
-_BYTE_ORDER_MARKS = {  # UTF-32 first: its little-endian mark starts with UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# No legacy encoding: they can't be told apart, and a wrong guess would change the text.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
 @contextmanager
@@ -59,47 +55,43 @@ def remove_scratch_files(folder: Path) -> None:
         scratch.unlink()
 
 
+def read_bounded(file: BinaryIO, limit: int) -> bytes:
+    """The content of an open file, or an OSError once it passes `limit` bytes."""
+    content = file.read(limit + 1)
+    if len(content) > limit:
+        raise OSError(errno.EFBIG, f"it is over {limit // 10**6} MB")
+    return content
+
+
 def read_user_text(
     path: Path, advice: str, file: BinaryIO | None = None, given_as: str = "the path"
 ) -> str:
     """The text of a user's file, or of the open `file` that `path` stands for."""
     try:
         with file or path.open("rb") as opened:
-            content = opened.read(MAX_FILE_BYTES + 1)
+            return decode_text(read_bounded(opened, MAX_FILE_BYTES), path, advice)
     except OSError as error:
-        raise UserError(f"Can't read {path}: {error.strerror}. Check {given_as}.") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise UserError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB. Keep only what is needed.")
-    return decode_text(content, path, advice)
+        fix = "Keep only what is needed" if error.errno == errno.EFBIG else f"Check {given_as}"
+        raise UserError(f"Can't read {path}: {error.strerror}. {fix}.") from error
 
 
 def decode_text(content: bytes, path: Path, advice: str) -> str:
     """A user's file as text, with every kind of line end as \\n. `advice` ends any error."""
-    encoding = _encoding_of(content)
+    import chardet  # slow to import, and most commands read no file
+
+    found = chardet.detect(content, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    encoding = found["encoding"] or "utf-8"  # it names none for text with control characters
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
-        # Legacy encodings can't be told apart, and a wrong guess would change the text.
-        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
         raise UserError(
-            f"{path}, line {line}: byte {content[error.start]:#04x} is not {encoding.upper()}, "
-            f"so the encoding is unknown. {advice}"
+            f"{path}, line {line}: byte {error.object[error.start]:#04x} is not "
+            f"{error.encoding.upper()}, so the encoding is unknown. {advice}"
         ) from error
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UserError(f"{path}, line {line}: a NUL byte, so this is not plain text. {advice}")
-    text = re.sub(r"\r*\n|\r", "\n", text)
+    text = re.sub(r"\r(?<!\r\r)\r*+\n", "\n", text).replace("\r", "\n")
     # Files joined with `cat` have byte-order marks inside, and with `copy`, a Ctrl-Z at the end.
     return re.sub("(?m)^\ufeff+", "", text).removesuffix("\x1a")
-
-
-def _encoding_of(content: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
-    start = content[:1000]
-    for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
-        if high_bytes.count(0) > len(high_bytes) / 2:
-            return encoding
-    return "utf-8"

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from reanalogy.corpus.syntax import Found, find_regexes
 from reanalogy.errors import UserError
+from reanalogy.files import read_bounded
 from reanalogy.terminal import notice, progress
 
 MAX_SOURCE_BYTES = 5_000_000  # a syntax tree takes about a hundred times its source's memory
@@ -63,9 +64,8 @@ def read_source(path: Path) -> bytes:
     try:
         if not path.is_file():  # opening a named pipe would wait for ever
             raise Unreadable("not a regular file")
-        if path.stat().st_size > MAX_SOURCE_BYTES:
-            raise Unreadable(f"over {MAX_SOURCE_BYTES // 10**6} MB")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return read_bounded(file, MAX_SOURCE_BYTES)
     except OSError as error:
         raise Unreadable(error.strerror) from error
 
