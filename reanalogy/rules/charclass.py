@@ -47,18 +47,24 @@ class CharClass:
     @cached_property
     def ranges(self) -> Ranges:
         """Every member. This scans all of Unicode, which takes milliseconds."""
-        runs = compile_quietly(f"(?:{self.source})++").finditer(_every_character())
+        runs = compile_quietly(f"(?:{self.source})++").finditer(every_character())
         return tuple((run.start(), run.end() - 1) for run in runs)
 
     @cached_property
     def pool(self) -> Sequence[str]:
         """The members that facts are drawn from."""
+        return characters(self.pool_ranges)
+
+    @cached_property
+    def pool_ranges(self) -> Ranges:
         written = _without_surrogates(self.named)
         likely = _PRINTABLE + string.whitespace * self._spaces
         if len(named := _Spread(written)) <= 1024:
             likely += "".join(named).swapcase()
-        ranges = merged(written + self.among(likely)) or self.among(_LATIN)
-        return characters(ranges or self.ranges)
+        if written and written[-1][1] > 0xFFFF and self.source.startswith("(?"):
+            # When it ignores case, `re` can miss a capital beyond U+FFFF that the class names.
+            written = intersection(written, self.ranges)
+        return merged(written + self.among(likely)) or self.among(_LATIN) or self.ranges
 
 
 @lru_cache(maxsize=16384)
@@ -82,6 +88,16 @@ def merged(ranges: Iterable[tuple[int, int]]) -> Ranges:
         else:
             result.append((first, last))
     return tuple(result)
+
+
+def complement(ranges: Ranges) -> Ranges:
+    firsts = [0, *(last + 1 for _, last in ranges)]
+    lasts = [*(first - 1 for first, _ in ranges), sys.maxunicode]
+    return tuple((first, last) for first, last in zip(firsts, lasts, strict=True) if first <= last)
+
+
+def intersection(one: Ranges, other: Ranges) -> Ranges:
+    return complement(merged(complement(one) + complement(other)))
 
 
 def characters(ranges: Ranges) -> Sequence[str]:
@@ -117,7 +133,7 @@ def _without_surrogates(ranges: Ranges) -> Ranges:
 
 
 @cache
-def _every_character() -> str:
+def every_character() -> str:
     codes = array("I", range(sys.maxunicode + 1))
     return codes.tobytes().decode(f"utf-32-{sys.byteorder[0]}e", "surrogatepass")
 

@@ -1,5 +1,6 @@
 """Drawing facts: quick draws while enough of them are usable, and slower, surer ways otherwise."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -20,6 +21,7 @@ from reanalogy.rules.tree import NOTHING, Node, shortest
 SAMPLER_VERSION = 1  # raise it when a seed's facts change, so that cached corpora are rebuilt
 
 _LARGEST_ROUND = 4096
+_ASTRAL = re.compile(r"[\U00010000-\U0010ffff]|\\U(?!0000)|\\N")
 
 
 class Sampler:
@@ -36,9 +38,23 @@ class Sampler:
         checks = None if self._plain or self._re_is_safe else assertion_checks(tree, room)
         self._exact = self._plain or checks is not None  # so draws need no matching
         self._checks = checks or {}
+        # `re` turns `(?i)x|X` into a class, and there it can miss a capital beyond U+FFFF.
+        source = matcher.compiled.pattern if matcher.compiled else ""
+        self._re_may_differ = "|" in source and _ASTRAL.search(source) is not None
         self._quick = compile_outline(self._outline, room, self._checks) if self._fits else None
 
     def sample(self, n: int, rng: Random) -> list[str]:
+        facts = self._sample(n, rng)
+        if self._re_may_differ:
+            facts = list(filter(self._confirms, facts))
+            if len(facts) < n:
+                facts += filter(self._confirms, self._sample(min(4 * n + 200, 100_000), rng))
+                if not facts:
+                    raise GaveUp("`re` rejects its draws; write letters beyond U+FFFF in lowercase")
+                facts += rng.choices(facts, k=n - len(facts))
+        return facts[:n]
+
+    def _sample(self, n: int, rng: Random) -> list[str]:
         facts: list[str] = []
         if self._exact and self._quick:
             facts += self._quick(rng, n)

@@ -1,6 +1,7 @@
 import math
 import os
 import pickle
+import re
 import string
 import subprocess
 import sys
@@ -169,3 +170,12 @@ def test_the_plain_spelling():
     assert Rule(r"^(?P<id>[0-9][0-9]*?)\-x\b$").plain_spelling == r"\d+-x"
     assert Rule("a|[_a-zA-Z0-9.]").plain_spelling == r"(a|[\w.])"
     assert Rule(r"(a)\1").plain_spelling is None
+
+
+@pytest.mark.parametrize(
+    "pattern", ["(?i)[x𐐀]", "(?i)[x𐐀]{30}", "(?ai)[x𐐀-𐐅]", "(?i)x|𐐀", r"(?i:ax|a\U00010400)+"]
+)
+def test_ignoring_case_beyond_the_basic_plane(pattern):
+    facts = Rule(pattern).sample(200, seed=0)
+    assert len(facts) == 200
+    assert all(re.fullmatch(pattern, fact) for fact in facts)
