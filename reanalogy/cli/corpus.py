@@ -7,12 +7,11 @@ from typing import Any, get_args
 
 from reanalogy.corpus import CORPUS_NAMES, SPLITS, Corpus, load_corpus
 from reanalogy.corpus.building import REASONS
-from reanalogy.corpus.export import destination, json_lines
+from reanalogy.corpus.export import destination, json_lines, write_records
 from reanalogy.corpus.figures import PLOT_SUFFIXES, plot
 from reanalogy.corpus.mixing import parts_of
 from reanalogy.errors import UserError
-from reanalogy.files import write_text
-from reanalogy.rules import Dialect
+from reanalogy.rules.translation import SourceDialect
 from reanalogy.terminal import notice, table
 
 _NAMES = [name for name in CORPUS_NAMES if name != "file"]
@@ -21,9 +20,15 @@ _NAMES = [name for name in CORPUS_NAMES if name != "file"]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpora", nargs="+", metavar="NAME_OR_FILE", help=f"{', '.join(_NAMES)}, or a file")
-    add("--dialect", choices=get_args(Dialect), help="default: the corpus's own; python for a file")
+    add("--dialect", choices=get_args(SourceDialect), help="default: a corpus's own, or python")
     add("--json", action="store_true", help="print one JSON object a line, for each corpus")
-    add("-o", "--output", type=Path, metavar="FILE", help="write the kept rules as JSON Lines")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="write the kept rules as JSON Lines, or .csv or .tsv",
+    )
     add("--plot", type=Path, metavar="FILE", help="draw Figure 2 as .png, .pdf or .svg")
 
 
@@ -41,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     if output:
         (corpus,) = corpora.values()
         rules = ({"pattern": p, "split": split} for split in SPLITS for p in corpus.split(split))
-        write_text(output, json_lines(rules))
+        write_records(output, list(rules))
         notice(f"Wrote {args.output}")
     if figure:
         plot(corpora, figure)
@@ -62,7 +67,7 @@ def _is_name(label: str) -> bool:
     return bool(label) and set(parts_of(label)) <= set(_NAMES)
 
 
-def _load(label: str, dialect: Dialect | None) -> Corpus:
+def _load(label: str, dialect: SourceDialect | None) -> Corpus:
     if _is_name(label):
         return load_corpus(label, dialect=dialect)
     return load_corpus("file", path=label, dialect=dialect)
@@ -78,6 +83,7 @@ def _summary(label: str, corpus: Corpus) -> dict[str, Any]:
         "dropped": corpus.funnel.dropped,
         "splits": {split: len(corpus.split(split)) for split in SPLITS},
         "skipped": corpus.funnel.skipped,
+        "notices": corpus.funnel.notices,
     }
 
 

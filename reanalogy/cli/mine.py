@@ -3,10 +3,9 @@
 import argparse
 from pathlib import Path
 
-from reanalogy.corpus.export import destination, json_lines
+from reanalogy.corpus.export import destination, json_lines, write_records
 from reanalogy.corpus.mining import mine
 from reanalogy.errors import UserError
-from reanalogy.files import write_text
 from reanalogy.terminal import notice
 
 _UNREADABLE_SHOWN = 20
@@ -15,7 +14,7 @@ _UNREADABLE_SHOWN = 20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("targets", nargs="+", metavar="PATH", help="a file, folder or git URL")
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="write JSON Lines here, not to stdout"
+        "-o", "--output", type=Path, metavar="FILE", help="write JSON Lines, or .csv or .tsv"
     )
 
 
@@ -27,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     if not haul.files_read:
         raise UserError("Found no Python file that could be read, so nothing was written.")
     if output:
-        write_text(output, json_lines(haul.records))
+        write_records(output, haul.records)
     else:
         print(json_lines(haul.records), end="")
     distinct = len({record["pattern"] for record in haul.records})

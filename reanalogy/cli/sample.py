@@ -2,10 +2,13 @@
 
 import argparse
 import json
+from typing import get_args
 
+from reanalogy.corpus.doubts import doubt_about
 from reanalogy.errors import UserError
-from reanalogy.rules import MAX_LENGTH, Rule
-from reanalogy.terminal import visible
+from reanalogy.rules import MAX_LENGTH, InvalidRule, Rule
+from reanalogy.rules.translation import FOREIGN_DIALECTS, SourceDialect, translate, translation_hint
+from reanalogy.terminal import notice, visible
 
 _MOST_FACTS = 10_000_000
 
@@ -15,13 +18,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", type=int, default=5, help="how many (default: 5)")
     parser.add_argument("--seed", type=int, help="the same seed gives the same strings")
     parser.add_argument("--max-length", type=int, default=MAX_LENGTH, help="default: 64")
-    parser.add_argument("--dialect", choices=["python", "brics"], default="python")
+    parser.add_argument("--dialect", choices=get_args(SourceDialect), default="python")
     parser.add_argument("--json", action="store_true", help="print an exact JSON list")
 
 
 def run(args: argparse.Namespace) -> None:
     if args.n > _MOST_FACTS:
         raise UserError(f"-n can be at most {_MOST_FACTS:,}; for more, run again with other seeds.")
-    facts = Rule(args.pattern, args.dialect).sample(args.n, args.seed, args.max_length)
+    facts = _rule(args.pattern, args.dialect).sample(args.n, args.seed, args.max_length)
     for line in [json.dumps(facts)] if args.json else map(visible, facts):
         print(line)
+
+
+def _rule(pattern: str, dialect: SourceDialect) -> Rule:
+    if dialect in FOREIGN_DIALECTS:
+        pattern, doubt = translate(pattern, dialect)
+    else:
+        doubt = doubt_about(pattern)
+    if doubt:
+        notice(f"Check the pattern: {doubt}.")
+    try:
+        return Rule(pattern, "brics" if dialect == "brics" else "python")
+    except InvalidRule as error:
+        hint = translation_hint(pattern) if dialect == "python" else ""
+        raise InvalidRule(f"{error}{hint}") from None

@@ -16,6 +16,7 @@ from reanalogy.rules import (
     Rule,
     RuleError,
 )
+from reanalogy.rules.translation import translation_hint
 from reanalogy.seeds import stable_seed
 from reanalogy.terminal import progress
 
@@ -48,6 +49,7 @@ class Entry(NamedTuple):
     pattern: str
     where: str = ""  # such as "line 3"; only a user's own file has this
     problem: str = ""  # why the record holds no pattern, if it doesn't
+    doubt: str = ""  # why it may not be the pattern that was meant, and the fix
 
 
 class _Dropped(Exception):
@@ -56,7 +58,9 @@ class _Dropped(Exception):
         self.reason = reason
 
 
-def build_corpus(name: str, entries: Sequence[Entry], dialect: Dialect) -> Corpus:
+def build_corpus(
+    name: str, entries: Sequence[Entry], dialect: Dialect, notices: Sequence[str] = ()
+) -> Corpus:
     """Filter and split. The order of the entries has no effect on the fingerprint."""
     kept: dict[Split, list[str]] = {split: [] for split in SPLITS}
     dropped: Counter[str] = Counter()
@@ -80,6 +84,7 @@ def build_corpus(name: str, entries: Sequence[Entry], dialect: Dialect) -> Corpu
         read=len(entries),
         dropped={reason: dropped[reason] for reason in REASONS if dropped[reason]},
         skipped=tuple(message for messages in skipped.values() for message in messages),
+        notices=tuple(notices),
     )
     # Ordered by a hash, so that the first n rules of a split are a fair sample of it.
     train, val, test = (tuple(sorted(kept[split], key=stable_seed)) for split in SPLITS)
@@ -120,4 +125,8 @@ def _admit(entry: Entry, dialect: Dialect) -> Split:
         return split_of(rule)
     except RuleError as error:
         reasons = (reason for kind, reason in _REASON_OF_ERROR.items() if isinstance(error, kind))
-        raise _Dropped(next(reasons, "gave_up"), str(error)) from error
+        reason = next(reasons, "gave_up")
+        is_hinted = reason == "invalid" and entry.where and dialect == "python"
+        raise _Dropped(
+            reason, f"{error}{translation_hint(pattern) if is_hinted else ''}"
+        ) from error

@@ -29,6 +29,7 @@ class Funnel:
     read: int = 0
     dropped: dict[str, int] = field(default_factory=dict)  # by reason
     skipped: tuple[str, ...] = ()  # for a user's file: where each dropped pattern was, and why
+    notices: tuple[str, ...] = ()  # for a user's file: what may have been misread, and the fix
 
 
 @dataclass(frozen=True)
@@ -97,13 +98,14 @@ class Corpus:
     @classmethod
     def _from_document(cls, document: dict[str, Any]) -> Self:
         funnel = document["funnel"]
+        messages = tuple(funnel["skipped"]), tuple(funnel.get("notices", ()))
         corpus = cls(
             document["name"],
             document["dialect"],
             tuple(document["train"]),
             tuple(document["val"]),
             tuple(document["test"]),
-            Funnel(int(funnel["read"]), dict(funnel["dropped"]), tuple(funnel["skipped"])),
+            Funnel(int(funnel["read"]), dict(funnel["dropped"]), *messages),
         )
         if corpus.fingerprint != document["fingerprint"]:
             raise ValueError("the patterns don't match their fingerprint")

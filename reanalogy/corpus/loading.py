@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from reanalogy.corpus.building import Entry, build_corpus
 from reanalogy.corpus.cache import cached
@@ -11,28 +11,33 @@ from reanalogy.corpus.corpus import Corpus
 from reanalogy.corpus.environment import describe_environment, mine_environment
 from reanalogy.corpus.mixing import mixture, parts_of
 from reanalogy.corpus.sources import CORPUS_NAMES, PUBLISHED
-from reanalogy.corpus.user_files import is_saved_corpus, parse_entries, read_text
+from reanalogy.corpus.user_files import READER_VERSION, file_corpus, is_saved_corpus, read_text
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
+from reanalogy.rules.translation import FOREIGN_DIALECTS, SourceDialect
 from reanalogy.terminal import notice
 
 _SKIPS_SHOWN = 20
 
 
 def load_corpus(
-    name: str, *, path: str | Path | None = None, dialect: Dialect | None = None
+    name: str, *, path: str | Path | None = None, dialect: SourceDialect | None = None
 ) -> Corpus:
     """The corpus called `name`, or with "file", the rules in `path`. "wild+file" mixes two.
 
     `dialect` defaults to the source's own, which for a file is Python. Give "python" to read
-    `kb13` or `nl_rx_turk` as the paper did.
+    `kb13` or `nl_rx_turk` as the paper did. With "javascript" or "pcre", a file's rules are
+    translated, and the corpus is a Python one.
     """
     parts = parts_of(name)
     for part in parts or [name]:
         if part not in CORPUS_NAMES:
             raise UserError(f"There is no corpus {part!r}. Choose from {', '.join(CORPUS_NAMES)}.")
-    if dialect not in (None, *get_args(Dialect)):
-        raise UserError(f"There is no dialect {dialect!r}. Choose python or brics.")
+    if dialect not in (None, *get_args(SourceDialect)):
+        choices = ", ".join(get_args(SourceDialect))
+        raise UserError(f"There is no dialect {dialect!r}. Choose from {choices}.")
+    if dialect in FOREIGN_DIALECTS and "file" not in parts:
+        raise UserError(f"Only a file can be read as {dialect}. Give {name} no such dialect.")
     if "file" in parts and not path:
         raise UserError("The file corpus needs a path, as in data=file data.path=rules.txt.")
     if path and "file" not in parts:
@@ -41,9 +46,10 @@ def load_corpus(
     return corpora[0] if len(corpora) == 1 else mixture(name, corpora)
 
 
-def _load_part(name: str, path: Path, dialect: Dialect | None) -> Corpus:
+def _load_part(name: str, path: Path, asked: SourceDialect | None) -> Corpus:
     if name == "file":
-        return _load_file(path, dialect)
+        return _load_file(path, asked)
+    dialect = None if asked in FOREIGN_DIALECTS else cast(Dialect | None, asked)
     if name == "local":
         return _load_named(name, "python", dialect, describe_environment(), mine_environment)
     source = PUBLISHED[name]
@@ -64,7 +70,7 @@ def _load_named(
     )
 
 
-def _load_file(path: Path, asked: Dialect | None) -> Corpus:
+def _load_file(path: Path, asked: SourceDialect | None) -> Corpus:
     text = read_text(path)
     if is_saved_corpus(text):
         corpus = Corpus.read(path)
@@ -74,12 +80,14 @@ def _load_file(path: Path, asked: Dialect | None) -> Corpus:
     dialect = asked or "python"
     corpus = cached(
         "file",
-        f"{dialect} {path.suffix} {hashlib.sha256(text.encode()).hexdigest()}",
-        lambda: build_corpus("file", parse_entries(text, path), dialect),
+        f"{READER_VERSION} {dialect} {path.suffix} {hashlib.sha256(text.encode()).hexdigest()}",
+        lambda: file_corpus(text, path, dialect),
     )
     skipped = corpus.funnel.skipped
     for message in skipped[:_SKIPS_SHOWN]:
         notice(f"Skipped {path}, {message}")
     if (more := len(skipped) - _SKIPS_SHOWN) > 0:
         notice(f"Skipped {more:,} more; `reanalogy corpus {path} --json` lists them all.")
+    for message in corpus.funnel.notices:
+        notice(f"Check {path}, {message}")
     return corpus

@@ -29,6 +29,7 @@ def mixture(name: str, parts: Sequence[Corpus]) -> Corpus:
     dropped = sum((Counter(part.funnel.dropped) for part in parts), Counter())
     dropped += Counter(duplicate=sum(part.kept for part in parts) - len(taken))
     skipped = tuple(message for part in parts for message in part.funnel.skipped)
-    funnel = Funnel(sum(part.funnel.read for part in parts), dict(dropped), skipped)
+    notices = tuple(message for part in parts for message in part.funnel.notices)
+    funnel = Funnel(sum(part.funnel.read for part in parts), dict(dropped), skipped, notices)
     train, val, test = splits
     return Corpus(name, parts[0].dialect, train, val, test, funnel)

@@ -1,36 +1,39 @@
-"""Patterns out of JSON, JSON Lines and CSV text, each with its line.
+"""Patterns out of JSON, JSON Lines, YAML and TOML, each with its path.
 
 One bad record is marked and the rest are read. If the whole text could be read in two ways,
 that is an error: nothing is guessed.
 """
 
-import csv
-import io
 import json
-import json.scanner
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import islice
+import tomllib
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from reanalogy.corpus.building import Entry
 from reanalogy.errors import UserError
 
-# Beside a "pattern", a "rule" is more likely its name, so that is only a second choice.
-_FIELD_NAMES = (
-    re.compile(r"(?i)(?:pattern|regexp?|regex[ _-]?pattern|regular[ _-]?expression)(?:e?s)?"),
-    re.compile(r"(?i)(?:rule|expression)s?"),
+MAX_DEPTH = 100
+MAX_ALIASED = 100_000  # the values that YAML's aliases may add
+
+PATTERN_NAME = re.compile(
+    r"(?i)\s*(?:pattern|regexp?|regex[ _-]?pattern|regular[ _-]?expression)(?P<plural>e?s)?\s*"
 )
-_DELIMITERS = ",;\t|"
-_TITLE_LINES = 20  # how far down a CSV header may be
+# Beside a "pattern", a "rule" is more likely its name, so that is only a second choice.
+RULE_NAME = re.compile(r"(?i)\s*(?:rule|expression)s?\s*")
+FLAGS_NAME = re.compile(r"(?i)\s*(?:(?:regexp?|pattern)[ _-]?)?(?:flags?|modifiers)\s*")
+
+_TOO_DEEP = f"too deeply nested; the limit is {MAX_DEPTH} levels"
+_IN_SINGLE_QUOTES = "Put each pattern in single quotes, where a backslash stands for itself."
 _SPACE = re.compile(r"\s*")
 
+_Member = tuple[str, Any, str]  # of a mapping or a list: its key if any, its value, and its path
 
-def _pattern_field(names: Sequence[str]) -> int | None:
+
+def pattern_field(names: Sequence[str]) -> int | None:
     """Which of a record's keys, or a table's columns, holds the pattern."""
-    for choice in _FIELD_NAMES:
-        found = [index for index, name in enumerate(names) if choice.fullmatch(name.strip())]
+    for choice in (PATTERN_NAME, RULE_NAME):
+        found = [index for index, name in enumerate(names) if choice.fullmatch(name)]
         if len(found) > 1:
             both = " and ".join(repr(names[index]) for index in found[:2])
             raise UserError(f"both {both} could hold the patterns. Rename one of them.")
@@ -39,20 +42,24 @@ def _pattern_field(names: Sequence[str]) -> int | None:
     return None
 
 
-class _Located(str):
-    """A JSON string that knows its line."""
-
-    line: int
+def unapplied_flags(fields: Iterable[tuple[str, Any]]) -> str:
+    """A doubt, if one of a record's other fields seems to hold regex flags."""
+    for name, value in fields:
+        if FLAGS_NAME.fullmatch(name) and isinstance(value, str | list) and value:
+            return (
+                f"{name!r} beside it is not applied. Start the pattern with its flags, as in (?i)"
+            )
+    return ""
 
 
 def json_entries(text: str, *, expect_lines: bool) -> list[Entry]:
-    """Strings, or objects with a "pattern": one a line, in a list, or in a list in an object."""
+    """Of one JSON value, of several in a row, or of one a line."""
     first_line = text.lstrip().partition("\n")[0]
     try:
         json.loads(first_line)
     except (ValueError, RecursionError):
         try:
-            return [entry for value in _documents(text) for entry in _unpack(value, "the top")]
+            return _entries(list(_json_documents(text)))
         except (ValueError, RecursionError) as error:
             # JSON Lines whose first line happens to be the bad one are still JSON Lines.
             if not expect_lines or first_line.strip() in ("[", "{"):
@@ -61,54 +68,28 @@ def json_entries(text: str, *, expect_lines: bool) -> list[Entry]:
     return list(_json_lines(text))
 
 
+# In JSON and YAML, a mapping is read as a tuple of pairs, so that a repeated key loses nothing.
+_JSON = json.JSONDecoder(object_pairs_hook=tuple)
+
+
 def _json_lines(text: str) -> Iterator[Entry]:
     for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
             where = f"line {number}"
             try:
-                yield from _unpack(json.loads(line), where)
+                entries = _entries([_JSON.decode(line)])
             except (ValueError, RecursionError) as error:
-                yield Entry("", where, _not_json(error))
+                entries = [Entry("", "", _not_json(error))]
+            for entry in entries:
+                yield entry._replace(where=f"{where}, {entry.where}" if entries[1:] else where)
 
 
-def _documents(text: str) -> Iterator[Any]:
+def _json_documents(text: str) -> Iterator[Any]:
     """Each top-level value: one as a rule, but `jq` prints several in a row."""
-    line_ends = [end.start() for end in re.finditer("\n", text)]
-    decoder: Any = json.JSONDecoder()
-    parse_string = decoder.parse_string
-
-    def parse_located(source: str, start: int, strict: bool) -> tuple[str, int]:
-        value, end = parse_string(source, start, strict)
-        located = _Located(value)
-        located.line = bisect_left(line_ends, start) + 1
-        return located, end
-
-    decoder.parse_string = parse_located
-    # The C scanner would ignore `parse_string`.
-    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
     position = 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
-        value, position = decoder.raw_decode(text, space.end())
+        value, position = _JSON.raw_decode(text, space.end())
         yield value
-
-
-def _unpack(value: Any, where: str) -> Iterator[Entry]:
-    if isinstance(value, str):
-        yield Entry(str(value), f"line {value.line}" if isinstance(value, _Located) else where)
-    elif isinstance(value, list):
-        for number, item in enumerate(value, start=1):
-            if isinstance(item, list):
-                yield Entry("", f"{where}, item {number}", "a list where a pattern should be")
-            else:
-                yield from _unpack(item, f"{where}, item {number}")
-    elif not isinstance(value, dict):
-        yield Entry("", where, f"{json.dumps(value)} where a pattern should be")
-    elif (index := _pattern_field(list(value))) is not None:
-        yield from _unpack(list(value.values())[index], where)
-    elif len(value) == 1 and isinstance(only := next(iter(value.values())), list):
-        yield from _unpack(only, where)
-    else:
-        yield Entry("", where, f'no "pattern" among the keys {list(value)[:8]}')
 
 
 def _not_json(error: Exception) -> str:
@@ -124,66 +105,131 @@ def _not_json(error: Exception) -> str:
     return f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}){hint}"
 
 
-def csv_entries(text: str) -> list[Entry]:
-    """The "pattern" column of a table. The header shows which delimiter is in use."""
-    lines = text.split("\n", _TITLE_LINES)[:_TITLE_LINES]
-    for number, line in enumerate(lines, start=1):
-        for delimiter in _DELIMITERS:
-            header = [name.strip().strip('"') for name in line.split(delimiter)]
-            if _pattern_field(header) is not None:
-                return _column(text, number, delimiter)
-    raise UserError(
-        f"no column is headed 'pattern' or 'regex' (the first line is {lines[0][:80]!r}). Add "
-        "such a header, or if each line is one pattern, rename the file to end in .txt."
-    )
+def toml_entries(text: str) -> list[Entry]:
+    try:
+        return _entries([tomllib.loads(text)])
+    except RecursionError as error:
+        raise UserError(f"{_TOO_DEEP}.") from error
+    except ValueError as error:
+        raise _syntax_error("TOML", str(error), text) from error
 
 
-def _column(text: str, header_line: int, delimiter: str) -> list[Entry]:
-    header_text = text.split("\n", header_line)[header_line - 1]
-    if delimiter not in header_text:
-        # One column has no delimiter, so the comma in an unquoted `a{2,3}` is the pattern's.
-        delimiter = "\0"
-    # In `id, pattern` the space is layout. Otherwise a space belongs to the pattern.
-    spaced = all(cell.startswith(" ") for cell in header_text.split(delimiter)[1:] or [""])
-    rows = list(_rows(text, header_line, delimiter, spaced))
-    header = rows.pop(0)[1]
-    column = None if isinstance(header, str) else _pattern_field(header)
-    if column is None:
-        raise UserError(f"line {header_line}: can't read the header. Check its quotes.")
-    # Some exporters end every row but the header with a delimiter.
-    width = len(header) + all(len(row) > len(header) and not row[-1] for _, row in rows)
-    entries = []
-    for line, row in rows:
-        where = f"line {line}"
-        if isinstance(row, str):
-            entries.append(Entry("", where, row))
-        elif len(row) > width:
-            problem = f"{len(row)} cells under {width} headings; quote any that hold {delimiter!r}"
-            entries.append(Entry("", where, problem))
-        elif column >= len(row) or not row[column]:
-            entries.append(Entry("", where, f"nothing under {header[column]!r}"))
-        elif row != header:  # joined files repeat it
-            entries.append(Entry(row[column], where))
-    return entries
+def yaml_entries(text: str) -> list[Entry]:
+    import yaml
+
+    # The base loader builds only strings, lists and mappings, whatever the tags ask for.
+    class Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+        def construct_mapping(self, node: yaml.Node, deep: bool = False) -> tuple[Any, ...]:
+            return tuple(self.construct_pairs(node, deep))
+
+    try:
+        sizes: dict[str | None, int] = {}  # by anchor
+        opened: list[tuple[str | None, int]] = []
+        aliased = 0
+        for written, event in enumerate(yaml.parse(text, Loader)):  # the loader has no limits
+            if isinstance(event, yaml.AliasEvent):
+                aliased += sizes.get(event.anchor, 0)
+            elif isinstance(event, yaml.CollectionStartEvent):
+                opened.append((event.anchor, written + aliased))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                anchor, before = opened.pop()
+                sizes[anchor] = written + aliased - before
+            if len(opened) > MAX_DEPTH:
+                raise UserError(f"{_TOO_DEEP}.")
+            if aliased > MAX_ALIASED:
+                raise UserError(f"its aliases add over {MAX_ALIASED:,} values. Use fewer.")
+        return _entries([document for document in yaml.load_all(text, Loader) if document])
+    except yaml.MarkedYAMLError as error:
+        place = f" (at line {error.problem_mark.line + 1})" if error.problem_mark else ""
+        reason = ", ".join(filter(None, [error.context, error.problem]))
+        raise _syntax_error("YAML", reason + place, text) from error
+    except yaml.YAMLError as error:
+        raise UserError(f"not valid YAML: {' '.join(str(error).split())}.") from error
 
 
-def _rows(
-    text: str, first_line: int, delimiter: str, spaced: bool
-) -> Iterator[tuple[int, list[str] | str]]:
-    """Each row that isn't blank, with its line: the cells, or what is wrong with it."""
-    lines = islice(io.StringIO(text), first_line - 1, None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    while True:
-        line = first_line + reader.line_num
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            fix = 'put the cell in quotes, and write each " inside it twice'
-            if first_line + reader.line_num > line + 1:  # it has swallowed later rows
-                raise UserError(f"line {line}: a quote is never closed; {fix}.") from error
-            yield line, f"not valid CSV; {fix}"
+def _syntax_error(name: str, reason: str, text: str) -> UserError:
+    """Shows the line that `reason` names, as the cause may be a character that can't be seen."""
+    number = re.search(r"\(at line (\d+)", reason)
+    line = "".join(text.split("\n")[int(number[1]) - 1 :][:1])[:80] if number else ""
+    advice = _IN_SINGLE_QUOTES if re.search(r"[\\[{*]", line) else "Correct it."
+    return UserError(f"not valid {name}: {reason}{f', in {line!r}' if line else ''}. {advice}")
+
+
+def _entries(documents: list[Any]) -> list[Entry]:
+    if len(documents) == 1:
+        return list(_listed(documents[0], "", 0))
+    numbered = enumerate(documents)
+    return [entry for n, value in numbered for entry in _listed(value, f"document[{n}]", 0)]
+
+
+def _listed(value: Any, path: str, depth: int) -> Iterator[Entry]:
+    """From a value that stands where rules are listed: a pattern, a record, or a list of them."""
+    where = path or "the top"
+    if isinstance(value, str):
+        yield Entry(value, where)
+    elif isinstance(value, list):
+        for _, item, at in _members(value, path, depth):
+            if isinstance(item, list):
+                nested = list(_nested(item, at, depth + 1))
+                yield from nested or [Entry("", at, "a list where a pattern should be")]
+            else:
+                yield from _listed(item, at, depth + 1)
+    elif isinstance(value, dict | tuple):
+        members = _members(value, path, depth)
+        chosen = _second_choice(members, depth)
+        entries = list(_nested(value, path, depth, chosen))
+        names = [name for name, _, _ in members[:8]]
+        yield from entries or [Entry("", where, f'no "pattern" among the keys {names}')]
+    else:
+        yield Entry("", where, f"{json.dumps(value, default=str)} where a pattern should be")
+
+
+def _second_choice(members: list[_Member], depth: int) -> str | None:
+    """In a record with no "pattern", the key that stands in: "rules", or that of its only list."""
+    names = [name for name, _, _ in members]
+    if any(map(PATTERN_NAME.fullmatch, names)):
+        return None
+    if len(members) == 1 and isinstance(members[0][1], list):
+        return names[0]
+    index = pattern_field(names)
+    if index is not None and isinstance(members[index][1], str):  # perhaps only the rule's name
+        deeper = (entry for _, item, at in members for entry in _nested(item, at, depth + 1))
+        index = None if any(deeper) else index
+    return None if index is None else names[index]
+
+
+def _nested(value: Any, path: str, depth: int, also: str | None = None) -> Iterator[Entry]:
+    """From under every "pattern" key within a value, and from under its own key `also`."""
+    members = _members(value, path, depth)
+    doubt = unapplied_flags((name, item) for name, item, _ in members)
+    for name, item, at in members:
+        key = PATTERN_NAME.fullmatch(name)
+        if name == "patternProperties":
+            yield Entry("", at, 'its keys are not read; to use one, put it under a "pattern" key')
+        # In a JSON Schema's properties, "pattern" may be the name of one.
+        if not (key or name == also) or (path.endswith("properties") and not isinstance(item, str)):
+            yield from _nested(item, at, depth + 1)
+        elif key and key["plural"] and (named := _named_patterns(item, at, depth + 1)):
+            yield from named
         else:
-            if any(cell.strip() for cell in row):
-                yield line, row
+            for entry in _listed(item, at, depth + 1):
+                yield entry._replace(doubt=entry.doubt or doubt)
+
+
+def _named_patterns(value: Any, path: str, depth: int) -> list[Entry]:
+    """From a mapping of names to patterns, if that is what the value is."""
+    members = _members(value, path, depth)
+    if isinstance(value, list) or pattern_field([name for name, _, _ in members]) is not None:
+        return []
+    entries = [Entry(item, at) for _, item, at in members if isinstance(item, str)]
+    return entries if len(entries) == len(members) else []
+
+
+def _members(value: Any, path: str, depth: int) -> list[_Member]:
+    if depth > MAX_DEPTH:
+        raise UserError(f"{_TOO_DEEP}.")
+    if isinstance(value, list):
+        return [("", item, f"{path}[{index}]") for index, item in enumerate(value)]
+    pairs = value.items() if isinstance(value, dict) else value if isinstance(value, tuple) else ()
+    named = ((key[:80] if isinstance(key, str) else "?", item) for key, item in pairs)
+    return [(name, item, f"{path}.{name}" if path else name) for name, item in named]

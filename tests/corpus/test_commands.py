@@ -1,6 +1,7 @@
 """`reanalogy mine` and `reanalogy corpus`."""
 
 import argparse
+import csv
 import json
 
 import pytest
@@ -36,6 +37,25 @@ def test_from_source_code_to_split_rules(run, write, tmp_path):
     assert rule == {"pattern": "(?i)[a-z]+", "split": rule["split"]}
     assert summary["splits"][rule["split"]] == 1
     assert load_corpus("file", path="kept.jsonl").fingerprint == summary["fingerprint"]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.TSV", "out.txt", "out.yaml", "out"])
+def test_what_is_written_reads_back_the_same(run, write, tmp_path, name):
+    rules = [r"\d{2,3}", r"-?\d+", r"=\w+", r"'@\w+", ' "é"\t.+', "a\r\n\0.+", r'"\w+"']
+    source = write("rules.json", json.dumps(rules))
+    run(corpus, str(source), "-o", name)
+    assert sorted(load_corpus("file", path=name).patterns) == sorted(rules)
+    if name == "out.csv":
+        with (tmp_path / name).open(encoding="utf-8", newline="") as file:
+            cells = [row["pattern"] for row in csv.DictReader(file)]
+        assert rules[0] in cells
+        assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
+
+
+def test_mined_rules_can_be_a_table(run, write):
+    write("a.py", "import re\nre.compile('[a-z]{2,3}')")
+    run(mine, "a.py", "-o", "mined.csv")
+    assert load_corpus("file", path="mined.csv").patterns == ("[a-z]{2,3}",)
 
 
 def test_several_corpora_share_a_table_and_a_plot(run, write, tmp_path):

@@ -20,6 +20,13 @@ FORMS = {
     "jq.json": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "strings.jsonl": "\n".join(map(json.dumps, RULES)),
+    "nested.json": json.dumps({"a": {"b": [{"regexp": RULES[0]}], "c": {"regex": RULES[1]}}}),
+    "repeated-key.json": f'{{"regex": {json.dumps(RULES[0])}, "regex": {json.dumps(RULES[1])}}}',
+    "list.yml": f"---\n- '{RULES[0]}'\n- '{RULES[1]}'\n---\n",
+    "tagged.yaml": f"a: &a !!python/name:os.system {RULES[0]}\nb: {{regex: *a}}\n---\n"
+    f"rule: a name\nmatch:\n  pattern: '{RULES[1]}'\n",
+    "named.toml": f"day = 2020-01-01\n[patterns]\na = '{RULES[0]}'\nb = '{RULES[1]}'\n",
+    "two-headers.csv": f"Rules;12\nRule;Rule\nregex;type\n{RULES[0]};regex\n{QUOTED};regex\n",
     "commas.csv": f'rule,pattern\na,"{RULES[0]}"\n,\nb,{QUOTED}\n',
     "semicolons.csv": f"sep=;\nREGEX;id\n{RULES[0]};1\n{QUOTED};2\n",
     "titled.csv": f'My rules\n\nid, Pattern\n1, "{RULES[0]}"\n2, {QUOTED}\n',
@@ -53,13 +60,47 @@ def test_text_breaks_only_at_line_ends(read):
     ("name", "content", "lines"),
     [
         ("a.txt", "a\n\nb", [1, 3]),
-        ("a.json", '[\n"a",\n{"id": 1,\n"pattern": "b"}]', [2, 4]),
         ("a.jsonl", '\n"a"\n\n{"pattern": "b"}', [2, 4]),
         ("a.csv", 'pattern,note\na,"two\nlines"\n\nb,\n', [2, 5]),
     ],
 )
 def test_entries_know_their_lines(read, name, content, lines):
     assert [entry.where for entry in read(name, content)] == [f"line {line}" for line in lines]
+
+
+def test_nested_entries_know_their_paths(read):
+    schema = {
+        "required": ["pattern"],
+        "properties": {"pattern": {"type": "string"}, "regex": {"items": [{"pattern": "a"}]}},
+        "patternProperties": {"^x": {"pattern": "b"}},
+    }
+    entries = read("a.json", json.dumps(schema, indent=1))
+    assert [(entry.where, entry.pattern) for entry in entries] == [
+        ("properties.regex.items[0].pattern", "a"),
+        ("patternProperties", ""),
+        ("patternProperties.^x.pattern", "b"),
+    ]
+
+
+def test_yaml_values_stay_text(read):
+    assert [entry.pattern for entry in read("a.yaml", "[010, no, 1e3]")] == ["010", "no", "1e3"]
+
+
+def test_utf16_needs_no_mark_whatever_it_starts_with(read):
+    rules = ["一[a-z]+", r"Москва \d+"]
+    for encoding in ["utf-16-le", "utf-16-be"]:
+        entries = read("a.txt", "\n".join(rules).encode(encoding))
+        assert [entry.pattern for entry in entries] == rules
+
+
+def test_runs_of_carriage_returns(read):
+    entries = read("a.txt", "a\r\r\nb" + "\r" * 1_000_000 + "c")
+    assert [entry.where for entry in entries] == ["line 1", "line 2", "line 1000002"]
+
+
+def test_a_long_cell_is_read(read):
+    entries = read("a.csv", f"pattern,note\na+,{'x' * 150_000}\n{'y' * 150_000},\n")
+    assert [entry.pattern for entry in entries] == ["a+", "y" * 150_000]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +131,16 @@ def test_a_bad_record_does_not_spoil_the_rest(read, name, content, line, problem
         ("a.txt", b"PK\x03\x04\x00 binary", "not plain text"),
         ("a.txt", '{"pattern": "a+"}\n', "starts like JSON"),
         ("a.txt", "id,pattern\n1,a+\n", "starts like CSV"),
-        ("a.yaml", "- a+", "aren't supported"),
+        ("a.xlsx", "a+", "aren't supported"),
+        ("a.yaml", "a: 1\nregex: [0-9]+", "line 2.*single quotes"),
+        ("a.yaml", 'regex: "\\d"', "single quotes"),
+        ("a.yaml", "regex: \x01", "not valid YAML"),
+        ("a.yaml", "- " * 100_000, "too deeply nested"),
+        ("a.yaml", "a: &a [*a]", "recursive"),
+        ("a.yaml", "".join(f"k{n}: &{n + 1} [*{n}, *{n}]\n" for n in range(40)), "aliases add"),
+        ("a.toml", 'regex = "\\d"', "line 1.*single quotes"),
+        ("a.toml", "a = " + "[" * 100_000, "too deeply nested"),
+        ("a.toml", "a." * 200 + "regex = 'a'", "too deeply nested"),
         ("a.json", '[\n"a",\n"b" "c"]', "line 3: not valid JSON"),
         ("a.json", '["a",\n]', "stray comma"),
         ("a.json", "[" * 100_000, "too deeply nested"),
