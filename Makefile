@@ -56,24 +56,37 @@ gpu-check:
 	@$(GPU_PYTHON) -c "import reanalogy.models" 2>/dev/null || $(MAKE) install-offline
 	$(GPU_PYTHON) benchmarks/gpu.py $(OVERRIDES)
 
-# The paper's tables at a CPU's scale. Stop it at any time: it goes on from where it was.
-reproduce: $(PAPER)/table2/report.html $(PAPER)/table1-kb13/report.html \
-		$(PAPER)/table1-nl_rx_turk/report.html
+# The paper's claims at a CPU's scale. Stop it at any time: it goes on from where it was.
+CURVE := curve-large curve-medium curve-authors curve-small
+TESTS := $(CURVE) table2 table1-kb13 table1-nl_rx_turk
+reproduce: $(TESTS:%=$(PAPER)/test/%/report.html)
+	$(BIN)/python benchmarks/paper_curve.py $(PAPER)
 	$(BIN)/python benchmarks/paper_tables.py $(PAPER)
 
-.PRECIOUS: $(PAPER)/%/trained $(PAPER)/wild-%/trained
+MODELS := model=gpt,regpt,regpt_plain
+RECIPE_curve-small := -m experiment=curve_small seed=0,1,2 $(MODELS)
+RECIPE_curve-medium := -m experiment=curve_medium seed=0,1,2 $(MODELS)
+RECIPE_curve-large := -m experiment=curve_large $(MODELS)
+RECIPE_curve-authors := -m experiment=curve_medium data.sampler=authors seed=0,1,2 model=gpt,regpt
+RECIPE_mixed := experiment=curve_medium data=mixed
+RECIPE_only-kb13 := experiment=reproduce_small data=kb13 data.dialect=python
+RECIPE_only-nl_rx_turk := experiment=reproduce_small data=nl_rx_turk data.dialect=python
 
-$(PAPER)/wild-%/trained: | install
-	$(BIN)/python train.py experiment=reproduce model=$* run_dir=$(@D)
-	touch $@
-
+.PRECIOUS: $(PAPER)/%/trained
 $(PAPER)/%/trained: | install
-	$(BIN)/python train.py experiment=reproduce_small data=$* run_dir=$(@D)
+	$(BIN)/python train.py $(RECIPE_$*) run_dir=$(@D)
 	touch $@
 
-$(PAPER)/table2/report.html: $(PAPER)/wild-gpt/trained $(PAPER)/wild-regpt/trained
-	$(BIN)/python evaluate.py "checkpoint=[$(PAPER)/wild-gpt,$(PAPER)/wild-regpt]" run_dir=$(@D)
+$(PAPER)/test/curve-%/report.html: $(PAPER)/curve-%/trained
+	$(BIN)/python evaluate.py checkpoint=$(<D) "methods=[direct,iil,iil_model]" "top_k=[1,2,18]" \
+		n_facts=5 run_dir=$(@D)
 
-$(PAPER)/table1-%/report.html: $(PAPER)/%/trained $(PAPER)/wild-regpt/trained
-	$(BIN)/python evaluate.py "checkpoint=[$(PAPER)/$*/checkpoints/best.ckpt,$(PAPER)/wild-regpt]" \
-		data=$* top_k=2 n_facts=5 run_dir=$(@D)
+# In the curve's sweeps, job 0 is GPT and job 1 is ReGPT, both with seed 0.
+$(PAPER)/test/table2/report.html: $(PAPER)/curve-large/trained
+	$(BIN)/python evaluate.py "checkpoint=[$(<D)/0,$(<D)/1]" run_dir=$(@D)
+
+$(PAPER)/test/table1-%/report.html: $(PAPER)/only-%/trained $(PAPER)/mixed/trained \
+		$(PAPER)/curve-medium/trained
+	$(BIN)/python evaluate.py data=$* data.dialect=python methods=iil top_k=2 n_facts=5 \
+		"checkpoint=[$(<D)/checkpoints/best.ckpt,$(PAPER)/mixed,$(PAPER)/curve-medium/1]" \
+		run_dir=$(@D)
