@@ -33,6 +33,7 @@ class SuiteSample:
     prompt: str | None = None
     details: Mapping[str, Any] | None = None
     oracle: str | None = None
+    tokens: Mapping[str, int] | None = None
 
     @classmethod
     def of(cls, suite: str, output: Output) -> Self:
@@ -41,7 +42,7 @@ class SuiteSample:
         judged = (output.reply, output.answer, output.status, dict(output.scores))
         if output.model.startswith(BASELINE):
             return cls(*place, *judged)
-        return cls(*place, *judged, item.prompt, item.details, item.oracle)
+        return cls(*place, *judged, item.prompt, item.details, item.oracle, output.tokens)
 
 
 AnySample = Sample | SuiteSample
@@ -94,7 +95,7 @@ def to_record(sample: AnySample) -> Row:
         if not sample.counterexamples:
             del record["counterexamples"]
     elif sample.prompt is None:
-        del record["prompt"], record["details"], record["oracle"]
+        del record["prompt"], record["details"], record["oracle"], record["tokens"]
     return record | {"format_version": FORMAT_VERSION}
 
 

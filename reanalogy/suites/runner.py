@@ -1,24 +1,17 @@
 """Putting a suite's items to a model and to the baselines, and judging what comes back."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from reanalogy.llms.protocol import Completion, Failure
+from reanalogy.suites.answers import split_reasoning
 from reanalogy.suites.suite import Item
 from reanalogy.terminal import progress
 
 BASELINE = "baseline:"  # what the name of a trivial strategy starts with
 
 Ask = Callable[[Sequence[Item]], Sequence[Completion | Failure]]
-
-_REASONING_STARTS = re.compile(
-    r"\s*(<(think|thinking|reasoning)>|\[THINK\]|<\|channel\|>analysis)", re.IGNORECASE
-)
-_REASONING_ENDS = re.compile(
-    r"</(?:think|thinking|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -31,6 +24,7 @@ class Output:
     status: Literal["parsed", "unparsed", "truncated", "failed"]
     answer: Any
     scores: Mapping[str, float]
+    tokens: Mapping[str, int] | None = None  # prompt, reply, and the reasoning within the reply
 
 
 def run_items(items: Sequence[Item], model: str, ask: Ask) -> list[Output]:
@@ -61,9 +55,8 @@ def judged(model: str, item: Item, reply: Completion | Failure) -> Output:
 
 
 def final_text(reply: Completion) -> str:
-    """What follows any reasoning. Some chat templates open the block, so only its end is needed."""
-    text = _REASONING_ENDS.split(reply.text)[-1]
-    return "" if reply.truncated or _REASONING_STARTS.match(text) else text
+    """What follows any reasoning, and nothing if the reply was cut off."""
+    return "" if reply.truncated else split_reasoning(reply.text)[1]
 
 
 def _baselines(item: Item) -> Iterator[Output]:
