@@ -22,7 +22,7 @@ callbacks: {}  # any of Lightning's, as in +callbacks.NAME._target_=package.Clas
 
 data:
   path: null  # the rules of data=file
-  dialect: null  # python or brics; null is the corpus's own
+  dialect: null  # python, brics, or for a file javascript or pcre; null is the corpus's own
   sampler: reanalogy  # or exrex, or authors for the one that the paper used
   n_facts: [2, 12]  # fewest and most in a sequence, or one number
   n_counterexamples: null  # the most strings in a sequence that its rule rejects

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
+from reanalogy.rules.translation import SourceDialect
 
 T = TypeVar("T")
 
@@ -50,7 +51,7 @@ class Settings(BaseModel):
 class CorpusSettings(Settings):
     name: str | None
     path: str | None
-    dialect: Dialect | None
+    dialect: SourceDialect | None
 
 
 class EpisodeDataSettings(CorpusSettings):
