@@ -48,7 +48,7 @@ class Entry(NamedTuple):
 
     pattern: str
     where: str = ""  # such as "line 3"; only a user's own file has this
-    problem: str = ""  # why the record holds no pattern, if it doesn't
+    problem: str = ""  # why the record holds no pattern, or one that can't be translated
     doubt: str = ""  # why it may not be the pattern that was meant, and the fix
 
 
@@ -112,7 +112,7 @@ def _admit(entry: Entry, dialect: Dialect) -> Split:
     """The entry's split, if it passes the filter."""
     pattern = entry.pattern
     if entry.problem:
-        raise _Dropped("unreadable", entry.problem)
+        raise _Dropped("invalid" if pattern else "unreadable", entry.problem)
     if len(pattern) > MAX_LENGTH:
         raise _Dropped("too_long", f"{len(pattern)} characters, over the limit of {MAX_LENGTH}")
     if _SURROGATE.search(pattern):

@@ -26,6 +26,9 @@ FLAGS_NAME = re.compile(r"(?i)\s*(?:(?:regexp?|pattern)[ _-]?)?(?:flags?|modifie
 _TOO_DEEP = f"too deeply nested; the limit is {MAX_DEPTH} levels"
 _IN_SINGLE_QUOTES = "Put each pattern in single quotes, where a backslash stands for itself."
 _SPACE = re.compile(r"\s*")
+_LONG_DOTTED_KEY = re.compile(
+    rf"""(?m)(?:^|[\[{{,])(?:[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.){{{MAX_DEPTH}}}"""
+)
 
 _Member = tuple[str, Any, str]  # of a mapping or a list: its key if any, its value, and its path
 
@@ -80,6 +83,8 @@ def _json_lines(text: str) -> Iterator[Entry]:
                 entries = _entries([_JSON.decode(line)])
             except (ValueError, RecursionError) as error:
                 entries = [Entry("", "", _not_json(error))]
+            except UserError as error:
+                entries = [Entry("", "", str(error).removesuffix("."))]
             for entry in entries:
                 yield entry._replace(where=f"{where}, {entry.where}" if entries[1:] else where)
 
@@ -106,6 +111,8 @@ def _not_json(error: Exception) -> str:
 
 
 def toml_entries(text: str) -> list[Entry]:
+    if _LONG_DOTTED_KEY.search(text):  # the parser takes quadratic time and memory over one
+        raise UserError(f"{_TOO_DEEP}.")
     try:
         return _entries([tomllib.loads(text)])
     except RecursionError as error:
@@ -120,6 +127,11 @@ def yaml_entries(text: str) -> list[Entry]:
     # The base loader builds only strings, lists and mappings, whatever the tags ask for.
     class Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
         def construct_mapping(self, node: yaml.Node, deep: bool = False) -> tuple[Any, ...]:
+            for key, value in node.value:
+                name = isinstance(key.value, str) and PATTERN_NAME.fullmatch(key.value)
+                if name and not name["plural"] and _is_bare_class(value):
+                    place = f"(at line {value.start_mark.line + 1})"
+                    raise _syntax_error("YAML for a pattern", f"[...] is a list {place}", text)
             return tuple(self.construct_pairs(node, deep))
 
     try:
@@ -138,13 +150,22 @@ def yaml_entries(text: str) -> list[Entry]:
                 raise UserError(f"{_TOO_DEEP}.")
             if aliased > MAX_ALIASED:
                 raise UserError(f"its aliases add over {MAX_ALIASED:,} values. Use fewer.")
-        return _entries([document for document in yaml.load_all(text, Loader) if document])
+        documents = [document for document in yaml.load_all(text, Loader) if document]
     except yaml.MarkedYAMLError as error:
         place = f" (at line {error.problem_mark.line + 1})" if error.problem_mark else ""
         reason = ", ".join(filter(None, [error.context, error.problem]))
         raise _syntax_error("YAML", reason + place, text) from error
     except yaml.YAMLError as error:
         raise UserError(f"not valid YAML: {' '.join(str(error).split())}.") from error
+    if any(isinstance(document, str) for document in documents):  # its lines would be joined
+        raise UserError("it has no list or keys. If each line is a pattern, rename it to .txt.")
+    return _entries(documents)
+
+
+def _is_bare_class(node: Any) -> bool:
+    """Whether a YAML node is written like `[a-z]`: in brackets, with no quotes inside."""
+    items = node.value if node.id == "sequence" and node.flow_style else ()
+    return bool(items) and all(item.id == "scalar" and not item.style for item in items)
 
 
 def _syntax_error(name: str, reason: str, text: str) -> UserError:
@@ -178,8 +199,9 @@ def _listed(value: Any, path: str, depth: int) -> Iterator[Entry]:
         members = _members(value, path, depth)
         chosen = _second_choice(members, depth)
         entries = list(_nested(value, path, depth, chosen))
-        names = [name for name, _, _ in members[:8]]
-        yield from entries or [Entry("", where, f'no "pattern" among the keys {names}')]
+        problem = f'no "pattern" among the keys {[name for name, _, _ in members[:8]]}'
+        fix = '; to use their values, put them under a key "patterns"' * (depth == 0)
+        yield from entries or [Entry("", where, problem + fix)]
     else:
         yield Entry("", where, f"{json.dumps(value, default=str)} where a pattern should be")
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from reanalogy.corpus.building import Entry
 from reanalogy.corpus.records import PATTERN_NAME, RULE_NAME, pattern_field, unapplied_flags
@@ -16,7 +17,7 @@ DELIMITER_OF_SUFFIX = {".csv": ",", ".tsv": "\t"}
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20  # how far down a header may be
-_REGEX_SYNTAX = re.compile(r"\\|\[.+\]|[\w.)][*+]|\{\d|\(.+\||^\^")  # which headings lack
+_REGEX_SYNTAX = re.compile(r"\\|\[.+\]|[\w.)][*+]|\{\d|\(.+\||\^|\$\Z")  # which headings lack
 _OPEN_BRACKET = re.compile(r"(?<!\\)(?:\{\d*|[\[(][^\])]{0,64})\Z")
 _FORMULA = re.compile(r"\s*[=+@-]|\s*\Z")
 
@@ -30,32 +31,43 @@ def table_entries(text: str) -> list[Entry]:
         csv.field_size_limit(limit)
 
 
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    rank: tuple[int, bool]  # its headings, or 0 if it is ambiguous; whether one is "pattern"
+    regexes: int  # how many of the next cells under it look like one
+
+
 def _find_header(text: str) -> tuple[int, str]:
-    """Its line and delimiter. A title may name patterns too, but none comes before the header."""
+    """Its line and delimiter. A title may name patterns too, but it heads a poorer table."""
     lines = [line[:10_000] for line in text.split("\n", 2 * _TITLE_LINES)[: 2 * _TITLE_LINES]]
-    found = None
+    best = None
     for number, line in enumerate(lines[:_TITLE_LINES], start=1):
-        if found and _REGEX_SYNTAX.search(line):
+        if best and _REGEX_SYNTAX.search(line):
             break
-        for delimiter in _DELIMITERS:
-            columns = _headed(line.split(delimiter))
-            below = (row.split(delimiter) for row in lines[number:])
-            cells = (row[column] for row in below for column in columns if column < len(row))
-            if columns and (not found or any(map(_REGEX_SYNTAX.search, cells))):
-                found = number, delimiter
-                break
-    if not found:
+        if (found := _as_header(lines, number)) and (
+            not best or found.regexes > best.regexes or (found.regexes and found.rank > best.rank)
+        ):
+            best = found
+    if not best:
         raise UserError(
             f"no column is headed 'pattern' or 'regex' (the first line is {lines[0][:80]!r}). Add "
             "such a header, or if each line is one pattern, rename the file to end in .txt."
         )
-    return found
+    return best.line, best.delimiter
 
 
-def _headed(cells: Sequence[str]) -> list[int]:
-    """The cells that could head a column of patterns."""
-    names = enumerate(cell.strip().strip('"') for cell in cells)
-    return [n for n, name in names if PATTERN_NAME.fullmatch(name) or RULE_NAME.fullmatch(name)]
+def _as_header(lines: list[str], number: int) -> _Header | None:
+    for delimiter in _DELIMITERS:
+        names = [cell.strip().strip('"') for cell in lines[number - 1].split(delimiter)]
+        for choice in (PATTERN_NAME, RULE_NAME):
+            if columns := [n for n, name in enumerate(names) if choice.fullmatch(name)]:
+                rows = csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True)
+                cells = ("".join(row[columns[0] :][:1]) for row in rows)
+                regexes = sum(bool(_REGEX_SYNTAX.search(cell)) for cell in cells)
+                width = 0 if columns[1:] else sum(map(bool, names))
+                return _Header(number, delimiter, (width, choice is PATTERN_NAME), regexes)
+    return None
 
 
 def _column(text: str, header_line: int, delimiter: str) -> list[Entry]:

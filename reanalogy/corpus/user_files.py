@@ -16,6 +16,7 @@ from reanalogy.rules.translation import FOREIGN_DIALECTS, SourceDialect, how_to_
 
 READER_VERSION = 2  # raise it when a file's rules or notices change, so that its corpus is rebuilt
 
+_LONGEST_TRANSLATED = 1000  # a longer pattern is left for the filter to drop
 _OTHER_FORMATS = (".xml", ".xls", ".xlsx", ".rtf", ".pkl", ".gz", ".zip")
 _JSON = (".json", ".jsonl", ".ndjson")
 _YAML = (".yaml", ".yml")
@@ -71,7 +72,7 @@ def file_corpus(text: str, path: Path, dialect: SourceDialect) -> Corpus:
 
 
 def _translated(entry: Entry, dialect: str) -> Entry:
-    if entry.problem:
+    if entry.problem or len(entry.pattern) > _LONGEST_TRANSLATED:
         return entry
     try:
         pattern, loss = translate(entry.pattern, dialect)

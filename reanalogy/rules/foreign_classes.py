@@ -1,6 +1,8 @@
 """The sets of characters that JavaScript and PCRE name, and their spelling in Python's syntax."""
 
+import re
 import sys
+import unicodedata
 from collections import defaultdict
 from functools import cache, lru_cache
 
@@ -54,7 +56,14 @@ def unicode_property(name: str) -> Ranges:
         runs = regex.finditer(rf"\p{{{name.replace('L&', 'LC')}}}+", every_character())
     except regex.error:
         raise InvalidRule(f"there is no Unicode property {name!r}") from None
-    return tuple((run.start(), run.end() - 1) for run in runs)
+    return intersection(tuple((run.start(), run.end() - 1) for run in runs), _assigned())
+
+
+@cache
+def _assigned() -> Ranges:
+    """What this Python's Unicode has. That of `regex` may be newer than any other engine's."""
+    kinds = bytes(unicodedata.category(char) != "Cn" for char in every_character())
+    return tuple((run.start(), run.end() - 1) for run in re.finditer(b"\1+", kinds))
 
 
 @lru_cache(maxsize=4096)

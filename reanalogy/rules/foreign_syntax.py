@@ -157,7 +157,7 @@ class _Reader(Cursor):
     def _group_number(self, name: str) -> int:
         if name in self._groups:
             return self._groups.index(name) + 1
-        number = int(name) if re.fullmatch("-?[0-9]+", name) else 0
+        number = int(name) if re.fullmatch("-?[0-9]{1,9}", name) else 0
         number += (len(self._groups) + 1) * (number < 0)
         if not 0 < number <= min(len(self._groups), 99):
             self._refuse(f"it refers to group {name}, and no such group comes earlier")

@@ -82,6 +82,11 @@ def test_nested_entries_know_their_paths(read):
     ]
 
 
+def test_a_row_that_names_patterns_is_no_header(read):
+    entries = read("a.csv", 'pattern,type\nabc,regex\n"\\d{1,3}\\w",regex\n')
+    assert [entry.pattern for entry in entries] == ["abc", r"\d{1,3}\w"]
+
+
 def test_yaml_values_stay_text(read):
     assert [entry.pattern for entry in read("a.yaml", "[010, no, 1e3]")] == ["010", "no", "1e3"]
 
@@ -136,6 +141,8 @@ def test_a_bad_record_does_not_spoil_the_rest(read, name, content, line, problem
         ("a.yaml", 'regex: "\\d"', "single quotes"),
         ("a.yaml", "regex: \x01", "not valid YAML"),
         ("a.yaml", "- " * 100_000, "too deeply nested"),
+        ("a.yaml", r"regex: [\d.]", "is a list.*single quotes"),
+        ("a.yaml", "a+\nb+", "rename it to .txt"),
         ("a.yaml", "a: &a [*a]", "recursive"),
         ("a.yaml", "".join(f"k{n}: &{n + 1} [*{n}, *{n}]\n" for n in range(40)), "aliases add"),
         ("a.toml", 'regex = "\\d"', "line 1.*single quotes"),
