@@ -17,6 +17,7 @@ MOVED = {
     "models.openai_llm": "llms.openai",
     "rules.threads": "rules.nfa",
     **{f"scoring.{name}": f"reporting.{name}" for name in _REPORTING.split()},
+    "suites.arrows": "suites.markup",
     "suites.cache": "llms.cache",
     "suites.llm": "llms.protocol",
     "suites.results": "reporting.results",

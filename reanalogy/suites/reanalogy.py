@@ -1,9 +1,7 @@
 """The core benchmark for a pretrained LLM: the episodes that GPT and ReGPT get, as prompts."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Literal
 
@@ -11,13 +9,14 @@ from pydantic import PositiveInt
 
 from reanalogy.benchmark import Benchmark, load_benchmark
 from reanalogy.corpus import Corpus, load_corpus
-from reanalogy.rules import MAX_LENGTH, Dialect
+from reanalogy.rules import MAX_LENGTH
 from reanalogy.scoring import Episode, Sample, make_episodes
 from reanalogy.scoring.methods import BY_NAME
 from reanalogy.scoring.metrics import MEANINGS
 from reanalogy.scoring.protocol import Reply
 from reanalogy.scoring.trial import Trial
 from reanalogy.settings import EpisodeDataSettings, FactCount, OneOrMore, Settings
+from reanalogy.suites.regex_replies import read_fact, read_pattern
 from reanalogy.suites.runner import Output
 from reanalogy.suites.suite import Item, Suite, Verdict
 
@@ -34,12 +33,6 @@ _OR_IN_BRICS = (
     " To use & for intersection and ~ for complement, with [0-9] and the like in place of \\d, \\w "
     "and \\s, put it between <brics> and </brics> instead."
 )
-
-_ECHO = re.compile(r"<(answer|brics)> and </\1>")
-_TAGGED = re.compile(r"(?s:.*)<(answer|brics)>(?s:(.*))</\1>")
-_FENCED = re.compile(r"```\w*\n(.+?)\n```")
-_INLINE = re.compile(r"`([^`\n]+)`")
-_LONGEST_ANSWER = 4096  # characters; only a reply's end is searched
 
 
 class Options(Settings):
@@ -121,48 +114,16 @@ def _item(trial: Trial, method: str, baselines: dict[str, Reply]) -> Item:
 
 
 def _judge_fact(trial: Trial, reply: str) -> Verdict:
-    text = _read(reply)[0]
-    fact = text and _unquoted(text)
+    fact = read_fact(reply, trial.shown)
     fits = fact is not None and len(fact.encode(errors="replace")) <= MAX_LENGTH
     sample = trial.judge("", BY_NAME["direct"], 0, Reply(fact=fact if fits else None), "python")
     return Verdict(None if fact is None else {"fact": fact}, sample.scores)
 
 
 def _judge_rule(trial: Trial, reply: str) -> Verdict:
-    pattern, dialect = _read(reply)
+    pattern, dialect = read_pattern(reply, trial.shown)
     sample = trial.judge("", BY_NAME["iil"], 0, Reply(rule=pattern), dialect)
     return Verdict(None if pattern is None else _answer(sample), sample.scores)
-
-
-def _read(reply: str) -> tuple[str | None, Dialect]:
-    """The last tagged text; failing that, the last code; failing that, a reply of one line."""
-    reply = _ECHO.sub("", reply[-_LONGEST_ANSWER:])
-    if tagged := _TAGGED.match(reply):
-        return _bare(tagged[2]), "brics" if tagged[1] == "brics" else "python"
-    if code := _FENCED.findall(reply) or _INLINE.findall(reply):
-        return code[-1], "python"
-    lines = reply.strip().splitlines()
-    return lines[0] if len(lines) == 1 else None, "python"
-
-
-def _bare(text: str) -> str:
-    """Between tags on lines of their own, spaces and backticks are part of the answer."""
-    if code := _FENCED.fullmatch(text.strip()):
-        return code[1]
-    if text.startswith("\n") and text.endswith("\n"):
-        return text[1:-1]
-    code = _INLINE.fullmatch(text.strip())
-    return code[1] if code else text.strip()
-
-
-def _unquoted(text: str) -> str:
-    """A JSON string, alone or as all that a list or object holds; any other text as it stands."""
-    with suppress(ValueError, RecursionError):
-        value = json.loads(text, strict=False)
-        match list(value.values()) if isinstance(value, dict) else value:
-            case str(fact) | [str(fact)]:
-                return fact
-    return text
 
 
 def _answer(sample: Sample) -> dict[str, str | None]:

@@ -134,6 +134,8 @@ def test_suite_items(suite, golden):
     families = {}
     for item in map(json.loads, Path("items.jsonl").read_bytes().splitlines()):
         row = [item[key] for key in ("task", "setting", "id", "prompt", "oracle", "cluster")]
+        # The one change: small models copied this placeholder.
+        row[3] = row[3].replace(r"inside \boxed{}.", r"as \boxed{sum}.")
         families.setdefault(item["task"].partition("_")[0], []).append(row)
     found = {family: digest(sorted(rows)) for family, rows in families.items()}
     assert found.items() >= golden[f"items: {suite}"].items()

@@ -12,7 +12,7 @@ import yaml
 from reanalogy.errors import UserError
 from reanalogy.suites.solver_learner import SUITE, sandbox
 from reanalogy.suites.solver_learner.arithmetic import add
-from reanalogy.suites.solver_learner.options import TASKS
+from reanalogy.suites.solver_learner.options import OTHER_TASKS, TASKS
 from reanalogy.suites.solver_learner.replies import read_code
 
 ROOT = Path(__file__).parents[2]
@@ -140,6 +140,27 @@ def test_each_solver_has_its_own_shots_and_cluster():
     for item in solvers:
         assert {new.cluster for new in item.follow_ups(item.oracle)} == {item.cluster}
         assert item.follow_ups("") == []
+
+
+def test_identical_prompts_are_one_solver():
+    solvers = items(tasks="syntax_osv", settings="solver_learner", shots=1, repeats=20)
+    pairs = {(item.prompt, item.cluster) for item in solvers}
+    assert len(pairs) == len(dict(pairs)) == len({cluster for _, cluster in pairs}) < len(solvers)
+
+
+@pytest.mark.parametrize(
+    ("task", "question", "answer"),
+    [
+        ("arithmetic_base2", ("101", "11"), "1000"),
+        ("arithmetic_base7", ("66", "1"), "100"),
+        ("arithmetic_base36", ("ZZ", "11"), "110"),
+        ("cipher_caesar13", ("jbeq",), "word"),
+    ],
+)
+def test_any_base_and_any_shift(bubblewrap, task, question, answer):
+    assert OTHER_TASKS[task].answer(question) == answer
+    for item in items(tasks=task, n_sums=1000, limit=2, repeats=1):
+        assert item.task == task and set(item.judge(item.oracle).scores.values()) == {1}
 
 
 @pytest.mark.parametrize("limit", [3, 13])

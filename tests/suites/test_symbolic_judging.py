@@ -24,7 +24,7 @@ COLORS.rules = numbered(["red", "tan", "ash", "mint"])
 COLORS.results = numbered(["red", "red", "ash", "mint"])
 
 WRONG_RULES = Problem("rules_validation", CAB, SHIFT | {"a": "x", "b": "y", "c": "z"})
-WRONG_RESULTS = Problem("results_validation", CAB, CAB.read_results("Mapped: Xdg xde, Xg!"))
+WRONG_RESULTS = Problem("results_validation", CAB, CAB.read_results("Xdg xde, Xg!"))
 WITHHELD = Problem("incorporation", CAB, {"d": "g", "e": "h"})
 EVERY_KIND = [
     pose(experiment, puzzle, 3, Random(0))
@@ -57,7 +57,7 @@ EVERY_KIND = [
         (GROUPS, "application", "Group 1: 1, 3 (2 polygons)\nGroup 2: 2, 4", 1),
         (CAB, "induction", "a ↦ d (not a -> x), b ⟶ e, c ↦ f, d ↦ g, e ↦ h", 1),
         (COLORS, "induction", "red > tan > ash > mint", 1),
-        (CAB, "application", "Here you go.\nEdg fde, Hg!\nAnything else I can do?", 1),
+        (CAB, "application", "Certainly.\nEdg fde, Hg!\nAnything else I can do?", 1),
         (CAB, "application", "Mapped: Eg fde, Hg!", 6 / 8),
         (CAB, "application", "Mapped: Edg fde, Hg! Ok", 8 / 10),
         (CAB, "induction", "A → D, 'b' maps to 'e', c: f, d -> x", 3 / 5),

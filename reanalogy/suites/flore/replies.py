@@ -1,145 +1,106 @@
-"""Reading a yes or no, a derivation or a grammar from whatever a model wrote."""
+"""Reading a yes or no, or a derivation, from whatever a model wrote."""
 
 import re
-import unicodedata
+from collections.abc import Iterator
 
-from reanalogy.suites.arrows import ARROW
-from reanalogy.suites.flore.earley import ContextFree, Symbols
+from reanalogy.suites.answers import Claim, Weight, final_answer
+from reanalogy.suites.decisions import decisions
 from reanalogy.suites.flore.grammar import START, Derivation, Production, Step, steps_from
+from reanalogy.suites.flore.grammar_replies import ENGLISH_WORD
 from reanalogy.suites.flore.notation import Notation
+from reanalogy.suites.markup import plain
 
-MAX_CHARACTERS = 50_000  # of the end of a reply
-MAX_LINE = 1_000
-MAX_NONTERMINALS = 200
+_DERIVE = r"(?:deriv|generat|produc)(?:e[sd]?|able)"
+_NOT = r"(?P<no>(?:not|n't|never) ?)?"
+_QUESTION = rf"(?:grammar|string)[^?\n]{{0,40}}{_DERIVE}[^?\n]{{0,40}}\?|derivable[:?]"
 
-# Markdown, LaTeX and the other ways to write an arrow or the empty string.
-RESPELLINGS = [
-    (ARROW, "->"),
-    (r"\\?(?:var)?[eE]psilon|\\lambda|λ", "ε"),
-    (r"\\mid(?![a-z])|\\\|", "|"),
-    (r"\\(?:text(?:tt|bf)?|math(?:tt|bf|rm)|boxed)|\\[][(),;\\ ]|\*\*|[`${}&]", ""),
-    (r"[“”‘’]", '"'),
-    (r"[^\S\n]+", " "),
-]
-
-_WORD = r"(?<![a-z])(yes|no)(?![a-z])"
-_YES = ("yes", "可以生成", "能生成", "可以", "能", "是的", "是")
-_CHINESE = "|".join([*(f"不{word}" for word in _YES[1:]), "否", *_YES[1:]])
-# The "no" of "no rule applies" decides nothing.
-_EITHER = rf"(?:(?!no (?!it|the|be)[a-z]){_WORD}|({_CHINESE})(?!\w))"
-_UNDECIDED = re.compile(rf"{_WORD}\W{{0,3}}(?:or|/|或者?|还是)\W{{0,3}}{_WORD}", re.I)
-# From the surest sign of a decision to the weakest. Of equally sure ones, the last counts.
-_DECISIONS = [
-    re.compile(pattern, re.I | re.M)
-    for pattern in (
-        rf"(?:conclusion|answer|结论|答案)(?: is|是|为)?\W{{0,8}}{_EITHER}"
-        rf"|^[^\w\n]{{0,8}}{_EITHER}[^\w\n]{{0,8}}$",
-        rf"\A\W{{0,8}}{_EITHER}",
-        rf"{_WORD}(?![ -][a-z])|(不?能生成)",
-    )
-]
-_IN_PROSE = re.compile(
-    r"\b(?:grammar|string\S*(?: \S+)?) (?:can|does|is) ?(not|'t|n't)? (?:be )?deriv"
+_FORM = rf"[A-Za-zε]{{1,200}}(?: (?!{ENGLISH_WORD})[A-Za-zε]{{1,200}}){{0,200}}"
+_RULE = rf"({_FORM}) ?-> ?({_FORM})"
+_TRIPLE = re.compile(
+    rf"(?:\( ?|^|: )({_FORM}) ?[,:] ?{_RULE} ?[,:] ?"
+    r"(?:at )?(?:pos(?:ition)?|index|位置)?[ :=]{0,3}(\d{1,4}) ?(?:\)|$)",
+    re.MULTILINE,
 )
-
-_FORM = r"[A-Za-zε][A-Za-zε ]{0,200}"
-_RULE = rf"({_FORM})-> ?({_FORM})"
-_TRIPLE = re.compile(rf"\( ?({_FORM}), ?{_RULE}, ?(\d{{1,4}}) ?\)")
 _NUMBERED = re.compile(
-    rf"\d[.):] ?({_FORM})\([^()\n]{{0,30}}?(?<![A-Za-zε])([A-Za-zε]+) ?-> ?({_FORM})\)"
+    rf"\d[.):] ?({_FORM}) ?\([^()\n]{{0,30}}?(?<![A-Za-zε])([A-Za-zε]+) ?-> ?"
+    rf"({_FORM})[^()\n]{{0,60}}\)"
 )
-
-_PRODUCTION = re.compile(
-    r" ?(?:[-*•] |\d+[.)] ?)?([A-Z]\w{0,30}'{0,3}|<[\w -]{1,30}>) ?->(.*)", re.A
-)
-_REVISION = re.compile(r"\b(?:final|revis|correct|instead|simplif|better|wait)|最终|修正", re.I)
-_COMMENT = re.compile(r"#.*|//.*| \([^()|]*\) ?$|[,;.。 ]$")
+_LIKE_A_STEP = re.compile(r"^(?:- )?(?:\(|(?:Step )?\d).{0,500}?->", re.MULTILINE)
 
 
-def read_decision(reply: str) -> bool | None:
-    text = _UNDECIDED.sub("", _plain(reply))
-    for pattern in _DECISIONS:
-        if matches := list(pattern.finditer(text)):
-            word = "".join(matches[-1].groups(""))
-            return word.lower() in _YES
-    if said := _IN_PROSE.findall(text):
-        return not said[-1]
-    return None
+def read_decision(reply: str, string: str = "") -> bool | None:
+    """Whether the reply says that the grammar derives `string`."""
+    text = plain(reply, boxes=True)
+    statements = _statements(string)
+    anywhere = "|".join(pattern.replace("?P<no>", "?:") for pattern in statements)
+    claims = list(decisions(text, _QUESTION, anywhere))
+    for pattern in statements:
+        for said in re.finditer(pattern, text, re.IGNORECASE):
+            claims.append(Claim(*said.span(), not said["no"], Weight.MENTION))
+    return final_answer(text, claims)
 
 
 def read_derivation(reply: str, notation: Notation) -> Derivation:
-    """The steps that the reply claims, right or wrong, from its last fresh start."""
-    text = re.sub("['\"]", "", _plain(reply))
-    steps = _triples(text, notation) or _numbered(text, notation)
-    starts = [index for index, step in enumerate(steps) if step.form == START]
-    return tuple(steps[max(starts, default=0) :])
+    """The steps of the reply's last attempt, right or wrong. Empty if a step can't be read."""
+    text = re.sub("['\"]", "", plain(reply))
+    attempts: list[list[Claim]] = []
+    for claim in list(_triples(text, notation)) or _numbered(text, notation):
+        if not attempts or claim.value.form == START:
+            attempts.append([claim])
+        elif not _is_quoted(claim.value, [earlier.value for earlier in attempts[-1]]):
+            attempts[-1].append(claim)
+    claims: list[Claim] = []
+    for attempt in attempts:
+        steps = tuple(claim.value for claim in attempt)
+        if not (claims and claims[-1].value[: len(steps)] == steps):
+            claims.append(Claim(attempt[0].start, attempt[-1].end, steps))
+    if claims and _skips_a_line(text, attempts[-1]):
+        return ()
+    return final_answer(text, claims) or ()
 
 
-def read_grammar(reply: str) -> ContextFree | None:
-    """The productions of the last code block that has any, or else of the whole reply."""
-    blocks = reply[-MAX_CHARACTERS:].split("```")[1::2]
-    written = next(filter(None, map(_right_sides, [*reversed(blocks), reply])), None)
-    if not written or len(written) > MAX_NONTERMINALS:
-        return None
-    names = "|".join(map(re.escape, sorted(written, key=len, reverse=True)))
-    token = re.compile(rf"""({names})|"([^"]*)"|'([^']*)'|(\S)""")
-
-    def symbols(right: str) -> Symbols:
-        found: list[str] = []
-        for name, *letters in token.findall(right):
-            found += [name] if name else "".join(letters).replace("ε", "")
-        return tuple(found)
-
-    choices = {left: list(dict.fromkeys(map(symbols, rights))) for left, rights in written.items()}
-    return ContextFree(START if START in choices else next(iter(choices)), choices)
-
-
-def _plain(reply: str) -> str:
-    # NFKC turns full-width punctuation, subscripts and the lunate epsilon into the usual ones.
-    text = unicodedata.normalize("NFKC", reply[-MAX_CHARACTERS:])
-    for pattern, spelling in RESPELLINGS:
-        text = re.sub(pattern, spelling, text)
-    return text
-
-
-def _triples(text: str, notation: Notation) -> list[Step]:
-    """Steps such as `(aB, B -> b, 1)`, which give the form before the step."""
-    read = notation.read
+def _statements(string: str) -> list[str]:
+    """The ways to say it in a sentence. What the grammar derives besides is another matter."""
+    named = rf"[\"']?(?-i:{re.escape(string) or '(?!)'})[\"']?(?![A-Za-z])"
+    it = rf"(?:(?:the|this|that) (?:given |target )?string\b(?: {named})?|{named}|\bit\b)"
+    modal = r"(?:(?:ca|can|does|do|is|will|could) ?)?"
     return [
-        Step(read(form), Production(read(left), read(right)), int(position))
-        for form, left, right, position in _TRIPLE.findall(text)
+        rf"(?:the |this )?(?:given )?(?:grammar|we) {modal}{_NOT}(?:indeed )?{_DERIVE} {it}"
+        r"(?! (?:only )?if)",
+        rf"{it} {modal}{_NOT}(?:be )?(?:indeed )?(?:deriv|generat)(?:ed|able)\b(?! (?:only )?if)",
+        r"(?P<no>no) (?:valid |such )?derivation (?:exists|is possible)",
+        r"[该这此]?个?文法(?:是)?(?P<no>不|无法|没法)?(?:能够?|可以)?(?:生成|推导出|产生)"
+        rf" ?(?:[该这此]?个?(?:目标)?字符串|{named})",
     ]
 
 
-def _numbered(text: str, notation: Notation) -> list[Step]:
+def _triples(text: str, notation: Notation) -> Iterator[Claim]:
+    """Steps such as `(aB, B -> b, 1)`, which give the form before the step."""
+    for match in _TRIPLE.finditer(text):
+        form, left, right = map(notation.read, match.groups()[:3])
+        yield Claim(*match.span(), Step(form, Production(left, right), int(match[4])))
+
+
+def _numbered(text: str, notation: Notation) -> Iterator[Claim]:
     """Steps such as `3. ab (B -> b)`, which give the form after the step and no position."""
-    steps = []
     form = START
-    for match in _NUMBERED.findall(text):
-        result, left, right = map(notation.read, match)
+    for match in _NUMBERED.finditer(text):
+        result, left, right = map(notation.read, match.groups())
         production = Production(left, right)
         if production == (START, result):
             form = START
         fitting = (step for step in steps_from(form, (production,)) if step.result == result)
-        steps.append(next(fitting, Step(form, production, -1)))  # no replay accepts -1
+        yield Claim(*match.span(), next(fitting, Step(form, production, -1)))  # no replay takes -1
         form = result
-    return steps
 
 
-def _right_sides(text: str) -> dict[str, list[str]]:
-    """The alternatives of each nonterminal. A line with two arrows is a derivation.
+def _is_quoted(step: Step, attempt: list[Step]) -> bool:
+    """An explanation may name an earlier step again."""
+    return step.form != attempt[-1].result and step in attempt
 
-    A grammar that starts again after word of a revision replaces its draft.
-    """
-    written: dict[str, list[str]] = {}
-    revising = False
-    for line in re.sub(r"\n ?\|", " |", _plain(text)).splitlines():
-        match = _PRODUCTION.fullmatch(line) if len(line) <= MAX_LINE else None
-        if match and "->" not in (right := _COMMENT.sub("", match[2].strip())):
-            if revising and match[1] == next(iter(written), None):
-                written = {}
-            written.setdefault(match[1], []).extend(right.split("|"))
-            revising = False
-        elif _REVISION.search(line):
-            revising = True
-    return written
+
+def _skips_a_line(text: str, attempt: list[Claim]) -> bool:
+    """Whether the paragraph of the steps has a line like theirs that wasn't read as one."""
+    start = text.rfind("\n", 0, attempt[0].start) + 1
+    end = (text + "\n\n").index("\n\n", attempt[-1].end)
+    return len(_LIKE_A_STEP.findall(text, start, end)) > len(attempt)

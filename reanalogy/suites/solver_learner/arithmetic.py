@@ -1,20 +1,27 @@
-"""Two-digit addition in an unfamiliar base."""
+"""Addition in an unfamiliar base, of numbers with two digits, or more in a base below 8."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 from random import Random
 from string import ascii_uppercase, digits
 from typing import Any
 
+from reanalogy.suites.answers import Claim, final_answer
+from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.task import CodeTask, Question, code_format
 
 DIGITS = digits + ascii_uppercase
 SIGNATURE = "def solver(n1: str, n2: str) -> str:"
 
-_BOX = re.compile(r"\\boxed *\{((?:[^{}]|\{(?:[^{}]|\{[^{}]{0,40}\}){0,80}\}){0,200})\}")
-_STATED = re.compile(r"[Aa]nswer(?: is)?[:* ]{1,6}([0-9A-F]{1,8})\b(?! ?[+=])")
-_NAMED_BASE = re.compile(r"(?:_|[₀-₉]|(?:in )?base)[^=]*")
-_TYPESETTING = re.compile(r"\\[a-z]+|\\[,;! ]|[{}()$\s]|\b0x")
+_BOX = re.compile(r"⟦([^⟦⟧]{0,200})⟧")
+_NUMBER = r"(?:0x(?=\w))?[0-9A-Z][0-9A-Za-z]{0,7}"
+_BASE = r"(?:\)?_\(?| ?\(?(?:in )?(?:base[ -]?|(?=decimal)))(\d+|decimal)\)?"
+_STATED = re.compile(
+    rf"(?:\b(?i:answer)(?: in base[ -]?\d+)?(?: is|:| is:)\s{{1,3}}|\A\s*)"
+    rf"((?=[A-Z]*\d|[A-F]+\b){_NUMBER})(?={_BASE}|[.,;]?(?:\n|$)|[.,;] | \(| or\b)(?!_?\d)"
+)
+_SUM = re.compile(r"\(?(?:0x)?([0-9A-Z]+)\)?", re.IGNORECASE)
 
 
 def add(n1: str, n2: str, base: int) -> str | None:
@@ -31,13 +38,15 @@ def add(n1: str, n2: str, base: int) -> str | None:
 class Addition(CodeTask):
     family = "arithmetic"
     introduction = "Each question is a sum of two numbers, written in one and the same base."
-    answer_format = r"End your reply with the sum in that base, as \boxed{sum}."
+    answer_format = r"End your reply with the sum in that base, inside \boxed{}."
     solver_format = code_format(
         SIGNATURE, "It takes the two numbers as strings and returns their sum as a string."
     )
 
     def __init__(self, base: int) -> None:
         self.base = base
+        # Enough digits for the thousand different sums that may be asked for.
+        self.n_digits = next(n for n in count(2) if (base - 1) * base ** (n - 1) > 50)
         self.variant = f"base{base}"
         self.mapping = f"The base is {base}, with the digits {DIGITS[:base]}."
         self.solver = f"""{SIGNATURE}
@@ -50,7 +59,8 @@ class Addition(CodeTask):
     def draw(self, random: Random) -> Question:
         known = DIGITS[: self.base]
         while True:
-            n1, n2 = (random.choice(known[1:]) + random.choice(known) for _ in range(2))
+            places = [known[1:], *[known] * (self.n_digits - 1)]
+            n1, n2 = ("".join(map(random.choice, places)) for _ in range(2))
             # As in Wu et al.'s sums, adding in decimal must not earn a mark in another base.
             if self.base == 10 or add(n1, n2, self.base) != add(n1, n2, 10):
                 return n1, n2
@@ -76,11 +86,28 @@ class Addition(CodeTask):
         return rf"\boxed{{{answer}}}"
 
     def read(self, reply: str) -> str | None:
-        boxes = _BOX.findall(reply) or _STATED.findall(reply)
-        if not boxes:
-            return None
-        total = _NAMED_BASE.sub("", boxes[-1].rpartition("=")[2])
-        return self.read_value(_TYPESETTING.sub("", total))
+        """The last box or stated answer. One in another base counts only if all are."""
+        text = plain(reply, boxes=True)
+        found = [*_BOX.finditer(text), *_STATED.finditer(text)]
+        claims = [claim for match in found for claim in self._claims(match)]
+        own = [claim for claim, base in claims if base in (None, self.base)]
+        return final_answer(text, own or [claim for claim, _ in claims])
+
+    def _claims(self, match: re.Match[str]) -> Iterator[tuple[Claim, int | None]]:
+        """Each number that it equates, with the base that it names. A box may hold the question."""
+        if match[1].strip() in ("", "sum", "result", "answer", "..."):
+            return
+        after = re.match(_BASE, match.string[match.end() : match.end() + 30])
+        sides = [side for side in match[1].split("=") if "+" not in side]
+        start = match.start() if match.re is _BOX else match.start(1)
+        if not sides:
+            yield Claim(start, match.end(), None), None
+        for side in sides:
+            named = re.search(_BASE, side) or after
+            base = (10 if named[1] == "decimal" else int(named[1][:9])) if named else None
+            number = _SUM.fullmatch(re.sub(rf"{_BASE}|(?i:answer|sum):|[ .]", "", side))
+            end = match.end() + (after.end() if after else 0)
+            yield Claim(start, end, number and number[1].upper()), base
 
     def read_value(self, value: Any) -> str | None:
         if not isinstance(value, str | int):

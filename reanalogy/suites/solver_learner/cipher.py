@@ -7,6 +7,8 @@ from random import Random
 from string import ascii_lowercase
 from typing import Any
 
+from reanalogy.suites.answers import Claim, Weight, final_answer
+from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.replies import marked
 from reanalogy.suites.solver_learner.task import CodeTask, Question, code_format
 from reanalogy.suites.solver_learner.vocabulary import MORSE, WORDS
@@ -14,7 +16,14 @@ from reanalogy.suites.solver_learner.vocabulary import MORSE, WORDS
 SHIFT = 3
 SIGNATURE = "def solver(message: str) -> str:"
 
-_DECORATION = re.compile(r"""```\w*\n|[*`"':.<>/]""")
+_WORD = r"([a-z]+|[a-z](?:[ ,-]{1,2}[a-z])+)"  # Morse code's letters are often written apart
+_DECODING = re.compile(rf"\W*(?:[^:\n]{{1,40}}:\W*)?{_WORD}(?: \([^()]*\))?\W*", re.I)
+_STATED = re.compile(
+    r"⟦([a-z]+)⟧|\A\W*([a-z]+)\W*\Z"
+    r"|(?:answer|decoding|decoded (?:message|word))(?: is:?|:)\s+"
+    r"[\"']?([a-z]+)[\"']?(?=\.(?!\w)|\n|$)",
+    re.IGNORECASE,
+)
 _LETTERS = {code: letter for letter, code in MORSE.items()}
 
 
@@ -48,13 +57,21 @@ class Cipher(CodeTask):
         return f"START_DECODING {answer} END_DECODING"
 
     def read(self, reply: str) -> str | None:
-        blocks = marked(reply, "DECODING")
-        return self.read_value(_DECORATION.sub("", blocks[-1])) if blocks else None
+        text = plain(reply, boxes=True)
+        claims = []
+        for claim in marked(text, "DECODING"):
+            word = _DECODING.fullmatch(claim.value[:1000]) if claim.value else None
+            claims.append(claim._replace(value=word and re.sub("[ ,-]", "", word[1].lower())))
+        weight = Weight.MENTION if claims else Weight.CONCLUSION
+        for said in _STATED.finditer(text):
+            if not any(claim.start < said.end() <= claim.end for claim in claims[-9:]):
+                at = said.lastindex or 0
+                claims.append(Claim(said.start(at), said.end(), said[at].lower(), weight))
+        return final_answer(text, claims)
 
     def read_value(self, value: Any) -> str | None:
         if not isinstance(value, str):
             return None
-        # Morse code has no case, and its letters are often written apart.
         return "".join(value.lower().split()) or None
 
 
@@ -68,6 +85,17 @@ def _returning(expression: str) -> str:
     return f"{SIGNATURE}\n    return {expression}"
 
 
+def caesar(shift: int) -> Cipher:
+    return Cipher(
+        "caesar" if shift == SHIFT else f"caesar{shift}",
+        f"The code is a Caesar cipher: to decode a message, move each letter {shift} "
+        f"place{'s' * (shift > 1)} back in the alphabet, wrapping from a to z.",
+        _returning(f"''.join(chr((ord(c) - 97 - {shift}) % 26 + 97) for c in message)"),
+        encode=lambda word: shifted(word, shift),
+        decode=lambda text: shifted(text, -shift),
+    )
+
+
 VARIANTS = [
     Cipher(
         "sorting",
@@ -76,14 +104,7 @@ VARIANTS = [
         encode=str,
         decode=lambda text: "".join(sorted(text)),
     ),
-    Cipher(
-        "caesar",
-        f"The code is a Caesar cipher: to decode a message, move each letter {SHIFT} places back "
-        "in the alphabet, wrapping from a to z.",
-        _returning(f"''.join(chr((ord(c) - 97 - {SHIFT}) % 26 + 97) for c in message)"),
-        encode=lambda word: shifted(word, SHIFT),
-        decode=lambda text: shifted(text, -SHIFT),
-    ),
+    caesar(SHIFT),
     Cipher(
         "morse",
         "The code is International Morse code, with a space between letters.",

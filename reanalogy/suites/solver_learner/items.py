@@ -55,6 +55,7 @@ class Experiment:
             answer = task.read(reply)
             return Verdict(answer, {"accuracy": float(answer == truth)})
 
+        varies = shots and self.options.repeats > 1
         baselines = {"conventional": task.write(task.conventional().answer(question))}
         if shots:
             baselines["last_shot"] = task.write(task.answer(shots[-1]))
@@ -68,7 +69,7 @@ class Experiment:
             baselines=baselines,
             details={"shots": self._solved(shots), "question": list(question), "answer": truth},
             # A single shot set is a fixed part of the prompt, and the tests are the observations.
-            cluster=f"shots {repeat}" if shots and self.options.repeats > 1 else None,
+            cluster=f"shots {self._first_alike(repeat, n_shots)}" if varies else None,
         )
 
     def _proposal(self, n_shots: int, repeat: int) -> Item:
@@ -103,7 +104,7 @@ class Experiment:
             oracle=task.write_solver(task.solver),
             baselines=baselines,
             details={"shots": self._solved(shots), "tests": self._solved(self.tests)},
-            cluster=f"solver {repeat}",
+            cluster=f"solver {self._first_alike(repeat, n_shots)}",
             follow_ups=executions if "executor" in self.options.settings else None,
         )
 
@@ -127,8 +128,12 @@ class Experiment:
             judge=judge,
             oracle=task.write(truth),
             details={"solver": solver, "question": list(question), "answer": truth},
-            cluster=f"solver {repeat}",
+            cluster=f"solver {self._first_alike(repeat, n_shots)}",
         )
+
+    def _first_alike(self, repeat: int, n_shots: int) -> int:
+        """Shot sets that start alike give one prompt, and so one observation."""
+        return [shots[:n_shots] for shots in self.shot_sets].index(self.shot_sets[repeat][:n_shots])
 
     def _solved(self, questions: Sequence[Question]) -> list[dict[str, object]]:
         return [{"question": list(q), "answer": self.task.answer(q)} for q in questions]

@@ -12,6 +12,13 @@ from reanalogy.suites.solver_learner.task import Task
 TASKS = {
     task.name: task for module in (arithmetic, syntax, spatial, cipher) for task in module.VARIANTS
 }
+# These run only when they are named, since a family is the paper's variants.
+OTHER_TASKS: dict[str, Task] = {
+    task.name: task
+    for task in [*map(arithmetic.Addition, range(2, 37)), *map(cipher.caesar, range(1, 26))]
+    if task.name not in TASKS
+}
+OTHER_TASKS["cipher_caesar3"] = TASKS["cipher_caesar"]
 
 Setting = Literal["zero_shot", "with_mapping", "without_mapping", "solver_learner", "executor"]
 
@@ -36,8 +43,11 @@ class Options(Settings):
     def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         known = [*dict.fromkeys(task.family for task in TASKS.values()), *TASKS]
         for name in names:
-            if name not in known:
-                raise ValueError(f"there is no task {name}; choose from {', '.join(known)}")
+            if name not in known and name not in OTHER_TASKS:
+                raise ValueError(
+                    f"there is no task {name}; choose from {', '.join(known)}, any base from "
+                    "arithmetic_base2 to 36, or any shift from cipher_caesar1 to 25"
+                )
         return names
 
     @field_validator("settings")
@@ -48,4 +58,6 @@ class Options(Settings):
         return settings
 
     def chosen_tasks(self) -> list[Task]:
-        return [task for task in TASKS.values() if {task.name, task.family} & {*self.tasks}]
+        chosen = [task for task in TASKS.values() if {task.name, task.family} & {*self.tasks}]
+        chosen += [OTHER_TASKS[name] for name in self.tasks if name in OTHER_TASKS]
+        return list({task.name: task for task in chosen}.values())

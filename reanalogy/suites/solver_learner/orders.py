@@ -3,6 +3,8 @@
 import re
 from itertools import permutations
 
+from reanalogy.suites.answers import Claim, Weight, final_answer, lead_in
+
 Order = tuple[str, ...]
 
 ROLES = ("subject", "verb", "object")
@@ -11,7 +13,8 @@ _ORDERS = {"".join(role[0] for role in order): order for order in permutations(R
 _ROLE = r"\b(subject|verb|object)s?\b"
 _LINK = r"(?:\W|\d|\b(?:the|and|then|followed by|[svo])\b){1,16}"
 _LISTED = re.compile(_LINK.join([_ROLE] * 3))
-_INITIALS = re.compile(r"\b([svo])[ +>-]{0,4}([svo])[ +>-]{0,4}([svo])\b")
+_INITIALS = re.compile(r"\b([svo])[ ,+>-]{0,4}([svo])[ ,+>-]{0,4}([svo])\b")
+_ONLY_NAMED = re.compile(r"\b(?:english|standard|usual|normal|unlike|order of)\b[^,:]*$")
 _NUMBERED = re.compile(rf"{_ROLE}[\"'* ]{{0,4}}[:=] ?(\d)\b")
 _CLAUSE_END = re.compile(r"[,.;\n]|\b(?:and|then|while)\b")
 _PLACES = ("first|beginning|start|starts|begins", "second|middle", "third|last|end|ends|finally")
@@ -25,16 +28,19 @@ def read_order(text: str) -> Order | None:
     places = dict(_NUMBERED.findall(text))
     if len(set(places.values())) == len(ROLES):
         return tuple(sorted(places, key=places.__getitem__))
-    lists = _LISTED.findall(text) + _INITIALS.findall(text)
-    named = {_ORDERS.get("".join(word[0] for word in words)) for words in lists} - {None}
-    # English's order is mostly named for contrast, so it counts only if nothing else is said.
-    if foreign := named - {ROLES}:
-        return foreign.pop() if len(foreign) == 1 else None
-    return _described(_LISTED.sub("", text) if named else text) or (ROLES if named else None)
+    claims = []
+    for named in [*_LISTED.finditer(text), *_INITIALS.finditer(text)]:
+        order = _ORDERS.get("".join(word[0] for word in named.groups()))
+        # English's order is often named for contrast, or just as the list of the roles.
+        if order and not (order == ROLES and _ONLY_NAMED.search(lead_in(text, named.start()))):
+            claims.append(Claim(*named.span(), order, Weight.TENTATIVE))
+    return final_answer(text, claims) if claims else _described(_LISTED.sub("", text))
 
 
 def _described(text: str) -> Order | None:
     """The order that fits what is said of each role; among several, that of their mention."""
+    if re.search(r"\b(?:not|never|either|or)\b|n't", text):
+        return None
     places = {
         (roles[0], place)
         for clause in set(_CLAUSE_END.split(text))

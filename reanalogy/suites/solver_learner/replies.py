@@ -1,38 +1,78 @@
-"""Finding the marked part of a reply. A reply may be any text, so every search is linear."""
+"""The marked part of a reply, and its code. A reply may be any text, so every search is linear."""
 
+import builtins
 import re
+import symtable
 import textwrap
+import warnings
+from collections.abc import Iterator
+
+from reanalogy.suites.answers import Claim, Weight, final_answer
 
 MAX_CODE = 100_000  # characters
 
 _FENCED = re.compile(r"```[\w+-]*[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _DEFINITION = re.compile(r"^(?:def solver\b|solver *=)", re.MULTILINE)
+_MOST_BLOCKS = 20  # the last ones
 
 
-def marked(reply: str, label: str) -> list[str]:
-    """What stands between START_`label` and END_`label`, in the order of the reply."""
-    pieces = re.split(rf"START\\?_{label}", reply)[1:]  # Markdown may escape the underscore
-    ended = (re.split(rf"END\\?_{label}", piece, maxsplit=1) for piece in pieces)
-    blocks = [parts[0] for parts in ended if len(parts) == 2]
-    # "...between START_X and END_X" only repeats the instruction.
-    return [block for block in blocks if block.strip(" \"'`*") != "and"]
+def marked(reply: str, label: str) -> Iterator[Claim]:
+    """What stands between START_`label` and END_`label`. If the last has no end, it is None."""
+    opened = None
+    for marker in re.finditer(rf"(START|END)\\?[_ ]{label}", reply):  # Markdown may escape the _
+        if marker[1] == "START":
+            opened = marker
+        elif opened:
+            block = reply[opened.end() : marker.start()]
+            if block.strip(" \"'`*") != "and":  # which only repeats the instruction
+                yield Claim(opened.start(), marker.end(), block)
+            opened = None
+    if opened:
+        yield Claim(opened.start(), len(reply), None, Weight.ASIDE)
 
 
 def read_code(reply: str) -> str | None:
-    """The last code that defines `solver`: between the markers, else fenced, else bare."""
+    """The final `solver`, after any other block that defines a name which it needs."""
     reply = reply.replace("\r\n", "\n")
-    blocks = ["\n".join(_FENCED.findall(block)) or block for block in marked(reply, "CODE")]
-    for block in [*reversed(blocks), *reversed(_FENCED.findall(reply)), reply]:
-        code = textwrap.dedent(_undecorated(block[: MAX_CODE + 1])).strip()
-        if len(block) <= MAX_CODE and _DEFINITION.search(code):
-            return code
-    return None
+    between = [
+        claim._replace(value="\n".join(_FENCED.findall(claim.value)) or claim.value)
+        for claim in marked(reply, "CODE")
+        if claim.value
+    ][-_MOST_BLOCKS:]
+    fenced = [
+        Claim(*block.span(), block[1], Weight.MENTION if between else Weight.CONCLUSION)
+        for block in list(_FENCED.finditer(reply))[-_MOST_BLOCKS:]
+        if not any(block.start() < other.end and other.start < block.end() for other in between)
+    ]
+    blocks = [claim._replace(value=_code(claim.value)) for claim in between + fenced]
+    if not (solvers := [claim for claim in blocks if _DEFINITION.search(claim.value)]):
+        return code if _DEFINITION.search(code := _code(reply)) and _names(code)[0] else None
+    if code := final_answer(reply, solvers):
+        for other in sorted(blocks, reverse=True):
+            if _names(other.value)[0] & _names(code)[1]:
+                code = f"{other.value}\n\n{code}"
+    return code
 
 
-def _undecorated(block: str) -> str:
+def _code(block: str) -> str:
     """Without what is left of the markers' own lines, as in **START_CODE** or # END_CODE."""
-    lines = block.split("\n")
+    lines = block.split("\n") if len(block) <= MAX_CODE else [""]
     for edge in (0, -1):
-        if not lines[edge].strip(" \t*`#:\"'<>/"):
+        if re.fullmatch(r"[ \t*`#:\"'<>/]*(?:(?:START|END)_CODE)?", lines[edge]):
             lines[edge] = ""
-    return "\n".join(lines)
+    return textwrap.dedent("\n".join(lines)).strip()
+
+
+def _names(code: str) -> tuple[set[str], set[str]]:
+    """The globals that it defines, and those that it lacks. Neither, if it isn't Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            scopes = [symtable.symtable(code, "<solver>", "exec")]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set(), set()
+    defined = {symbol.get_name() for symbol in scopes[0].get_symbols() if symbol.is_local()}
+    used: set[str] = set()
+    for scope in scopes:  # which grows
+        scopes += scope.get_children()
+        used |= {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
+    return defined, used - defined - vars(builtins).keys()

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
+from reanalogy.suites.answers import Claim, Weight, final_answer
+from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.task import CodeTask, Question, code_format
 from reanalogy.suites.solver_learner.vocabulary import OBJECTS_BY_ROOM
 
@@ -19,10 +21,10 @@ Vector = tuple[int, int]
 Placed = list[dict[str, Any]]
 
 _RECORD = re.compile(r"\{[^{}]{1,300}\}")
-_NUMBER = r"[\"']?(-?\d{1,9}(?:\.\d{1,20})?(?:e-\d{1,3})?)(?![\d.e])"
+_NUMBER = r"[\"']?(-?\d{1,9}(?:\.\d{1,20})?(?:e-\d{1,3})?)[\"']?\s*(?:[,}]|//|#)"
 _FIELDS = [
-    re.compile(rf"\b{key}[\"']?\s*:\s*{value}")
-    for key, value in [("name", r"[\"']([^\"']+)"), ("x", _NUMBER), ("y", _NUMBER)]
+    re.compile(rf"\b{key}[\"']?\s*[:=]\s*{value}")
+    for key, value in [("name", r"[\"']?([^\"',}]+)"), ("x", _NUMBER), ("y", _NUMBER)]
 ]
 
 
@@ -84,18 +86,43 @@ class Coordinates(CodeTask):
         return json.dumps(answer)
 
     def read(self, reply: str) -> Placed | None:
-        placed = []
-        for record in _RECORD.findall(reply.lower()):
-            name, x, y = (field.search(record) for field in _FIELDS)
-            if name and x and y:
-                # Rounded, because a solver may rotate with sines and cosines.
-                placed.append(
-                    {"name": name[1], "x": round(float(x[1]), 6), "y": round(float(y[1]), 6)}
-                )
-        return sorted(placed[-N_OBJECTS:], key=lambda thing: thing["name"]) or None
+        """A list ends at a bracket, or where an object comes again. A short one only mentions."""
+        text = plain(reply).lower()
+        lists: list[Claim] = []
+        for record, name, place in _records(text):
+            last = lists[-1] if lists else None
+            if (
+                last
+                and name not in last.value
+                and not {"[", "]"} & {*text[last.end : record.start()]}
+            ):
+                lists[-1] = last._replace(end=record.end(), value=last.value | {name: place})
+            else:
+                lists.append(Claim(*record.span(), {name: place}))
+        claims = [
+            each._replace(weight=Weight.MENTION) if len(each.value) < N_OBJECTS else each
+            for each in lists
+        ]
+        places = final_answer(text, claims)
+        return _placed(places.items()) if places and all(places.values()) else None
 
     def read_value(self, value: Any) -> Placed | None:
-        return self.read(str(value))
+        records = _records(str(value).lower())
+        return _placed((name, place) for _, name, place in records if place) or None
+
+
+def _records(text: str) -> Iterator[tuple[re.Match[str], str, tuple[float, float] | None]]:
+    """Each object that is given coordinates, with None if they aren't plain numbers."""
+    for record in _RECORD.finditer(text):
+        name, x, y = (field.search(record[0]) for field in _FIELDS)
+        if name and re.search(r"\bx\b", record[0]) and name[1].strip(". "):
+            # Rounded, because a solver may rotate with sines and cosines.
+            place = (round(float(x[1]), 6), round(float(y[1]), 6)) if x and y else None
+            yield record, name[1].strip(), place
+
+
+def _placed(places: Iterable[tuple[str, tuple[float, float]]]) -> Placed:
+    return [{"name": name, "x": x, "y": y} for name, (x, y) in sorted(places)]
 
 
 VARIANTS = [

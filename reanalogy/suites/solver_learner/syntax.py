@@ -5,13 +5,19 @@ import re
 from collections.abc import Sequence
 from random import Random
 
+from reanalogy.suites.answers import Claim, Weight, final_answer
+from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.orders import ROLES, read_order
 from reanalogy.suites.solver_learner.replies import marked
 from reanalogy.suites.solver_learner.sandbox import Outcome
 from reanalogy.suites.solver_learner.task import Question, Task
 from reanalogy.suites.solver_learner.vocabulary import WORDS_BY_ROLE
 
-_LABELLED = re.compile(r"\b(subject|verb|object)[\"'*` ]{0,5}[:=][\"'*` ]{0,6}([a-z]{1,40})")
+_LABELLED = re.compile(
+    r"\b(subject|verb|object)[\"' ]{0,3}[:=][\"' ]{0,4}(?:the )?([a-z]{1,40})"
+    r"(?=[\"']|[,.;}]| ?\(|$| (?:subject|verb|object)\b)[\"']?",
+    re.MULTILINE,
+)
 
 
 class WordOrder(Task):
@@ -49,14 +55,30 @@ class WordOrder(Task):
         return json.dumps(answer)
 
     def read(self, reply: str) -> dict[str, str] | None:
-        words = dict(_LABELLED.findall(reply.lower()))
-        return words if len(words) == len(ROLES) else None
+        """An answer ends where a role comes again. One that lacks a role only mentions."""
+        text = plain(reply).lower()
+        found: list[Claim] = []
+        for part in _LABELLED.finditer(text):
+            role, word = part.groups()
+            if found and role not in found[-1].value:
+                found[-1] = found[-1]._replace(end=part.end(), value=found[-1].value | {role: word})
+            else:
+                found.append(Claim(*part.span(), {role: word}))
+        claims = [
+            c if len(c.value) == len(ROLES) else c._replace(weight=Weight.MENTION) for c in found
+        ]
+        words = final_answer(text, claims)
+        return words if words and len(words) == len(ROLES) else None
 
     def write_solver(self, solver: str) -> str:
         return f"START_PATTERN\n{solver}\nEND_PATTERN"
 
     def read_solver(self, reply: str) -> str | None:
-        order = read_order((marked(reply, "PATTERN") or [reply])[-1])
+        text = plain(reply)
+        claims = [
+            c._replace(value=c.value and read_order(c.value)) for c in marked(text, "PATTERN")
+        ]
+        order = final_answer(text, claims) if claims else read_order(text)
         return "-".join(order) if order else None
 
     def run(self, solver: str, questions: Sequence[Question], cpu_seconds: int) -> Outcome:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import cycle, product
 from random import Random
 
-from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, numbered, without_asides
+from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, Unclear, numbered
 
 RULES = 15
 POLYGONS = 30
@@ -18,8 +18,8 @@ _KINDS = tuple(map(", ".join, product(_SIDES, _COLORS, _MATERIALS)))
 _SIDE_COUNT = re.compile(r"\b(\d\d?)[ -]?side|\bsides ?[:=] ?(\d\d?)\b")
 _COLOR = re.compile(rf"\b({'|'.join(_COLORS)})\b")
 _MATERIAL = re.compile(rf"\b({'|'.join(_MATERIALS)})\b")
-_POLYGON = re.compile(r"(?<!rule )(?<!group )\b\d{1,4}\b(?![ -]?side)")
-_LINE_AND_BULLETS = re.compile(r"\s?.*(?:\n(?:[-•] |polygon \d+,?$).*)*", re.MULTILINE)
+_POLYGON = re.compile(r"(?<!rule )(?<!group )\b(?:p|polygon)?(\d{1,4})\b(?![ -]?side)")
+_RANGE = re.compile(r"\d ?[-–] ?(?:polygon |p)?\d+\b(?![ -]?side)")
 
 
 class Grouping(Puzzle):
@@ -31,6 +31,9 @@ class Grouping(Puzzle):
     )
     rules_format = "Rule <number>: <count> sides, <color>, <material>"
     results_format = "Group <number>: Polygon <number>, Polygon <number>, ..."
+    vocabulary = frozenset(
+        [*_COLORS, *_MATERIALS, "rule", "group", "polygon", "polygons", "p", "none", "empty"]
+    ) | {"side", "sides", "sided", "color", "colour", "material", "corrected", "new"}
 
     def __init__(self, rng: Random, count: int) -> None:
         self.rules = numbered(rng.sample(_KINDS, RULES))
@@ -54,10 +57,14 @@ class Grouping(Puzzle):
     def read_rules(self, text: str) -> Parts:
         rules = {}
         for number, entry in _entries("(?:rule|group)", text):
-            latest = re.split("->|should be", without_asides(entry))[-1]
-            sides, color, material = (p.search(latest) for p in (_SIDE_COUNT, _COLOR, _MATERIAL))
-            if sides and color and material:
-                rules[number] = f"{sides[1] or sides[2]} sides, {color[1]}, {material[1]}"
+            latest = re.split("->|should be", entry)[-1]
+            sides, colors, materials = (p.findall(latest) for p in (_SIDE_COUNT, _COLOR, _MATERIAL))
+            if len(sides) == len(colors) == len(materials) == 1:
+                rules[number] = f"{''.join(sides[0])} sides, {colors[0]}, {materials[0]}"
+            elif len(sides) == 1 and latest.count(",") == 2:
+                rules[number] = latest.strip()  # with a value that no polygon has
+            elif sides or colors or materials:
+                raise Unclear
         return rules
 
     def write_results(self, results: Parts) -> str:
@@ -69,7 +76,9 @@ class Grouping(Puzzle):
     def read_results(self, text: str) -> Parts:
         homes = defaultdict(list)
         for group, entry in dict(_entries("group", text)).items():
-            for polygon in dict.fromkeys(_POLYGON.findall(without_asides(entry))):
+            if _RANGE.search(entry):
+                raise Unclear
+            for polygon in dict.fromkeys(_POLYGON.findall(entry)):
                 homes[polygon].append(group)
         # A polygon in several groups is wrong, or listing it everywhere would pay.
         return {polygon: " and ".join(groups) for polygon, groups in homes.items()}
@@ -104,6 +113,4 @@ def _neighbours(kind: str) -> Iterator[str]:
 def _entries(label: str, text: str) -> Iterator[tuple[str, str]]:
     """The number of each heading such as "Group 3:", and what stands under it."""
     pieces = re.split(rf"\b{label} ?(\d{{1,4}}) ?(?:\([^()\n]{{0,60}}\) ?)?[:=-]", text.lower())
-    for number, rest in zip(pieces[1::2], pieces[2::2], strict=True):
-        if entry := _LINE_AND_BULLETS.match(rest):
-            yield number, entry[0]
+    return zip(pieces[1::2], pieces[2::2], strict=True)

@@ -3,7 +3,7 @@
 from reanalogy.suites.suite import Verdict
 from reanalogy.suites.symbolic.experiments import Problem
 from reanalogy.suites.symbolic.puzzle import Parts
-from reanalogy.suites.symbolic.replies import plain, read_decision, read_parts
+from reanalogy.suites.symbolic.replies import read_decision, read_parts, says_more_than_its_decision
 
 MEANINGS = {
     "validation_accuracy": "Share of right answers to the yes-or-no question; chance is 0.5.",
@@ -16,15 +16,17 @@ MEANINGS = {
 
 
 def judge(problem: Problem, reply: str) -> Verdict:
-    text = plain(reply)
     flaw = problem.flaw
     if not flaw:
-        parts = read_parts(problem, text)
+        parts = read_parts(problem, reply)
         return Verdict(parts or None, _accuracies(problem, parts))
 
-    decision = read_decision(flaw.label, text)
-    parts = read_parts(problem, text) if decision == flaw.found else {}
-    answer = {"decision": decision, "parts": parts} if decision else None
+    decision = read_decision(flaw.label, reply)
+    parts = read_parts(problem, reply) if decision == flaw.found else {}
+    # Its corrections may be there, in a form that we can't read.
+    unread = decision == flaw.found and problem.needed and not parts
+    is_read = decision and not (unread and says_more_than_its_decision(reply))
+    answer = {"decision": decision, "parts": parts} if is_read else None
     if not problem.needed:
         return Verdict(answer, {"validation_accuracy": float(decision == flaw.absent)})
     scores = {"validation_accuracy": float(decision == flaw.found)}

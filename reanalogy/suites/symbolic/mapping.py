@@ -4,13 +4,13 @@ import re
 from random import Random
 from string import ascii_lowercase as ALPHABET
 
-from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, without_asides
+from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, Unclear
 
 SHIFT = dict(zip(ALPHABET, ALPHABET[3:] + ALPHABET[:3], strict=True))
 
 _WORD = re.compile("[A-Za-z]+")
 _RULE = re.compile(r"""\b([a-z])['"]? ?(?:->|[:=]|maps to|becomes) ?['"]?([a-z])\b""")
-_LABELLED = re.compile(r"(?i)\bmapped(?: text| sentence)? ?:\s?(.+)")
+_LETTER = re.compile(r"\b[a-z]\b")
 
 
 def permutation(rng: Random) -> Parts:
@@ -39,6 +39,10 @@ class Mapping(Puzzle):
     )
     rules_format = "<letter> -> <letter>"
     results_format = "Mapped: <the rewritten sentence>"
+    vocabulary = frozenset([*ALPHABET, "maps", "to", "becomes", "rule"])
+    results_label = (
+        r"(?:- )?(?:(?:the|final|correct(?:ed)?) )*mapped(?: text| sentence| result)?(?: is)? ?: ?"
+    )
 
     def __init__(self, rules: Parts, sentence: str) -> None:
         self.rules = rules
@@ -63,7 +67,10 @@ class Mapping(Puzzle):
         return "\n".join(f"{old} -> {new}" for old, new in rules.items())
 
     def read_rules(self, text: str) -> Parts:
-        return dict(_RULE.findall(without_asides(text.lower())))
+        rules = dict(_RULE.findall(text))
+        if rules and _LETTER.search(_RULE.sub("", text)):  # as in "a -> b -> c"
+            raise Unclear
+        return rules
 
     def write_results(self, results: Parts) -> str:
         new = iter(results.values())
@@ -75,11 +82,23 @@ class Mapping(Puzzle):
         return f"Mapped: {mapped}"
 
     def read_results(self, text: str) -> Parts:
-        """The last labelled line, or else the last that has the sentence's shape."""
-        lines = _LABELLED.findall(text) or [
-            line for line in text.split("\n") if self._has_the_shape(line)
-        ]
-        return letters(lines[-1]) if lines else {}
+        return letters(text)
+
+    def entry(self, line: str, of_results: bool, labelled: bool = False) -> str:
+        """A result may be any text. So it needs its label, or else the sentence's shape."""
+        if not of_results:
+            return super().entry(line, of_results)
+        line = line if "(" in self.sentence else re.sub(r" \([^()]*\)\W*$", "", line)
+        is_new = letters(line) != self.original
+        return line if labelled or (is_new and self._has_the_shape(line)) else ""
+
+    def continues(self, above: str, line: str, of_results: bool) -> bool:
+        if not of_results:
+            return super().continues(above, line, of_results)
+        return bool(letters(line)) and letters(f"{above} {line}").keys() <= self.original.keys()
+
+    def mentions_parts(self, prose: str, of_results: bool) -> bool:
+        return not of_results and super().mentions_parts(prose, of_results)
 
     def _has_the_shape(self, line: str) -> bool:
         places = letters(line).keys()

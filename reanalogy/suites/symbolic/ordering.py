@@ -1,10 +1,9 @@
 """Ordering: the rules rank twenty colors, and lists of colors are sorted by rank."""
 
 import re
-from itertools import groupby
 from random import Random
 
-from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, numbered, rotated, without_asides
+from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, Unclear, numbered, rotated
 
 RANKS = 20
 REPEATS = 5  # as many colors are left out of the list, so it is no copy of the ranking
@@ -21,8 +20,7 @@ _COLOR = "|".join(COLORS)
 _RULE = re.compile(
     rf"\b(\d{{1,3}})[ :.)=>-]{{1,5}}(?:(?:[a-z]{{1,12}},? ?)?(?:->|should be) ?)?({_COLOR})\b"
 )
-_LABEL = re.compile(r"\bsorted[a-z ]{0,20}:")
-_WORD = re.compile(r"\b(?!and\b|rank\b)[a-z]+")
+_WORD = re.compile(r"\b(?!(?:and|rank|should|be|correct(?:ed)?)\b)[a-z]+")
 
 
 class Ordering(Puzzle):
@@ -35,6 +33,10 @@ class Ordering(Puzzle):
     )
     rules_format = "Rank <number>: <color>"
     results_format = "Sorted: <color>, <color>, ..."
+    vocabulary = frozenset([*COLORS, "rank", "corrected"])
+    results_label = (
+        r"(?:- )?(?:(?:the|final|correct(?:ed)?) )*sorted(?: list| result)?(?: is)? ?: ?"
+    )
 
     def __init__(self, rng: Random) -> None:
         ranking = rng.sample(COLORS, RANKS)
@@ -62,16 +64,25 @@ class Ordering(Puzzle):
         return "\n".join(f"Rank {rank}: {color}" for rank, color in rules.items())
 
     def read_rules(self, text: str) -> Parts:
-        return dict(_RULE.findall(without_asides(text.lower()))) or self.read_results(text)
+        """Ranks with their colors, or the whole ranking as a list."""
+        if not (rules := dict(_RULE.findall(text))):
+            return colors if len(colors := self.read_results(text)) >= len(self.rules) else {}
+        if set(_WORD.findall(_RULE.sub("", text))) & set(COLORS):
+            raise Unclear
+        return rules
 
     def write_results(self, results: Parts) -> str:
         return f"Sorted: {', '.join(results.values())}"
 
     def read_results(self, text: str) -> Parts:
-        """The first list of colors after the last label that has one, or else the last list."""
-        unlabelled, *labelled = map(_lists, _LABEL.split(without_asides(text.lower())))
-        lists = [*unlabelled, *(found[0] for found in labelled if found)]
-        return numbered(lists[-1]) if lists else {}
+        words = _WORD.findall(text)
+        return numbered(words) if 2 * sum(word in COLORS for word in words) > len(words) else {}
+
+    def continues(self, above: str, line: str, of_results: bool) -> bool:
+        """A list may be wrapped, but a whole one isn't continued by another."""
+        may_be_another = of_results and not above.endswith(",") and len(_WORD.findall(line)) > 1
+        is_another = may_be_another and len(_WORD.findall(above)) >= len(self.results)
+        return super().continues(above, line, of_results) and not is_another
 
     def wrong_results(self, count: int, rng: Random) -> Parts:
         # One place for each color, since trading two repeats would change nothing.
@@ -84,17 +95,3 @@ class Ordering(Puzzle):
 
     def copied_results(self) -> Parts:
         return self.rules
-
-
-def _lists(text: str) -> list[list[str]]:
-    """The lists of colors. Each takes one line, or many that have a color apiece."""
-    lists: list[list[str]] = []
-    rows = [_WORD.findall(line.rpartition(":")[2]) for line in text.split("\n")]
-    for (is_list, is_tall), block in groupby(rows, lambda row: (_mostly_colors(row), len(row) < 2)):
-        lines = list(block) if is_list else []
-        lists += [[word for (word,) in lines]] if lines and is_tall else lines
-    return lists
-
-
-def _mostly_colors(words: list[str]) -> bool:
-    return 2 * sum(word in COLORS for word in words) > len(words)

@@ -10,12 +10,26 @@ from typing import ClassVar
 Parts = dict[str, str]
 
 
+_FIELD = re.compile(r"(?<=[:,>] )[a-z]+(?= ?(?:,|\.?$))")
+_REMARK = re.compile(
+    r"(?<=[\w.!?]) \([^()\n]{0,80}\)"
+    r"|,? (?:instead of|rather than|not|was|were) (?:\d+ sides[^;\n]*|[^,;\n]*)"
+    r"|,? (?:because|since|which|—) .*"
+)
+
+
+class Unclear(Exception):
+    """A text has more than one reading."""
+
+
 class Puzzle(ABC):
     """Some rules, some units, and the results of applying the one to the other."""
 
     description: ClassVar[str]
     rules_format: ClassVar[str]
     results_format: ClassVar[str]
+    vocabulary: ClassVar[frozenset[str]]  # the words that its rules and results are written in
+    results_label: ClassVar[str] = "(?!)"  # a pattern for the heading that its results have
 
     rules: Parts
     results: Parts
@@ -49,6 +63,22 @@ class Puzzle(ABC):
     @abstractmethod
     def read_results(self, text: str) -> Parts: ...
 
+    def entry(self, line: str, of_results: bool, labelled: bool = False) -> str:
+        """The line without its remarks, or nothing if it is prose. A value may be any word."""
+        line = _REMARK.sub("", line.lower())
+        words = set(re.findall("[a-z]+", _FIELD.sub("", line)))
+        return line if words <= self.vocabulary | {"and", "should", "be", "correct"} else ""
+
+    def continues(self, above: str, line: str, of_results: bool) -> bool:
+        """Whether the line belongs with the entries above it."""
+        return bool(self.entry(line, of_results))
+
+    def mentions_parts(self, prose: str, of_results: bool) -> bool:
+        try:
+            return bool((self.read_results if of_results else self.read_rules)(prose.lower()))
+        except Unclear:
+            return True
+
     def wrong_rules(self, count: int, rng: Random) -> Parts:
         """Wrong values for `count` of the revealed rules."""
         return rotated(self.rules, rng.sample(list(self.revealed), count))
@@ -73,11 +103,6 @@ class Puzzle(ABC):
 def rotated(parts: Parts, keys: Sequence[str]) -> Parts:
     """Each key with the value of the one before, so no repeated value gives an error away."""
     return {key: parts[keys[index - 1]] for index, key in enumerate(keys)}
-
-
-def without_asides(text: str) -> str:
-    """Without remarks in brackets that follow a word, as in "red (it was blue)"."""
-    return re.sub(r"(?<=[\w.!?]) \([^()\n]{0,80}\)", "", text)
 
 
 def numbered(values: Sequence[str]) -> Parts:
