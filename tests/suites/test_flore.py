@@ -16,11 +16,12 @@ from hypothesis import strategies as st
 from reanalogy.errors import UserError
 from reanalogy.suites.flore import SUITE, questions
 from reanalogy.suites.flore.grammar import Production, Step, derives
+from reanalogy.suites.flore.grammar_replies import read_grammar
 from reanalogy.suites.flore.induction import induction_item
 from reanalogy.suites.flore.notation import NORMAL, SWAPPED
 from reanalogy.suites.flore.questions import Examples, Membership, memberships
 from reanalogy.suites.flore.recognition import recognition_item
-from reanalogy.suites.flore.replies import read_decision, read_grammar
+from reanalogy.suites.flore.replies import read_decision
 from reanalogy.suites.flore.verifier import verify
 
 CONF = Path(__file__).parents[2] / "conf/suite"
@@ -30,7 +31,7 @@ def options(preset="flore", **changes):
     values = {}
     for name in ("flore", preset):
         values |= yaml.safe_load((CONF / f"{name}.yaml").read_text(encoding="utf-8"))
-    values = {key: value for key, value in values.items() if key not in {"name", "defaults"}}
+    values = {k: v for k, v in values.items() if k not in {"name", "defaults", "max_tokens"}}
     return SUITE.options.parse(values | changes, "suite.")
 
 
@@ -83,10 +84,37 @@ def test_the_baselines_earn_what_they_should(items):
         if item.task == "induction":
             assert scores["any_string"] == {"pass": 1, "generalization": 1, "rejection": 0}
             assert scores["list_inputs"] == {"pass": 1, "generalization": 0, "rejection": 1}
-        elif "/plain/" in item.setting:
+            assert scores["letter_pairs"]["pass"] == 1
+        elif ", plain, " in item.setting:
             metric = "acc_positive" if item.details["derivable"] else "acc_negative"
             assert scores["always_yes"] == {metric: item.details["derivable"]}
             assert scores["always_no"] == {metric: not item.details["derivable"]}
+
+
+def test_the_grammar_of_letter_pairs_allows_only_what_it_saw():
+    reply = induction_item(0, EXAMPLES, "en").baselines["letter_pairs"]
+    strings = ["ab", "aaab", "abbb", "a", "b", "", "abab", "abc"]
+    assert list(filter(read_grammar(reply).accepts, strings)) == ["ab", "aaab", "abbb"]
+
+
+@pytest.mark.parametrize(
+    ("string", "reply"),
+    [
+        ("aacbb", "Yes"),
+        ("ab", "Yes"),  # S may vanish between them
+        ("aab", "Yes"),  # underivable, but it doesn't count letters
+        ("cb", "Yes"),
+        ("bb", "No"),  # the first letter
+        ("aa", "No"),  # the last
+        ("accb", "No"),  # a pair
+        ("adb", "No"),  # it ignores the context-sensitive rule
+    ],
+)
+def test_letter_pairs_answers_from_the_first_letter_the_last_and_the_pairs(string, reply):
+    rules = [("S", "aSb"), ("S", "C"), ("C", "c"), ("C", ""), ("aC", "ad")]
+    question = Membership(tuple(Production(*rule) for rule in rules), string)
+    item = recognition_item(0, question, SWAPPED, "plain", OPTIONS)
+    assert item.baselines["letter_pairs"] == reply
 
 
 def test_positives_replay_and_negatives_are_proven(items):
@@ -262,6 +290,6 @@ def test_bad_options_name_the_fix(changes, message, monkeypatch):
 
 
 def test_a_revised_grammar_replaces_its_draft():
-    assert read_grammar("S -> a\nAnd also:\nS -> b").accepts("a")
+    assert read_grammar("S -> a\nAnd also:\nS -> b") is None
     revised = read_grammar("S -> a\nWait, that is wrong. Final grammar:\nS -> b")
     assert (revised.accepts("a"), revised.accepts("b")) == (False, True)

@@ -7,12 +7,13 @@ from statistics import fmean
 
 from reanalogy.suites.flore.earley import TooComplex
 from reanalogy.suites.flore.grammar import START, Grammar, Production, relaxed
+from reanalogy.suites.flore.grammar_replies import read_grammar
+from reanalogy.suites.flore.letter_pairs import grammar_of_pairs
 from reanalogy.suites.flore.mixing import TERMINALS
 from reanalogy.suites.flore.notation import NORMAL
 from reanalogy.suites.flore.options import Language
 from reanalogy.suites.flore.prompts import induction_prompt
 from reanalogy.suites.flore.questions import Examples
-from reanalogy.suites.flore.replies import read_grammar
 from reanalogy.suites.suite import Item, Verdict
 
 STAND_INS = dict(zip(TERMINALS, "VWXYZ", strict=True))
@@ -29,6 +30,7 @@ def induction_item(index: int, examples: Examples, language: Language) -> Item:
         baselines={
             "any_string": _start_rules([*(letter + START for letter in TERMINALS), ""]),
             "list_inputs": _start_rules(examples.inputs),
+            "letter_pairs": NORMAL.write_grammar(grammar_of_pairs(examples.inputs)),
         },
         details=asdict(examples),
     )

@@ -1,13 +1,15 @@
 """Formal Language Recognition: does the grammar derive the string, and how?"""
 
-from functools import partial
+from functools import lru_cache, partial
 
 from reanalogy.suites.flore.grammar import Derivation, derives
+from reanalogy.suites.flore.letter_pairs import has_possible_pairs
 from reanalogy.suites.flore.notation import NORMAL, Notation
 from reanalogy.suites.flore.options import Options, Prompt
 from reanalogy.suites.flore.prompts import recognition_prompt
 from reanalogy.suites.flore.questions import Membership
 from reanalogy.suites.flore.replies import read_decision, read_derivation
+from reanalogy.suites.markup import plain
 from reanalogy.suites.suite import Item, Verdict
 
 
@@ -22,7 +24,7 @@ def recognition_item(
         prompt=recognition_prompt(question, notation, prompt, options.language, options.matched),
         judge=partial(_judge, question, notation, prompt),
         oracle=_solution(question, notation, prompt),
-        baselines={} if prompt == "path_only" else {"always_yes": "Yes", "always_no": "No"},
+        baselines={} if prompt == "path_only" else _baselines(question),
         details={
             "grammar": question.grammar,
             "string": question.string,
@@ -33,13 +35,19 @@ def recognition_item(
     )
 
 
+@lru_cache(maxsize=1)  # every setting asks about a question in turn
+def _baselines(question: Membership) -> dict[str, str]:
+    plausible = has_possible_pairs(question.grammar, question.string)
+    return {"always_yes": "Yes", "always_no": "No", "letter_pairs": "Yes" if plausible else "No"}
+
+
 def _judge(question: Membership, notation: Notation, prompt: Prompt, reply: str) -> Verdict:
     if prompt == "path_only":
         path = read_derivation(reply, notation)
         consistent = derives(question.grammar, path, question.string)
         return Verdict(_triples(path, NORMAL) or None, {"lcr_all": float(consistent)})
 
-    decision = read_decision(reply)
+    decision = read_decision(reply, notation.write(question.string))
     right = decision == question.positive
     scores = {"acc_positive" if question.positive else "acc_negative": float(right)}
     if prompt == "with_path" and question.positive:
@@ -47,6 +55,8 @@ def _judge(question: Membership, notation: Notation, prompt: Prompt, reply: str)
         scores["lcr_all"] = float(right and derives(question.grammar, path, question.string))
         if right:
             scores["lcr"] = scores["lcr_all"]
+            if not path and "->" in plain(reply):  # it gives steps, in a form that we can't read
+                return Verdict(None, scores)
     return Verdict(decision, scores)
 
 
