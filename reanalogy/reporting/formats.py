@@ -21,8 +21,8 @@ _LATEX |= {
 
 
 def with_interval(score: Score, signed: bool) -> tuple[str, str]:
-    """The value, and its interval if it has one."""
-    spec = "+z.2f" if signed else "z.2f"
+    """The value, and its interval if it has one. A quoted figure keeps its third decimal."""
+    spec = "+z.2f" if signed else ".3f" if score.is_quoted else "z.2f"
     interval = "" if score.stderr is None else f"{score.low:{spec}} to {score.high:{spec}}"
     return f"{score.value:{spec}}", interval
 
@@ -48,7 +48,8 @@ def as_markdown(table: Table) -> str:
     for _, labels, scores, _ in table.rows():
         shown = [in_brackets(score, table.is_difference) if score else "" for score in scores]
         rows.append([*map(_markdown, labels), *shown])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    footnote = f"\n{_markdown(table.footnote)}\n" * bool(table.footnote)
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + footnote
 
 
 def as_latex(table: Table) -> str:
@@ -67,7 +68,8 @@ def as_latex(table: Table) -> str:
     for starts, labels, scores, _ in table.rows():
         lines += [r"\hline"] * starts
         lines.append(" & ".join([*map(_latex, labels), *map(number, scores)]) + r" \\")
-    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+    footnote = [f"% {terminal.visible(table.footnote)}"] * bool(table.footnote)
+    return "\n".join([*lines, r"\hline", r"\end{tabular}", *footnote, ""])
 
 
 def _markdown(text: str) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Sequence
 from functools import cache, lru_cache
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +23,15 @@ class Score(NamedTuple):
     low: float
     high: float
     n: int  # items
+
+    @classmethod
+    def quoted(cls, value: float) -> Self:
+        """A paper's figure, which rests on no item of ours."""
+        return cls(value, None, value, value, 0)
+
+    @property
+    def is_quoted(self) -> bool:
+        return self.n == 0
 
 
 def estimate(values: Sequence[float]) -> Estimate:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from reanalogy.reporting.cells import Cell
 from reanalogy.reporting.differences import Difference
 from reanalogy.reporting.formats import as_text, in_brackets
-from reanalogy.reporting.intervals import Score
+from reanalogy.reporting.grids import suite_grids
+from reanalogy.reporting.suite_overview import suite_overview
 from reanalogy.reporting.tables import difference_tables, score_tables
 from reanalogy.scoring.metrics import HEADLINE_METRICS
 
@@ -19,18 +20,14 @@ def overview(cells: Sequence[Cell], differences: Sequence[Difference]) -> str:
         tables = [table for table in score_tables(sweep) if table.is_main]
         for grid in [tables[: len(_FACT_SCORES)], *([t] for t in tables[len(_FACT_SCORES) :])]:
             blocks.append(as_text(grid, lambda score: f"{score.value:.2f}"))
-    of_suites = score_tables([cell for cell in cells if cell.suite])
-    blocks += [as_text([table], _with_stderr) for table in of_suites]
     for table in difference_tables(differences):
-        if table.header[1] != "top-k" or table.title.split()[0] in _FACT_SCORES:
+        if table.title.split()[0] in _FACT_SCORES:
             long = f"{table.title}: {len(table.lines)} lines, in differences.csv."
             short = len(table.lines) <= _MOST_DIFFERENCES
             blocks.append(as_text([table], in_brackets) if short else long)
-    return "\n\n".join([*blocks, _footnote(sweep)] if sweep else blocks)
-
-
-def _with_stderr(score: Score) -> str:
-    return f"{score.value:.2f}" + (f" ±{score.stderr:.2f}" if score.stderr else "")
+    blocks += [_footnote(sweep)] if sweep else []
+    blocks += [block for each in suite_grids(cells, differences) for block in suite_overview(each)]
+    return "\n\n".join(blocks)
 
 
 def _footnote(cells: Sequence[Cell]) -> str:

@@ -14,6 +14,7 @@ from reanalogy.reporting import rows
 from reanalogy.reporting.cells import Cell, gather
 from reanalogy.reporting.differences import Difference, differences
 from reanalogy.reporting.formats import as_latex, as_markdown
+from reanalogy.reporting.grids import Grids, suite_grids
 from reanalogy.reporting.groups import ModelInfo, differing_settings, grouped
 from reanalogy.reporting.merging import read_evaluations
 from reanalogy.reporting.overview import overview
@@ -28,6 +29,8 @@ from reanalogy.reporting.result_files import (
     write_json_lines,
 )
 from reanalogy.reporting.samples import AnySample, SuiteSample, to_record
+from reanalogy.reporting.suite_breakdowns import breakdown_tables
+from reanalogy.reporting.suite_figures import suite_figures
 from reanalogy.reporting.tables import Table, difference_tables, score_tables
 from reanalogy.suites.suite import Suite, suite_named
 
@@ -88,12 +91,12 @@ class Results:
         return overview(self._final, self._differences)
 
     def figures(self) -> "dict[str, Figure]":
-        """A suite has none."""
-        if not (cells := [cell for cell in self._cells if not cell.suite]):
-            return {}
-        from reanalogy.reporting.figures import draw_figures  # matplotlib is slow to import
+        figures = {}
+        if cells := [cell for cell in self._cells if not cell.suite]:
+            from reanalogy.reporting.figures import draw_figures  # matplotlib is slow to import
 
-        return draw_figures(cells)
+            figures = draw_figures(cells)
+        return figures | dict(figure for grids in self._grids for figure in suite_figures(grids))
 
     def write(self, folder: Path, about: Mapping[str, str] | None = None) -> None:
         """Write the result files. `about` says what was run, and is recorded with the scores.
@@ -106,9 +109,16 @@ class Results:
         write_json_lines(folder / SAMPLES, map(to_record, _samples(self._cells)))
         self._write_rows(folder, {model.name: model.about for model in models})
         tables = score_tables(self._final) + difference_tables(self._differences)
-        _write_tables(folder / "tables", [table for table in tables if table.is_main])
+        tables += [table for grids in self._grids for table in grids.scores() + grids.differences()]
+        breakdowns = [table for grids in self._grids for table in breakdown_tables(grids)]
+        _write_tables(folder / "tables", [table for table in tables + breakdowns if table.is_main])
         images = _write_figures(folder / "figures", self.figures())
-        write_text(folder / "report.html", render_report(self._final, tables, images, models))
+        page = render_report(self._final, tables, breakdowns, images, models)
+        write_text(folder / "report.html", page)
+
+    @cached_property
+    def _grids(self) -> list[Grids]:
+        return suite_grids(self._final, self._differences)
 
     @cached_property
     def _differences(self) -> list[Difference]:

@@ -14,6 +14,7 @@ RATES = {
     "truncated": "The reply ran out of tokens, which counts as wrong.",
     "failed": "No reply came. The item is left out of the other metrics.",
 }
+TOKENS = ("prompt", "reply", "reasoning")  # the last is a part of the reply
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,8 @@ def from_record(record: Row, suite: str = "") -> AnySample:
     if "task" in record:
         known = {key: record[key] for key in SuiteSample.__dataclass_fields__ if key in record}
         known["scores"] = {name: float(value) for name, value in dict(record["scores"]).items()}
+        if tokens := known.get("tokens"):
+            known["tokens"] = {**tokens, **{key: int(tokens[key]) for key in TOKENS}}
         known.setdefault("suite", suite)
         return SuiteSample(**known)
     rest = {key: value for key, value in record.items() if key not in ("verdict", "format_version")}

@@ -1,11 +1,10 @@
-"""Cells and differences laid out as tables. A sweep's have the shape of the paper's Table 2."""
+"""Tables of scores, and those of a sweep, which have the shape of the paper's Table 2."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reanalogy.reporting.cells import Cell, natural_order
 from reanalogy.reporting.differences import Difference
-from reanalogy.reporting.groups import partition
 from reanalogy.reporting.intervals import Score
 from reanalogy.scoring.metrics import HEADLINE_METRICS
 
@@ -16,6 +15,10 @@ class Line:
     is_baseline: bool
     scores: dict[str, Score] = field(default_factory=dict)  # by column
 
+    @property
+    def is_quoted(self) -> bool:
+        return any(score.is_quoted for score in self.scores.values())
+
 
 @dataclass
 class Table:
@@ -25,6 +28,8 @@ class Table:
     columns: list[str]
     is_main: bool  # the others are folded away in the report, and get no files of their own
     is_difference: bool = False
+    of_suite: bool = False
+    footnote: str = ""
     lines: dict[tuple[str, ...], Line] = field(default_factory=dict)
 
     def add(self, labels: tuple[str, ...], column: str, score: Score, is_baseline: bool) -> None:
@@ -40,7 +45,7 @@ class Table:
 
 
 def score_tables(cells: Sequence[Cell]) -> list[Table]:
-    """A table for each of the sweep's metrics, and for each task of a suite."""
+    """A table for each of the sweep's metrics."""
     tables = []
     sweep = [cell for cell in cells if not cell.suite]
     pooled = any(len(cell.runs) > 1 for cell in cells)
@@ -52,15 +57,6 @@ def score_tables(cells: Sequence[Cell]) -> list[Table]:
                 seeds = ["" if cell.is_baseline else str(len(cell.runs))] * pooled
                 labels = (_top_k(cell.place.top_k), cell.group.label, cell.place.task, *seeds)
                 table.add(labels, facts(cell.place.setting), cell.scores[metric], cell.is_baseline)
-        tables.append(table)
-    for task in partition((cell for cell in cells if cell.suite), lambda cell: cell.place[:2]):
-        metrics = list(_meanings(task))
-        if not any(cell.scores["failed"].value for cell in task):
-            metrics.remove("failed")
-        table = Table(_task(task[0], cells), "", ("setting", "model"), metrics, is_main=True)
-        for cell in task:
-            for metric, score in cell.scores.items():
-                table.add((cell.place.setting, cell.group.label), metric, score, cell.is_baseline)
         tables.append(table)
     return tables
 
@@ -78,15 +74,6 @@ def difference_tables(differences: Sequence[Difference]) -> list[Table]:
                 labels = (_pair(each), _top_k(each.top_k))
                 table.add(labels, facts(each.cell.place.setting), each.scores[metric], False)
         tables += [table] * bool(table.lines)
-    of_suites = (each for each in differences if each.cell.suite)
-    for task in partition(of_suites, lambda each: each.cell.place[:2]):
-        metrics = list(dict.fromkeys(metric for each in task for metric in each.scores))
-        title = f"{_task(task[0].cell, cells)} difference"
-        table = Table(title, "", ("models", "setting"), metrics, True, True)
-        for each in task:
-            for metric, score in each.scores.items():
-                table.add((_pair(each), each.cell.place.setting), metric, score, False)
-        tables.append(table)
     return tables
 
 
@@ -95,12 +82,11 @@ def facts(n: int) -> str:
 
 
 def _meanings(cells: Iterable[Cell]) -> dict[str, str]:
-    """Of the metrics that any cell has, with the headline ones first in a sweep."""
+    """Of the metrics that any cell has, with the headline ones first."""
     cells = list(cells)
     meanings = {metric: text for cell in cells for metric, text in cell.meanings.items()}
     present = [metric for metric in meanings if any(metric in cell.scores for cell in cells)]
-    if cells and not cells[0].suite:
-        present.sort(key=lambda metric: metric not in HEADLINE_METRICS)
+    present.sort(key=lambda metric: metric not in HEADLINE_METRICS)
     return {metric: meanings[metric] for metric in present}
 
 
@@ -118,11 +104,6 @@ def _top_k(top_k: int) -> str:
     return str(top_k or "-")
 
 
-def _task(cell: Cell, cells: Sequence[Cell]) -> str:
-    alone = all(other.place.suite == cell.place.suite for other in cells)
-    return cell.place.task if alone else f"{cell.place.suite} {cell.place.task}"
-
-
 def _pair(difference: Difference) -> str:
     sides = difference.cell, difference.other
-    return " minus ".join(c.group.label + f" {c.place.task}" * (not c.suite) for c in sides)
+    return " minus ".join(c.group.label + f" {c.place.task}" for c in sides)

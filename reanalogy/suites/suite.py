@@ -3,12 +3,12 @@
 `reanalogy.suites.NAME` holds a `SUITE`, and conf/suite/NAME.yaml holds its options.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from reanalogy.errors import UserError
 from reanalogy.settings import Settings
@@ -38,6 +38,62 @@ class Item:
     follow_ups: Callable[[str], Sequence["Item"]] | None = None  # questions made from the reply
 
 
+class Quoted(NamedTuple):
+    """A figure from a paper. Tables and plots show it beside the scores; no CSV file has it."""
+
+    model: str
+    task: str
+    settings: str  # a regex for those that it stands beside
+    metric: str
+    value: float
+    source: str  # such as "Table 4"
+
+
+@dataclass(frozen=True)
+class Paper:
+    citation: str
+    caveat: str  # what to know before comparing its figures with ours
+    figures: Sequence[Quoted]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`locate(model, task, setting, metric)` gives a score's panel, x and series, or else None.
+
+    A number for x gives lines, drawn if they have two points. Text gives bars, drawn if two
+    series differ before their first comma.
+    """
+
+    name: str
+    title: str
+    x_label: str
+    y_label: str
+    locate: Callable[[str, str, str, str], tuple[str, str | int, str] | None]
+
+
+class Judged(NamedTuple):
+    """A model's reply as samples.jsonl keeps it, but without its reasoning."""
+
+    setting: str
+    details: Mapping[str, Any]
+    reply: str
+    scores: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """A table of `metrics` for each kind of reply or item; without any, of each kind's share.
+
+    A reply may be of several kinds. One that is of none is left out.
+    """
+
+    title: str
+    note: str
+    kinds: Sequence[str]
+    kinds_of: Callable[[Judged], Collection[str]]
+    metrics: Sequence[str] = ()
+
+
 @dataclass(frozen=True)
 class Suite(Generic[Options]):
     """`items(options, seed, limit)` gives at most `limit` items for each task and setting.
@@ -54,6 +110,10 @@ class Suite(Generic[Options]):
     check: Callable[[Options], None] | None = None
     # What the items depend on beyond the options, to record with the results.
     about: Callable[[Options], Mapping[str, str]] | None = None
+    # For the report alone. These work on stored samples too.
+    paper: Paper | None = None
+    plots: Sequence[Plot] = ()
+    breakdowns: Sequence[Breakdown] = ()
 
 
 def suite_named(name: str) -> Suite[Any]:

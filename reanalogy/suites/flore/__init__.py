@@ -1,14 +1,18 @@
 """FLoRE: deduction and induction on formal grammars, where world knowledge is of no use.
 
 mixing -> sampling, verifier -> questions -> recognition, induction <- prompts, replies
+Baselines: letter_pairs. For the report: paper, error_types, grammar_types
 """
 
 from collections.abc import Iterator
 from itertools import islice
 
+from reanalogy.suites.flore.error_types import ERROR_TYPES
+from reanalogy.suites.flore.grammar_types import BY_DERIVATION, BY_GRAMMAR
 from reanalogy.suites.flore.induction import induction_item
 from reanalogy.suites.flore.notation import NORMAL, SWAPPED
 from reanalogy.suites.flore.options import Options
+from reanalogy.suites.flore.paper import PAPER, PLOTS
 from reanalogy.suites.flore.questions import example_sets, memberships
 from reanalogy.suites.flore.recognition import recognition_item
 from reanalogy.suites.suite import Item, Suite
@@ -45,4 +49,7 @@ SUITE = Suite(
         "rejection": "The share of near misses, proven underivable, that it doesn't derive.",
     },
     means={"acc": ("acc_positive", "acc_negative")},
+    paper=PAPER,
+    plots=PLOTS,
+    breakdowns=(ERROR_TYPES, BY_GRAMMAR, BY_DERIVATION),
 )

@@ -2,6 +2,7 @@
 
 from reanalogy.suites.solver_learner.items import check, items
 from reanalogy.suites.solver_learner.options import Options
+from reanalogy.suites.solver_learner.paper import PAPER, PLOTS
 from reanalogy.suites.suite import Suite
 
 SUITE = Suite(
@@ -13,4 +14,6 @@ SUITE = Suite(
         "agreement": "Share of a solver's answers that the model reproduces when it runs it.",
     },
     check=check,
+    paper=PAPER,
+    plots=PLOTS,
 )

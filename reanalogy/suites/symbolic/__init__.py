@@ -7,7 +7,8 @@ from reanalogy.suites.suite import Suite
 from reanalogy.suites.symbolic.items import items
 from reanalogy.suites.symbolic.judging import MEANINGS
 from reanalogy.suites.symbolic.options import Options
+from reanalogy.suites.symbolic.paper import PAPER, PLOTS
 
 __all__ = ["SUITE"]
 
-SUITE = Suite(Options, items, MEANINGS)
+SUITE = Suite(Options, items, MEANINGS, paper=PAPER, plots=PLOTS)
