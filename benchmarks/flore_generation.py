@@ -22,7 +22,7 @@ def paper_options() -> Options:
     with initialize_config_module("reanalogy.conf", version_base=None):
         preset = OmegaConf.to_container(compose("suite/flore_paper").suite)
     assert isinstance(preset, dict)
-    return Options.parse({str(key): value for key, value in preset.items() if key != "name"})
+    return Options.parse({str(k): v for k, v in preset.items() if k not in ("name", "max_tokens")})
 
 
 def relaxation_accepts(grammar: Grammar, string: str) -> bool:

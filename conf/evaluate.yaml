@@ -30,7 +30,7 @@ batch_size: 32  # prompts at a time
 suite: null
 llm: null
 limit: null  # a suite's items for each task and setting; null for all
-dry_run: false  # show a suite's prompts and count its calls, but make none
+dry_run: false  # show a suite's prompts and estimate its calls and tokens, but make none
 
 data:
   name: null

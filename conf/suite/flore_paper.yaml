@@ -7,3 +7,4 @@ language: zh
 n_recognition: 30000
 n_induction: 500
 search_steps: 10
+max_tokens: 8192  # the default of llm.max_tokens; a model with less room gets what fits

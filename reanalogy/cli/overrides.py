@@ -7,7 +7,7 @@ CONFIGS = "reanalogy.conf"
 
 # Their values are text, even where they look like numbers.
 _TEXT = {"run_dir", "data.path", "checkpoint", "init_from", "export", "predictions", "llm.model"}
-_TEXT |= {"logger.name", "logger.group", "logger.project", "logger.entity"}
+_TEXT |= {"logger.name", "logger.group", "logger.project", "logger.entity", "llm.system_prompt"}
 _TAKING_A_VALUE = ("--config-dir", "-cd", "--config-name", "-cn", "--package", "-p", "--cfg", "-c")
 _HYDRAS_OWN = re.compile(r"""['"\\${]|^\w+\(.*\)$""")  # quotes, escapes, interpolations, functions
 

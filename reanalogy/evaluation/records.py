@@ -7,34 +7,68 @@ from pathlib import Path
 from typing import Any
 
 from reanalogy.evaluation.settings import EvaluateSettings
+from reanalogy.reporting.result_files import SAMPLES
 from reanalogy.reporting.results import Results
+from reanalogy.reporting.samples import is_baseline
+from reanalogy.reporting.stored import read_evaluation
 from reanalogy.runs.folder import new_run_id, read_record, refuse_to_overwrite
 from reanalogy.runs.tracking import Tracker, tracked
 from reanalogy.settings import flattened
 from reanalogy.terminal import notice
 
-# These change how an evaluation is run, and not what it finds.
+# These change how an evaluation is run, and not what it finds. `suite.max_tokens` is only the
+# default of `llm.max_tokens`.
 _PACE = re.compile(
-    r"run_dir|batch_size|trainer\.|logger\.|llm\.(concurrency|retries|timeout|batch_size)"
+    r"run_dir|batch_size|trainer\.|logger\.|suite\.max_tokens"
+    r"|llm\.(concurrency|retries|timeout|batch_size|token_budget)"
 )
 
 
 def run_id_for(folder: Path, settings: EvaluateSettings) -> str:
-    """The very same evaluation may be launched again in its folder. Any other is refused."""
-
-    def defining(config: dict[str, Any]) -> dict[str, Any]:
-        fields = EvaluateSettings.model_fields
-        defaults = {
-            name: field.default for name, field in fields.items() if not field.is_required()
-        }
-        pairs = flattened(defaults | config)
-        return {key: value for key, value in pairs if value is not None and not _PACE.match(key)}
-
-    earlier = read_record(folder)
-    if earlier and defining(earlier["config"]) == defining(settings.model_dump(mode="json")):
-        return earlier["id"]
+    """A folder takes the same evaluation again, or one that supersedes it. Others are refused."""
+    if earlier := read_record(folder):
+        before, now = _defining(earlier["config"]), _defining(settings.model_dump(mode="json"))
+        if before == now:
+            return earlier["id"]
+        if _supersedes(now, before, folder):
+            return new_run_id()
     refuse_to_overwrite(folder)
     return new_run_id()
+
+
+def _defining(config: dict[str, Any]) -> dict[str, Any]:
+    fields = EvaluateSettings.model_fields
+    defaults = {name: field.default for name, field in fields.items() if not field.is_required()}
+    pairs = flattened(defaults | config)
+    return {key: value for key, value in pairs if value is not None and not _PACE.match(key)}
+
+
+def _supersedes(now: dict[str, Any], before: dict[str, Any], folder: Path) -> bool:
+    """Whether the new settings would keep every finished reply of the suite in this folder."""
+    changed = {key for key in now | before if now.get(key) != before.get(key)}
+    if "llm.model" not in before or "suite.name" in changed:
+        return False
+    verdicts = {
+        (sample.model, sample.verdict)
+        for _, samples in (read_evaluation(folder) if (folder / SAMPLES).exists() else ())
+        for sample in samples
+        if not is_baseline(sample)
+    }
+    if all(verdict == "failed" for _, verdict in verdicts):
+        return True
+    finished = {model for model, verdict in verdicts if verdict not in ("failed", "truncated")}
+    if not (kept := finished & _llm_names(before)):
+        return all(key.startswith("llm.") for key in changed)
+    return (
+        changed <= {"llm.model", "llm.max_tokens"}
+        and kept <= _llm_names(now)
+        and now["llm.max_tokens"] >= before["llm.max_tokens"]
+    )
+
+
+def _llm_names(config: dict[str, Any]) -> set[str]:
+    names = config["llm.model"]
+    return {names} if isinstance(names, str) else set(names)
 
 
 @contextmanager

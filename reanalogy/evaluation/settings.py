@@ -7,7 +7,15 @@ import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from reanalogy.benchmark import Benchmark
 from reanalogy.errors import UserError
@@ -30,21 +38,39 @@ class OracleSettings(Settings):
     name: Literal["oracle"]
 
 
-class LocalSettings(Settings):
-    name: Literal["local"]
-    model: str
-    temperature: Annotated[float, Field(ge=0)]
+class LLMSettings(Settings):
+    """What local and served models share."""
+
+    name: str
+    model: OneOrMore[str]
     max_tokens: PositiveInt
+    system_prompt: str | None = None
+    token_budget: PositiveInt | None = None
+
+    @field_validator("model")
+    @classmethod
+    def _check_names(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if not names or len(set(names)) < len(names):
+            raise ValueError("give a name, or a list of different names")
+        return names
+
+    @field_serializer("model")
+    def _one_name_as_text(self, names: tuple[str, ...]) -> str | list[str]:
+        return names[0] if len(names) == 1 else list(names)
+
+
+class LocalSettings(LLMSettings):
+    name: Literal["local"]
+    temperature: Annotated[float, Field(ge=0)]
+    thinking: bool | None = None
     batch_size: PositiveInt
 
 
-class OpenAISettings(Settings):
+class OpenAISettings(LLMSettings):
     name: Literal["openai"]
-    model: str
     base_url: str | None
     api_key_env: str
     temperature: Annotated[float, Field(ge=0)] | None
-    max_tokens: PositiveInt
     extra_body: dict[str, Any]
     concurrency: Annotated[int, Field(ge=1, le=1024)]
     retries: NonNegativeInt

@@ -1,20 +1,18 @@
-"""`evaluate suite=NAME llm=KIND`: wires a suite, a model, the runner and the records together."""
+"""`evaluate suite=NAME llm=KIND`: connects a suite, its models, the runner and the records."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reanalogy.corpus.cache import cache_folder
 from reanalogy.corpus.mixing import parts_of
 from reanalogy.errors import UserError
 from reanalogy.evaluation.episodes import unseen_patterns
 from reanalogy.evaluation.export import export
+from reanalogy.evaluation.llms import askers_for, llm_outputs, report_usage
 from reanalogy.evaluation.predictions import ItemAnswers, Predictions
 from reanalogy.evaluation.records import published, run_id_for
-from reanalogy.evaluation.settings import EvaluateSettings, LocalSettings, OpenAISettings
-from reanalogy.llms.protocol import LLM
+from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.reporting.groups import ModelInfo
 from reanalogy.reporting.results import Results
 from reanalogy.reporting.samples import SuiteSample
@@ -24,7 +22,7 @@ from reanalogy.runs.provenance import provenance
 from reanalogy.runs.tracking import append_metrics
 from reanalogy.settings import Settings
 from reanalogy.suites import preview
-from reanalogy.suites.asking import Asker, oracle_replies
+from reanalogy.suites.asking import oracle_replies
 from reanalogy.suites.runner import Ask, Output, run_items
 from reanalogy.suites.suite import Item, Suite, suite_named
 from reanalogy.terminal import notice
@@ -35,7 +33,7 @@ def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> 
     name = settings.suite["name"]
     suite = suite_named(name)
     options = suite.options.parse(
-        {k: v for k, v in settings.suite.items() if k != "name"}, "suite."
+        {k: v for k, v in settings.suite.items() if k not in ("name", "max_tokens")}, "suite."
     )
     predictions = [Predictions.read(path, for_suite=True) for path in settings.predictions or ()]
     if settings.export:
@@ -44,15 +42,13 @@ def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> 
         raise UserError(
             "A suite needs a model: llm=local, llm=openai, llm=oracle or predictions=FILE."
         )
-    llm = _llm(settings)
-    asker = Asker(llm, cache_folder() / "replies") if llm else None
+    askers = askers_for(settings)
     if settings.dry_run:
-        is_cached = asker.cache.get if asker else lambda prompt: False
-        return print(preview.dry_run(_items(suite, options, settings), is_cached))
+        return print(preview.dry_run(_items(suite, options, settings), askers))
     if suite.check:
         suite.check(options)
     items = _items(suite, options, settings)
-    asked = _models(settings, asker, predictions, items)
+    ready = _ready_replies(settings, list(askers), predictions, items)
     about = {"suite": name, "seed": str(settings.seed)} | dict(
         suite.about(options) if suite.about else {}
     )
@@ -63,46 +59,39 @@ def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> 
         models = [*(info for info, _ in checkpoints), *(each.info for each in predictions)]
         if {m.version for m in read_models(folder) if any(m.version)} - {m.version for m in models}:
             refuse_to_overwrite(folder)
-        with _explaining_memory(settings):
-            outputs = [
-                output for model, ask in asked.items() for output in run_items(items, model, ask)
-            ]
+        outputs = llm_outputs(items, askers, settings)
+        outputs += [
+            output for model, ask in ready.items() for output in run_items(items, model, ask)
+        ]
         outputs += [output for _, found in checkpoints for output in found]
         # Each model brings the baselines for its items, so those are the same again and again.
         once = {(o.model, o.item.task, o.item.setting, o.item.id): o for o in outputs}.values()
         results = Results([SuiteSample.of(name, output) for output in once], models)
         write_record(folder, "evaluate", run_id, settings, **provenance())
         with published(results, about, settings, folder, run_id, {}) as tracker:
-            if asker:
-                usage = {f"usage/{name}": count for name, count in asker.usage.items()}
+            if askers:
+                usage = report_usage(askers, outputs, settings)
                 append_metrics(folder, 0, usage)
                 tracker.log(0, usage)
-                notice(
-                    "Calls: {calls:,}, with {prompt_tokens:,} prompt and {reply_tokens:,} reply "
-                    "tokens. From the cache: {cached:,}.".format_map(asker.usage)
-                )
     if failed := [output for output in outputs if output.status == "failed"]:
         raise UserError(
-            f"Items with no reply, which aren't scored: {len(failed):,}. For the first, "
-            f"{failed[0].reply}. Once that is put right, launch again; replies are cached."
+            f"Items with no reply, which aren't scored: {len(failed):,}. For the first, asked of "
+            f"{failed[0].model}, {failed[0].reply}. Once that is put right, launch again; replies "
+            "are cached."
         )
     return None
 
 
-def _models(
+def _ready_replies(
     settings: EvaluateSettings,
-    asker: Asker | None,
+    llms: Sequence[str],
     predictions: Sequence[Predictions],
     items: Sequence[Item],
 ) -> dict[str, Ask]:
-    """Where each model's replies come from."""
-    models: dict[str, Ask] = {}
-    if settings.llm:
-        models[getattr(settings.llm, "model", "oracle")] = (
-            asker.replies if asker else oracle_replies
-        )
+    """The models that need no asking: the oracle, and the files of predictions."""
+    models: dict[str, Ask] = {"oracle": oracle_replies} if settings.llm and not llms else {}
     for each in predictions:
-        if each.name in models:
+        if each.name in [*llms, *models]:
             raise UserError(f"Two models are called {each.name}. Rename the file of predictions.")
         models[each.name] = ItemAnswers(each, items).replies
     return models
@@ -122,28 +111,6 @@ def _export(
         raise UserError("Follow-up items are exported for one file of predictions at a time.")
     items = ItemAnswers(predictions[0], items).items if predictions else items
     export(map(preview.exported, items), settings)
-
-
-def _llm(settings: EvaluateSettings) -> LLM | None:
-    """None for the oracle."""
-    match settings.llm:
-        case LocalSettings() as local:
-            from reanalogy.llms.local import LocalLLM  # torch is slow to import
-
-            return LocalLLM(**local.model_dump(exclude={"name"}), seed=settings.seed)
-        case OpenAISettings() as served:
-            from reanalogy.llms.openai import OpenAILLM
-
-            return OpenAILLM(**served.model_dump(exclude={"name"}), seed=settings.seed)
-    return None
-
-
-def _explaining_memory(settings: EvaluateSettings) -> AbstractContextManager[None]:
-    if not isinstance(settings.llm, LocalSettings):
-        return nullcontext()
-    from reanalogy.runs.ranks import explaining_memory
-
-    return explaining_memory("Lower llm.batch_size; the replies so far are cached.")
 
 
 def _checkpoint_outputs(

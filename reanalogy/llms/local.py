@@ -1,41 +1,60 @@
 """A pretrained `transformers` model, run in this process."""
 
-from collections.abc import Iterator, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import torch
+from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import CONFIG_NAME, cached_file
 
 from reanalogy.errors import UserError
-from reanalogy.llms.protocol import Completion, Deliver, Failure
+from reanalogy.llms.protocol import Completion, Deliver, Failure, chat
 from reanalogy.models.devices import default_device, inference
 from reanalogy.seeds import stable_seed
 from reanalogy.terminal import notice
 
+_LIMIT_STEP = 256  # so that prompts of like length share a limit, and with it a batch
+
 
 class LocalLLM:
-    """The weights are loaded only once there is something to ask."""
+    """The weights are loaded only once there is something to ask.
+
+    With `shrink_to_fit`, `max_tokens` is lowered to what a prompt leaves of the context.
+    """
 
     def __init__(
-        self, model: str, *, temperature: float, max_tokens: int, batch_size: int, seed: int
+        self,
+        model: str,
+        *,
+        temperature: float,
+        max_tokens: int,
+        batch_size: int,
+        seed: int,
+        system_prompt: str | None = None,
+        thinking: bool | None = None,
+        shrink_to_fit: bool = False,
     ) -> None:
         folder = Path(model).expanduser()
         self._name = str(folder.resolve()) if folder.is_dir() else model
-        self._temperature, self._max_tokens = temperature, max_tokens
+        self._temperature, self.max_tokens = temperature, max_tokens
+        self._system_prompt, self._thinking = system_prompt, thinking
+        self._shrink_to_fit = shrink_to_fit
         self._batch_size, self._seed = batch_size, seed
         with self._explaining():
             config = AutoConfig.from_pretrained(self._name, trust_remote_code=False)
             version = _stamps(folder) if folder.is_dir() else _commit(model)
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
         if self._context and max_tokens >= self._context:
-            raise UserError(
-                f"{model} has a context of {self._context} tokens, for the prompt and the reply "
-                "together. Lower llm.max_tokens."
-            )
+            problem = f"{model} has a context of {self._context} tokens, for prompt and reply."
+            if not shrink_to_fit:
+                raise UserError(f"{problem} Lower llm.max_tokens.")
+            notice(f"{problem} A reply gets what is left, in place of the suite's {max_tokens:,}.")
         self.identity = {
             "model": self._name,
             "version": version,
@@ -43,34 +62,83 @@ class LocalLLM:
             "max_tokens": max_tokens,
             "seed": seed if temperature else None,
         }
-
-    def complete(self, prompts: Sequence[str], deliver: Deliver) -> None:
-        rows = {prompt: self._encoded(prompt) for prompt in prompts}
-        fitting = []
-        # Like lengths need little padding; longest first, so that a lack of memory shows at once.
-        for prompt in sorted(rows, key=lambda prompt: -len(rows[prompt])):
-            if self._context and len(rows[prompt]) + self._max_tokens > self._context:
-                reason = f"{len(rows[prompt])} tokens of prompt and llm.max_tokens exceed"
-                deliver(prompt, Failure(f"{reason} the model's context of {self._context}"))
+        if system_prompt:
+            self.identity["system_prompt"] = system_prompt
+            self._check_system_prompt(system_prompt)
+        if thinking is not None:
+            if self._rendered("?", thinking=True) == self._rendered("?", thinking=False):
+                notice(f"{model} has no switch in its chat template, so it ignores llm.thinking.")
             else:
-                fitting.append(prompt)
-        for start in range(0, len(fitting), self._batch_size):
-            batch = fitting[start : start + self._batch_size]
-            torch.manual_seed(stable_seed(self._seed, *batch))
-            with inference(self._model.device):
-                replies = list(self._generate([rows[prompt] for prompt in batch]))
-            for prompt, reply in zip(batch, replies, strict=True):
-                deliver(prompt, reply)
+                self.identity["thinking"] = thinking
+
+    def complete(
+        self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool] = lambda: False
+    ) -> None:
+        rows = {prompt: self._encoded(prompt) for prompt in prompts}
+        # Like lengths need little padding; longest first, so that a lack of memory shows at once.
+        ordered = sorted(rows, key=lambda prompt: -len(rows[prompt]))
+        for limit, group in groupby(ordered, lambda prompt: self._limit(len(rows[prompt]))):
+            if not limit:
+                for prompt in group:
+                    reason = f"{len(rows[prompt])} tokens of prompt and llm.max_tokens exceed"
+                    deliver(prompt, Failure(f"{reason} the model's context of {self._context}"))
+                continue
+            fitting = list(group)
+            for start in range(0, len(fitting), self._batch_size):
+                if stopped():
+                    return
+                batch = fitting[start : start + self._batch_size]
+                torch.manual_seed(stable_seed(self._seed, *batch))
+                with inference(self._model.device):
+                    replies = list(self._generate([rows[prompt] for prompt in batch], limit))
+                for prompt, reply in zip(batch, replies, strict=True):
+                    deliver(prompt, reply)
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def count_prompt_tokens(self, prompt: str) -> int:
+        return len(self._encoded(prompt))
+
+    def close(self) -> None:
+        if vars(self).pop("_model", None) is not None:
+            gc.collect()
+            torch.cuda.empty_cache()
+
+    def _limit(self, prompt_tokens: int) -> int:
+        """The most tokens in the reply to such a prompt; 0 if it doesn't fit."""
+        if not self._context or prompt_tokens + self.max_tokens <= self._context:
+            return self.max_tokens
+        room = max(self._context - prompt_tokens, 0)
+        return room - room % _LIMIT_STEP if self._shrink_to_fit else 0
 
     def _encoded(self, prompt: str) -> list[int]:
+        text = self._rendered(prompt, self._thinking)
+        return self._tokenizer.encode(text, add_special_tokens=not self._tokenizer.chat_template)
+
+    def _rendered(self, prompt: str, thinking: bool | None) -> str:
+        messages = chat(prompt, self._system_prompt)
         if not self._tokenizer.chat_template:
-            return self._tokenizer.encode(prompt)
-        chat = [{"role": "user", "content": prompt}]
+            return "\n\n".join(message["content"] for message in messages)
+        # Templates know the switch by one name or the other.
+        switch = {} if thinking is None else {"enable_thinking": thinking, "thinking": thinking}
         return self._tokenizer.apply_chat_template(
-            chat, add_generation_prompt=True, return_dict=False
+            messages, add_generation_prompt=True, tokenize=False, **switch
         )
 
-    def _generate(self, rows: list[list[int]]) -> Iterator[Completion]:
+    def _check_system_prompt(self, system_prompt: str) -> None:
+        """A template without a system role raises an error, or drops a message."""
+        try:
+            text = self._rendered("<prompt>", self._thinking)
+        except TemplateError:
+            text = ""
+        if "<prompt>" not in text or system_prompt.strip() not in text:
+            raise UserError(
+                f"The chat template of {self._name} has no system role. "
+                "Leave out llm.system_prompt."
+            )
+
+    def _generate(self, rows: list[list[int]], limit: int) -> Iterator[Completion]:
         ends = self._model.generation_config.eos_token_id
         ends = [*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id]
         ends = [end for end in ends if end is not None]
@@ -82,7 +150,7 @@ class LocalLLM:
         written = self._model.generate(
             input_ids=torch.tensor(tokens, device=self._model.device),
             attention_mask=torch.tensor(mask, device=self._model.device),
-            max_new_tokens=self._max_tokens,
+            max_new_tokens=limit,
             pad_token_id=pad,
             eos_token_id=ends or None,
             repetition_penalty=1.0,  # whatever the model suggests; right answers repeat the prompt
@@ -92,7 +160,10 @@ class LocalLLM:
         for row, reply in zip(rows, written[:, width:].tolist(), strict=True):
             length = next((at for at, token in enumerate(reply) if token in ends), len(reply))
             text = self._tokenizer.decode(reply[:length])
-            yield Completion(text, length == len(reply), len(row), length)
+            # Where the template opens the reasoning, nothing in the text shows that it never ended.
+            opened = self._tokenizer.decode(row[-16:]).rstrip().endswith("<think>")
+            reasoning = length if opened and "</think>" not in text else 0
+            yield Completion(text, length == len(reply), len(row), length, reasoning)
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -2,49 +2,87 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from threading import Lock
 
+from reanalogy.errors import UserError
 from reanalogy.llms.cache import ReplyCache
 from reanalogy.llms.protocol import LLM, Completion, Failure
+from reanalogy.suites.markup import split_reasoning
 from reanalogy.suites.suite import Item
 from reanalogy.terminal import progress
 
 
+@dataclass
+class Budget:
+    """The prompt and reply tokens that one launch may spend, on all its models together."""
+
+    limit: int | None = None
+    spent: int = 0
+
+    def is_spent(self) -> bool:
+        return self.limit is not None and self.spent >= self.limit
+
+
 class Asker:
-    def __init__(self, llm: LLM, cache_folder: Path) -> None:
-        self._llm = llm
+    def __init__(self, llm: LLM, cache_folder: Path, budget: Budget | None = None) -> None:
+        self.llm, self._budget = llm, budget or Budget()
         self.cache = ReplyCache(cache_folder, llm.identity)
-        self.usage = Counter(calls=0, cached=0, prompt_tokens=0, reply_tokens=0)  # of this launch
+        # Of this launch alone.
+        self.usage = Counter(calls=0, cached=0, prompt_tokens=0, reply_tokens=0, reasoning_tokens=0)
+        self.estimated = False  # whether some reply came without its counts
 
     def replies(self, items: Sequence[Item]) -> list[Completion | Failure]:
         prompts = dict.fromkeys(item.prompt for item in items)
         new = [prompt for prompt in prompts if not self.cache.get(prompt)]
         self.usage["cached"] += len(prompts) - len(new)
         failures = self._ask(new) if new else {}
-        return [self.cache.get(item.prompt) or failures[item.prompt] for item in items]
+        if left := sum(not (prompt in failures or self.cache.get(prompt)) for prompt in new):
+            raise UserError(
+                f"Stopped at llm.token_budget={self._budget.limit}, after {self._budget.spent:,} "
+                f"tokens, with at least {left:,} calls to go. The replies so far are cached: "
+                "launch again to go on, with a higher budget if you like."
+            )
+        return [self.cached(item.prompt) or failures[item.prompt] for item in items]
+
+    def cached(self, prompt: str) -> Completion | None:
+        reply = self.cache.get(prompt)
+        return reply and self._counted(prompt, reply)
+
+    def _counted(self, prompt: str, reply: Completion) -> Completion:
+        """The reply with the counts that it lacks. Its reasoning gets its share of the tokens."""
+        count = self.llm.count_tokens
+        self.estimated |= not reply.prompt_tokens
+        length, reasoning = reply.reply_tokens or count(reply.text), reply.reasoning_tokens
+        if not reasoning and (block := split_reasoning(reply.text)[0]):
+            reasoning = round(length * count(block) / max(count(reply.text), 1))
+        return replace(
+            reply,
+            prompt_tokens=reply.prompt_tokens or self.llm.count_prompt_tokens(prompt),
+            reply_tokens=length,
+            reasoning_tokens=reasoning,
+        )
 
     def _ask(self, prompts: list[str]) -> dict[str, Failure]:
         failures: dict[str, Failure] = {}
-        lock = Lock()
 
         def deliver(prompt: str, outcome: Completion | Failure) -> None:
-            with lock:
-                if isinstance(outcome, Failure):
-                    failures[prompt] = outcome
-                else:
-                    self.cache.add(prompt, outcome)
-                    self.usage.update(
-                        calls=1,
-                        prompt_tokens=outcome.prompt_tokens,
-                        reply_tokens=outcome.reply_tokens,
-                    )
-                tokens = self.usage["prompt_tokens"] + self.usage["reply_tokens"]
-                bar.set_postfix_str(f"{tokens:,} tokens, {len(failures)} failed", refresh=False)
-                bar.update()
+            if isinstance(outcome, Failure):
+                failures[prompt] = outcome
+            else:
+                self.cache.add(prompt, outcome)
+                outcome = self._counted(prompt, outcome)
+                self.usage.update(calls=1, reasoning_tokens=outcome.reasoning_tokens)
+            self.usage.update(
+                prompt_tokens=outcome.prompt_tokens, reply_tokens=outcome.reply_tokens
+            )
+            self._budget.spent += outcome.prompt_tokens + outcome.reply_tokens
+            postfix = f"{self._budget.spent:,} tokens, {len(failures)} failed"
+            bar.set_postfix_str(postfix, refresh=False)
+            bar.update()
 
         with progress("Asking", len(prompts), "calls") as bar:
-            self._llm.complete(prompts, deliver)
+            self.llm.complete(prompts, deliver, self._budget.is_spent)
         return failures
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from reanalogy.llms.protocol import Completion, Failure
-from reanalogy.suites.answers import split_reasoning
+from reanalogy.suites.markup import split_reasoning
 from reanalogy.suites.suite import Item
 from reanalogy.terminal import progress
 
@@ -48,10 +48,11 @@ def judged(model: str, item: Item, reply: Completion | Failure) -> Output:
     if isinstance(reply, Failure):
         return Output(model, item, reply.reason, "failed", None, {})
     verdict = item.judge(final_text(reply))
+    tokens = reply.tokens if reply.prompt_tokens else None  # only an LLM's replies are counted
     if reply.truncated:
-        return Output(model, item, reply.text, "truncated", None, verdict.scores)
+        return Output(model, item, reply.text, "truncated", None, verdict.scores, tokens)
     status: Literal["parsed", "unparsed"] = "unparsed" if verdict.answer is None else "parsed"
-    return Output(model, item, reply.text, status, verdict.answer, verdict.scores)
+    return Output(model, item, reply.text, status, verdict.answer, verdict.scores, tokens)
 
 
 def final_text(reply: Completion) -> str:

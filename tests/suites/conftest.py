@@ -10,7 +10,10 @@ from reanalogy.cli.main import main
 
 
 class Mock(ThreadingHTTPServer):
-    """OpenAI's chat protocol on loopback. `script` holds what the next requests get instead."""
+    """OpenAI's chat protocol on loopback. `script` holds what the next requests get instead.
+
+    `respond` may turn a request into a status and a body of its own.
+    """
 
     daemon_threads = True
 
@@ -19,6 +22,7 @@ class Mock(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = []
         self.reply = lambda prompt: "<answer>x</answer>"
+        self.respond = lambda request: None
         self.asked, self.finished = [], Counter()
         self.lock = threading.Lock()
         self.hanging, self.released = threading.Event(), threading.Event()
@@ -35,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         mock = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        prompt = request["messages"][0]["content"]
+        prompt = request["messages"][-1]["content"]
         with mock.lock:
             mock.asked.append(request)
             act = mock.script.pop(0) if mock.script else "stop"
@@ -48,6 +52,11 @@ class Handler(BaseHTTPRequestHandler):
         text = "" if act == "blank" else mock.reply(prompt)
         with mock.lock:
             mock.busy -= 1
+        if response := mock.respond(request):
+            status, body = response
+            return self.send(status, (body if isinstance(body, str) else json.dumps(body)).encode())
+        if act == "trickle":
+            return self.trickle()
         if act == "no body":
             return self.send(200, b"")
         if act == "no choices":
@@ -70,6 +79,15 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Retry-After", "0.01")
         self.end_headers()
         self.wfile.write(body)
+
+    def trickle(self):
+        """A byte now and then, as from a proxy that keeps a connection alive, and then a reply."""
+        self.send_response(200)
+        self.end_headers()
+        for _ in range(1000):
+            self.wfile.write(b" ")
+            self.server.released.wait(0.02)
+        self.wfile.write(b'{"choices": [{"message": {"content": "too late"}}]}')
 
     def log_message(self, *arguments):
         pass

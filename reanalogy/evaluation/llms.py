@@ -1,0 +1,106 @@
+"""The models that `llm.model` names: making them, running each in turn, and telling the cost."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
+
+from reanalogy.corpus.cache import cache_folder
+from reanalogy.evaluation.settings import EvaluateSettings, LLMSettings, LocalSettings
+from reanalogy.llms.protocol import LLM
+from reanalogy.suites.asking import Asker, Budget
+from reanalogy.suites.runner import Output, run_items
+from reanalogy.suites.suite import Item
+from reanalogy.terminal import notice
+
+# The shares of cut-off replies that call for advice: of all, and of one task and setting.
+_HEAVY_TRUNCATION, _HEAVY_IN_ONE_SETTING = 0.1, 0.5
+
+
+def askers_for(settings: EvaluateSettings) -> dict[str, Asker]:
+    """An asker for each model, so that a mistake in the last shows before the first runs."""
+    if not isinstance(llm := settings.llm, LLMSettings):
+        return {}
+    options = llm.model_dump(exclude={"name", "model", "token_budget"})
+    # A suite's limit wasn't chosen with this model in mind.
+    options["shrink_to_fit"] = llm.max_tokens == (settings.suite or {}).get("max_tokens")
+
+    def client(model: str) -> LLM:
+        if isinstance(llm, LocalSettings):
+            from reanalogy.llms.local import LocalLLM  # torch is slow to import
+
+            return LocalLLM(model, **options, seed=settings.seed)
+        from reanalogy.llms.openai import OpenAILLM
+
+        return OpenAILLM(model, **options, seed=settings.seed)
+
+    budget = Budget(llm.token_budget)
+    return {model: Asker(client(model), cache_folder() / "replies", budget) for model in llm.model}
+
+
+def llm_outputs(
+    items: Sequence[Item], askers: Mapping[str, Asker], settings: EvaluateSettings
+) -> list[Output]:
+    """Each model is freed before the next is loaded."""
+    outputs: list[Output] = []
+    for number, (model, asker) in enumerate(askers.items(), start=1):
+        if len(askers) > 1:
+            notice(f"Model {number} of {len(askers)}: {model}")
+        with _explaining_memory(settings), closing(asker.llm):
+            outputs += run_items(items, model, asker.replies)
+    return outputs
+
+
+def report_usage(
+    askers: Mapping[str, Asker], outputs: Sequence[Output], settings: EvaluateSettings
+) -> dict[str, int]:
+    """Prints and returns what this launch spent, and the tokens of all each model's replies."""
+    spent: Counter[str] = Counter()
+    metrics: dict[str, int] = {}
+    for model, asker in askers.items():
+        replied = [output for output in outputs if output.model == model and output.tokens]
+        total = Counter(prompt=0, reply=0, reasoning=0)
+        for tokens in {output.item.prompt: output.tokens for output in replied}.values():
+            total.update(tokens)
+        notice(
+            f"{model}: {total['prompt']:,} prompt and {total['reply']:,} reply tokens in all, "
+            f"with {total['reasoning']:,} of reasoning."
+            + " The server didn't count them all, so this is an estimate."
+            * asker.estimated
+        )
+        _advise_on_truncation(model, replied, asker.llm.max_tokens, settings)
+        metrics |= {f"tokens/{model}/{kind}": count for kind, count in total.items()}
+        spent.update(asker.usage)
+    notice(
+        "Calls: {calls:,}, with {prompt_tokens:,} prompt and {reply_tokens:,} reply tokens. "
+        "From the cache: {cached:,}.".format_map(spent)
+    )
+    return {f"usage/{name}": count for name, count in spent.items()} | metrics
+
+
+def _advise_on_truncation(
+    model: str, replied: Sequence[Output], max_tokens: int, settings: EvaluateSettings
+) -> None:
+    cut_off = [output for output in replied if output.status == "truncated"]
+    cut, sizes = (Counter((o.item.task, o.item.setting) for o in of) for of in (cut_off, replied))
+    if len(cut_off) <= _HEAVY_TRUNCATION * len(replied) and all(
+        count <= _HEAVY_IN_ONE_SETTING * sizes[place] for place, count in cut.items()
+    ):
+        return
+    advice = (
+        f"{len(cut_off):,} of {len(replied):,} replies of {model} ran out of tokens, and count as "
+        f"wrong. If its context allows, raise llm.max_tokens from {max_tokens}: only those are "
+        "asked again."
+    )
+    if any(output.tokens and output.tokens["reasoning"] for output in cut_off):
+        local = isinstance(settings.llm, LocalSettings)
+        switch = "llm.thinking=false" if local else "+llm.extra_body.reasoning_effort=low"
+        advice += f" Or have it reason less, as with {switch}."
+    notice(advice)
+
+
+def _explaining_memory(settings: EvaluateSettings) -> AbstractContextManager[None]:
+    if not isinstance(settings.llm, LocalSettings):
+        return nullcontext()
+    from reanalogy.runs.ranks import explaining_memory
+
+    return explaining_memory("Lower llm.batch_size; the replies so far are cached.")

@@ -1,0 +1,83 @@
+"""Reading the body of a response in OpenAI's chat protocol, which servers follow loosely."""
+
+import json
+from typing import Any
+
+from reanalogy.llms.protocol import Completion, Failure
+
+FILTERED = "the server's content filter withheld the reply"
+
+
+def read_response(body: str) -> Completion | Failure:
+    """The outcome of a request that had the status 200."""
+    try:
+        return _outcome(json.loads(body))
+    except (ValueError, AttributeError, TypeError, LookupError, RecursionError):
+        return Failure(f"the response held no reply: {body.strip() or 'it was empty'}", True)
+
+
+def read_error(body: str) -> str:
+    """The server's own words for what went wrong."""
+    try:
+        document = json.loads(body)
+        return _message(document.get("error") or document)
+    except (ValueError, AttributeError, RecursionError):
+        return body
+
+
+def _outcome(response: dict[str, Any]) -> Completion | Failure:
+    choice = (response.get("choices") or [{}])[0]
+    if error := response.get("error") or choice.get("error"):
+        lasting = isinstance(error, dict) and (
+            error.get("type") == "invalid_request_error" or error.get("code") in (400, "400")
+        )
+        return Failure(f"the server said: {_message(error)}", passing=not lasting)
+    prompt_tokens, reply_tokens, reasoning_tokens = _usage(response.get("usage"))
+    ending = choice.get("finish_reason")
+    if ending in ("error", "abort"):
+        return Failure(f"the reply ended in '{ending}'", True, prompt_tokens, reply_tokens)
+    if ending == "content_filter":
+        return Failure(FILTERED, False, prompt_tokens, reply_tokens)
+    message = choice["message"]
+    text, reasoning = _parts(message)
+    # A model that reasons until it runs out of tokens has no text either, by its own fault.
+    if text is None and ending != "length":
+        refusal = f", with the refusal: {message['refusal']}" if message.get("refusal") else ""
+        return Failure(f"the reply was null{refusal}", False, prompt_tokens, reply_tokens)
+    text = text or ""
+    if reasoning and not reasoning_tokens:
+        reasoning_tokens = round(reply_tokens * len(reasoning) / len(reasoning + text))
+    return Completion(text, ending == "length", prompt_tokens, reply_tokens, reasoning_tokens)
+
+
+def _message(error: Any) -> str:
+    if not (isinstance(error, dict) and error.get("message")):
+        return error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)
+    message, parameter = str(error["message"]), str(error.get("param") or "")
+    return message if parameter in message else f"{parameter}: {message}"
+
+
+def _parts(message: dict[str, Any]) -> tuple[str | None, str]:
+    """The text, and any reasoning that was sent apart from it."""
+    content = message.get("content")
+    reasoning = str(message.get("reasoning_content") or message.get("reasoning") or "")
+    if content is None or isinstance(content, str):
+        return content, reasoning
+    text = "".join(part["text"] for part in content if part["type"] == "text")
+    return text, reasoning or "".join(str(part.get("thinking", "")) for part in content)
+
+
+def _usage(usage: Any) -> tuple[int, int, int]:
+    """The tokens of the prompt, the reply, and the reasoning within the reply."""
+
+    def count(*keys: str) -> int:
+        value = usage
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return max(value, 0) if isinstance(value, int) else 0
+
+    prompt, reply = count("prompt_tokens"), count("completion_tokens")
+    reasoning = count("completion_tokens_details", "reasoning_tokens")
+    # Some servers count the reasoning in the total alone.
+    hidden = max(count("total_tokens") - prompt - reply, 0) if prompt and reply else 0
+    return prompt, max(reply + hidden, reasoning), reasoning or hidden
