@@ -169,6 +169,8 @@ def _corpus(
             f"Can't resume {folder}: its corpus had the fingerprint {resumed.corpus_fingerprint}, "
             f"and this one has {corpus.fingerprint}. Restore the rules and dialect, or use a new "
             "run_dir."
+            + " With the file moved away, the run uses its own copy."
+            * bool(copy and has_file)
         )
     return corpus
 

@@ -21,6 +21,7 @@ _STATED = re.compile(
     rf"(?:\b(?i:answer)(?: in base[ -]?\d+)?(?: is|:| is:)\s{{1,3}}|\A\s*)"
     rf"((?=[A-Z]*\d|[A-F]+\b){_NUMBER})(?={_BASE}|[.,;]?(?:\n|$)|[.,;] | \(| or\b)(?!_?\d)"
 )
+_EQUATION = re.compile(rf"\w\w ?\+ ?\w{{2,8}} ?= ?({_NUMBER})(?=(?:{_BASE})?\.?(?:\n\D*)?\Z)")
 _SUM = re.compile(r"\(?(?:0x)?([0-9A-Z]+)\)?", re.IGNORECASE)
 
 
@@ -86,10 +87,11 @@ class Addition(CodeTask):
         return rf"\boxed{{{answer}}}"
 
     def read(self, reply: str) -> str | None:
-        """The last box or stated answer. One in another base counts only if all are."""
+        """A box or a stated answer, or else a closing sum. One in another base is a last resort."""
         text = plain(reply, boxes=True)
         found = [*_BOX.finditer(text), *_STATED.finditer(text)]
         claims = [claim for match in found for claim in self._claims(match)]
+        claims = claims or [c for match in _EQUATION.finditer(text) for c in self._claims(match)]
         own = [claim for claim, base in claims if base in (None, self.base)]
         return final_answer(text, own or [claim for claim, _ in claims])
 

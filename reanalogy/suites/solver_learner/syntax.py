@@ -14,7 +14,7 @@ from reanalogy.suites.solver_learner.task import Question, Task
 from reanalogy.suites.solver_learner.vocabulary import WORDS_BY_ROLE
 
 _LABELLED = re.compile(
-    r"\b(subject|verb|object)[\"' ]{0,3}[:=][\"' ]{0,4}(?:the )?([a-z]{1,40})"
+    r"\b(subject|verb|object)[\"' ]{0,3}(?:[:=]|is(?= [\"']))[\"' ]{0,4}(?:the )?([a-z]{1,40})"
     r"(?=[\"']|[,.;}]| ?\(|$| (?:subject|verb|object)\b)[\"']?",
     re.MULTILINE,
 )
