@@ -67,7 +67,7 @@ MODELS := model=gpt,regpt,regpt_plain
 RECIPE_curve-small := -m experiment=curve_small seed=0,1,2 $(MODELS)
 RECIPE_curve-medium := -m experiment=curve_medium seed=0,1,2 $(MODELS)
 RECIPE_curve-large := -m experiment=curve_large $(MODELS)
-RECIPE_curve-authors := -m experiment=curve_medium data.sampler=authors seed=0,1,2 model=gpt,regpt
+RECIPE_curve-authors := -m experiment=curve_medium data.sampler=authors model=gpt,regpt
 RECIPE_mixed := experiment=curve_medium data=mixed
 RECIPE_only-kb13 := experiment=reproduce_small data=kb13 data.dialect=python
 RECIPE_only-nl_rx_turk := experiment=reproduce_small data=nl_rx_turk data.dialect=python
