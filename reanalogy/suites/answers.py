@@ -38,6 +38,7 @@ _SENTENCE_END = re.compile(r"[.!?;。](?=\s)|(?<!:)\n(?=\s*\S)|。")
 _LINK = r"(?:(?:it|is|be|say|the|an?|answer|order|as)\b|(?<=: )[a-z ]{1,15}:|[^\w,.;-]){0,24}$"
 _DENIAL = _words(rf"(?:\b(?:(?<!or )not|never|instead of|rather than|unlike)\b|n't|而不是){_LINK}")
 _REJECTION = _words(r"[^\w\n]{0,4}(?:is|was|would be) (?:wrong|incorrect|not (?:right|correct))")
+_PROVISO = _words(r"[^\w\n.]{0,4}(?:would|could|might|(?:only )?if)\b")
 _QUESTION = _words(r"[^\w\n.]{0,4}[?吗]")
 _UNCERTAINTY = _words(r"\b(?:whether|(?:not sure|unsure|unclear|tell|know|check|see) if)\b|是否")
 _CONDITION = _words(
@@ -45,8 +46,8 @@ _CONDITION = _words(
     r"|at first|initially|originally|draft|wrong|incorrect|check|verif)|如果|假设|例如"
 )
 _ANNOUNCEMENT = _words(
-    r"\b(?:answer|conclu|verdict|final|therefore|thus|hence|so\b|corrected|correction|revised)"
-    r"|结论|答案|因此|所以|综上|最终"
+    r"\b(?:answer|conclu|verdict|final|therefore|thus|hence|so\b|corrected|correction|revised"
+    r"|better|simplif|try again)|结论|答案|因此|所以|综上|最终"
 )
 _REVISION = _words(
     r"(?:^|[.!?,\n])[^\w\n]{0,4}(?:(?:but|no|hmm+|oh),? )?"
@@ -91,13 +92,14 @@ def _weighed(text: str, claims: Sequence[Claim]) -> list[Claim]:
         own = before[max(len(before) - (claim.start - since), 0) :]  # not an earlier claim's words
         after = text[claim.end : claim.end + _REACH]
         revises = bool(_REVISION.search(text, since, claim.start))
-        if _DENIAL.search(own) or _REJECTION.match(after):
-            weight = Weight.DENIED
+        if denial := _DENIAL.search(own) or _REJECTION.match(after):
+            # What follows a colon may as well be the replacement of what is denied.
+            weight = Weight.ASIDE if ":" in denial[0] else Weight.DENIED
         elif _UNCERTAINTY.search(own) or _QUESTION.match(after):
             if weight is Weight.MENTION and not revises:
                 continue
             weight = Weight.ASIDE
-        elif _is_conditional(own):
+        elif _is_conditional(own) or _PROVISO.match(after):
             weight = min(weight, Weight.TENTATIVE)
         elif weight is Weight.MENTION and (revises or _ANNOUNCEMENT.search(own)):
             weight = (

@@ -15,8 +15,11 @@ _WORD = re.compile(
     re.IGNORECASE,
 )
 _LABEL = (
-    r"answer|conclusion|verdict|correction|reply|so|therefore|thus|hence|结论|答案|更正|因此|所以"
+    r"answer|conclu(?:de|sion)|verdict|correction|reply|response|so|therefore|thus|hence"
+    r"|结论|答案|更正|因此|所以"
 )
+_QUOTED_LABEL = re.compile(r'\w[^\n"]{0,4}["\'「]\w+: ?$')  # as in: I must end with "Answer: Yes"
+_COUNTERFACTUAL = re.compile(r"\bwould\b", re.IGNORECASE)
 _SENTENCE_ENDS = re.compile(r"[.!。]|\n|$| ?\(")
 
 
@@ -43,5 +46,13 @@ def decisions(text: str, label: str, restatement: str = "(?!)") -> Iterator[Clai
             or restates.match(text, end)
             or (stands_alone and re.search(r"\n\W*$", earlier) and _SENTENCE_ENDS.match(text, end))
         )
+        if _QUOTED_LABEL.search(earlier) and re.search(r"\w", text[end:]):
+            is_conclusion = False
+        elif not is_conclusion and _COUNTERFACTUAL.search(_sentence(text, start)):
+            continue
         value = (word[1] or word[2]).lower() in _YES
         yield Claim(start, end, value, Weight.CONCLUSION if is_conclusion else Weight.ASIDE)
+
+
+def _sentence(text: str, at: int) -> str:
+    return lead_in(text, at) + _SENTENCE_ENDS.split(text[at : at + 200], maxsplit=1)[0]

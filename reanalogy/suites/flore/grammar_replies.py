@@ -33,7 +33,7 @@ def read_grammar(reply: str) -> ContextFree | None:
         earlier = claims[-1].value if claims else {}
         if earlier and not block.value.keys() & earlier.keys():  # it goes on after a remark
             claims[-1] = claims[-1]._replace(end=block.end, value=earlier | block.value)
-        elif not _is_quoted(block, earlier):
+        elif not _is_quoted(block, earlier, text):
             claims.append(block)
     # As tuples, so that a later grammar is a rival to an earlier one, and no amendment.
     written = dict(
@@ -84,8 +84,10 @@ def _add(rules: Rules, left: str, right: str) -> None:
         rules[left] = earlier + [side.strip() for side in right.split("|")]
 
 
-def _is_quoted(block: Claim, earlier: Rules) -> bool:
-    """An explanation names some of the rules again. A code block is always a grammar of its own."""
-    return block.weight is Weight.MENTION and all(
+def _is_quoted(block: Claim, earlier: Rules, text: str) -> bool:
+    """An explanation names some of the rules again, with a remark on each."""
+    lines = filter(None, text[block.start : block.end].split("\n"))
+    is_remarks = block.weight is Weight.MENTION and all(re.search(ENGLISH_WORD, x) for x in lines)
+    return is_remarks and all(
         sides and set(sides) <= set(earlier.get(left) or ()) for left, sides in block.value.items()
     )

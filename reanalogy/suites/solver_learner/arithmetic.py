@@ -16,7 +16,7 @@ SIGNATURE = "def solver(n1: str, n2: str) -> str:"
 
 _BOX = re.compile(r"⟦([^⟦⟧]{0,200})⟧")
 _NUMBER = r"(?:0x(?=\w))?[0-9A-Z][0-9A-Za-z]{0,7}"
-_BASE = r"(?:\)?_\(?| ?\(?(?:in )?(?:base[ -]?|(?=decimal)))(\d+|decimal)\)?"
+_BASE = r"(?:\)?_\(?(?:base ?)?| ?\(?(?:in )?(?:base[ -]?|(?=decimal)))(\d+|decimal)\)?"
 _STATED = re.compile(
     rf"(?:\b(?i:answer)(?: in base[ -]?\d+)?(?: is|:| is:)\s{{1,3}}|\A\s*)"
     rf"((?=[A-Z]*\d|[A-F]+\b){_NUMBER})(?={_BASE}|[.,;]?(?:\n|$)|[.,;] | \(| or\b)(?!_?\d)"

@@ -10,6 +10,7 @@ SHIFT = dict(zip(ALPHABET, ALPHABET[3:] + ALPHABET[:3], strict=True))
 
 _WORD = re.compile("[A-Za-z]+")
 _RULE = re.compile(r"""\b([a-z])['"]? ?(?:->|[:=]|maps to|becomes) ?['"]?([a-z])\b""")
+_UNKNOWN = re.compile(r"[a-z] ?(?:->|[:=]) ?(?:\?|unknown)")
 _LETTER = re.compile(r"\b[a-z]\b")
 
 
@@ -68,7 +69,7 @@ class Mapping(Puzzle):
 
     def read_rules(self, text: str) -> Parts:
         rules = dict(_RULE.findall(text))
-        if rules and _LETTER.search(_RULE.sub("", text)):  # as in "a -> b -> c"
+        if rules and _LETTER.search(_UNKNOWN.sub("", _RULE.sub("", text))):  # as in "a -> b -> c"
             raise Unclear
         return rules
 
