@@ -2,14 +2,26 @@
 
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from transformers import PreTrainedModel
+from reanalogy.models.numpy_lfm2 import NumpyLfm2
+from reanalogy.models.numpy_search import NumpyBeamSearch
 
-from reanalogy.models.backbones import read_backbone
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 FOLDER = Path(__file__).parent / "weights"
 
 
 @cache
-def shipped_backbone() -> PreTrainedModel:
+def shipped_backbone() -> "PreTrainedModel":
+    """The model in transformers, for evaluation and further training."""
+    from reanalogy.models.backbones import read_backbone  # torch is slow to import
+
     return read_backbone(FOLDER).eval()
+
+
+@cache
+def shipped_proposer() -> NumpyBeamSearch:
+    """The model in NumPy, for `infer`."""
+    return NumpyBeamSearch(NumpyLfm2(FOLDER))

@@ -1,4 +1,4 @@
-"""`reanalogy.infer`: regexes from examples, with the shipped model. Torch loads on first use."""
+"""`reanalogy.infer`: regexes from examples, with the shipped model."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -31,10 +31,9 @@ def infer(
 def infer_each(sets: Sequence[Examples], n: int) -> list[list[InferredRule]]:
     if not isinstance(n, int) or n < 1:
         raise RuleError(f"Can't give {n!r} rules. Ask for at least 1.")
-    from reanalogy.models.beam_search import BeamSearch
-    from reanalogy.models.shipped import shipped_backbone
+    from reanalogy.models.shipped import shipped_proposer
 
-    found = infer_rules(BeamSearch(shipped_backbone()), sets)
+    found = infer_rules(shipped_proposer(), sets)
     return [
         [InferredRule(rule.pattern, _fresh(rule, facts)) for rule in rules[:n]]
         for (facts, _), rules in zip(sets, found, strict=True)

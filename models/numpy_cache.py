@@ -1,0 +1,88 @@
+"""The key-value cache of the NumPy runtime, in which a prompt's beams share its keys and values."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+Indices: TypeAlias = NDArray[np.intp]
+
+
+class NumpyCache:
+    """Rows that each continue a prefix. A prefix's rows are adjacent, and attend to one copy of it.
+
+    Each of `prefixes` is a cache of one row and no prefix, as `NumpyCache()` is. None is changed.
+    """
+
+    def __init__(self, prefixes: Sequence["NumpyCache"] = ()) -> None:
+        self._prefixes = prefixes
+        self._prefix_of_row = np.arange(len(prefixes) or 1)
+        self._prefix_lengths = np.array([prefix._appended for prefix in prefixes] or [0])
+        self._appended = 0
+        # By layer. Keys and values are (heads, rows, tokens, size), for the appended tokens only.
+        self._keys: dict[int, Floats] = {}
+        self._values: dict[int, Floats] = {}
+        self._conv_inputs: dict[int, Floats] = {
+            layer: np.concatenate([prefix._conv_inputs[layer] for prefix in prefixes])
+            for layer in (prefixes[0]._conv_inputs if prefixes else ())
+        }
+
+    def select(self, rows: Sequence[int]) -> None:
+        """Keep these rows, which may repeat. They must stay in the order of their prefixes."""
+        kept = np.array(rows)
+        self._prefix_of_row = self._prefix_of_row[kept]
+        for states, axis in ((self._keys, 1), (self._values, 1), (self._conv_inputs, 0)):
+            states.update({layer: state.take(kept, axis) for layer, state in states.items()})
+
+    def advance(self, count: int) -> Indices:
+        """Start `count` more tokens in each row, and return their positions (rows, count)."""
+        steps = np.arange(self._appended, self._appended + count)
+        self._appended += count
+        return self._prefix_lengths[self._prefix_of_row, None] + steps
+
+    def preceded(self, layer: int, inputs: Floats, count: int) -> Floats:
+        """`inputs` (rows, tokens, width), after the `count` positions that came before them."""
+        if layer not in self._conv_inputs:
+            self._conv_inputs[layer] = np.zeros((len(inputs), count, inputs.shape[2]), np.float32)
+        joined = np.concatenate([self._conv_inputs[layer], inputs], axis=1)
+        self._conv_inputs[layer] = joined[:, inputs.shape[1] :]
+        return joined
+
+    def attend(self, layer: int, query: Floats, key: Floats, value: Floats) -> Floats:
+        """Causal attention for (heads, rows, tokens, size). The query is already scaled."""
+        if layer in self._keys:
+            key = np.concatenate([self._keys[layer], key], axis=2)
+            value = np.concatenate([self._values[layer], value], axis=2)
+        self._keys[layer], self._values[layer] = key, value
+        own, count = self._appended, query.shape[2]
+        longest = own + self._prefix_lengths[self._prefix_of_row].max()
+        scores = np.full((*query.shape[:3], longest), -np.inf, np.float32)
+        scores[..., :own] = query @ key.swapaxes(2, 3)
+        if count > 1:
+            np.copyto(scores[..., :own], -np.inf, where=~np.tri(count, own, own - count, bool))
+        runs = list(self._runs())
+        for prefix, rows, columns in runs:
+            keys = prefix._keys[layer].swapaxes(2, 3)
+            scores[:, rows, :, columns] = _times_shared(query[:, rows], keys)
+        scores -= scores.max(3, keepdims=True)
+        weights = np.exp(scores, out=scores)
+        mixed = weights[..., :own] @ value
+        for prefix, rows, columns in runs:
+            mixed[:, rows] += _times_shared(weights[:, rows, :, columns], prefix._values[layer])
+        return mixed / weights.sum(3, keepdims=True)
+
+    def _runs(self) -> Iterator[tuple["NumpyCache", slice, slice]]:
+        """Each prefix that still has rows, with those rows and its columns among the scores."""
+        start, own = 0, self._appended
+        for prefix, count in zip(self._prefixes, np.bincount(self._prefix_of_row), strict=False):
+            if count:
+                yield prefix, slice(start, start + count), slice(own, own + prefix._appended)
+            start += count
+
+
+def _times_shared(rows: Floats, matrix: Floats) -> Floats:
+    """(heads, rows, tokens, m) @ (heads, 1, m, n), as one product a head and not one a row."""
+    product = rows.reshape(len(rows), 1, -1, rows.shape[3]) @ matrix
+    return product.reshape(*rows.shape[:3], -1)

@@ -1,0 +1,83 @@
+"""The NumPy runtime against the model in transformers."""
+
+import numpy as np
+import pytest
+import torch
+from transformers import Lfm2Config, Lfm2ForCausalLM
+
+from reanalogy.induction.drafts import PrefixMatcher
+from reanalogy.models.beam_search import BeamSearch
+from reanalogy.models.numpy_cache import NumpyCache
+from reanalogy.models.numpy_lfm2 import NumpyLfm2
+from reanalogy.models.shipped import FOLDER, shipped_backbone, shipped_proposer
+
+PROMPTS = [["7", "301"], ["id=a8Z", "id=__q", "id=0"], ["Zoë", "José"], ["7", "301"]]
+
+
+@pytest.fixture(params=["shipped", "other sizes"])
+def folder(request, tmp_path):
+    if request.param == "shipped":
+        return FOLDER
+    torch.manual_seed(0)
+    config = Lfm2Config(
+        vocab_size=256,
+        hidden_size=48,
+        intermediate_size=40,
+        num_hidden_layers=3,
+        layer_types=["full_attention", "conv", "full_attention"],
+        num_attention_heads=6,
+        num_key_value_heads=2,
+        conv_L_cache=3,
+        rope_parameters={"rope_theta": 100.0, "rope_type": "default"},
+        tie_word_embeddings=False,
+    )
+    model = Lfm2ForCausalLM(config)
+    for weight in model.parameters():  # the norms too, which start at one
+        torch.nn.init.normal_(weight, std=0.3)
+    model.save_pretrained(tmp_path)
+    return tmp_path
+
+
+def test_logits_are_those_of_a_plain_forward_pass(folder):
+    model, reference = NumpyLfm2(folder), Lfm2ForCausalLM.from_pretrained(folder)
+
+    def extend(cache, texts, added):
+        logits = model.extend(cache, np.array([list(more) for more in added]))
+        for text, more, found in zip(texts, added, logits, strict=True):
+            expected = reference(torch.tensor([list(text + more)])).logits[0, len(text) :]
+            np.testing.assert_allclose(found, expected.detach().numpy(), atol=1e-3)
+        return [text + more for text, more in zip(texts, added, strict=True)]
+
+    texts = [b"\xfd", b"\xfdx\xfe", b"\xfd2024-01-05\xfe1999-12-31\xfe"]
+    prefixes = [NumpyCache() for _ in texts]
+    for prefix, text in zip(prefixes, texts, strict=True):
+        extend(prefix, [b""], [text])
+    cache = NumpyCache(prefixes)
+    for rows, added in [
+        ([0, 0, 1, 2, 2], [b"a", b"b", b"c", b"1", b"2"]),
+        ([1, 0, 4, 3, 4], [b"uvw", b"xyz", b"987", b"654", b"321"]),
+        ([4, 3], [b"-", b"."]),
+    ]:
+        cache.select(rows)
+        texts = extend(cache, [texts[row] for row in rows], added)
+
+
+@pytest.mark.parametrize("prune", [True, False])
+def test_proposals_are_those_of_torch(prune):
+    drafts = [PrefixMatcher(tuple(facts)).blank() if prune else None for facts in PROMPTS]
+    expected = BeamSearch(shipped_backbone()).propose(PROMPTS, drafts)
+    assert any(expected)
+    found = shipped_proposer().propose(PROMPTS, drafts)
+    assert found == [pytest.approx(rules, abs=1e-3) for rules in expected]
+
+
+def test_log_probabilities_are_those_of_torch():
+    patterns = [r"\d+", "", r"\d{1,3}", r"\d+", "é.*", r"(id=)?[\dA-Za-z_]{1,3}" * 9]
+    prompts, patterns = zip(*((p, rule) for rule in patterns for p in [*PROMPTS, []]), strict=True)
+    expected = BeamSearch(shipped_backbone()).log_probabilities(prompts, patterns)
+    found = shipped_proposer().log_probabilities(prompts, patterns)
+    assert found == pytest.approx(expected, rel=1e-4, abs=1e-3)
+
+
+def test_an_empty_batch():
+    assert shipped_proposer().propose([], []) == shipped_proposer().log_probabilities([], []) == []
