@@ -7,10 +7,13 @@ from random import Random
 
 from reanalogy.induction.choosing import beliefs, ranked
 from reanalogy.induction.disguise import disguised, look_drawn
+from reanalogy.induction.outliers import strays
 from reanalogy.induction.verifying import Evidence, Proposer, Survivor, fits, survivors
 from reanalogy.rules import Rule, RuleError
 from reanalogy.rules.plain import literal
 from reanalogy.scoring import template
+
+__all__ = ["Examples", "infer_rules", "strays"]
 
 Examples = tuple[tuple[str, ...], tuple[str, ...]]  # to match, and to reject
 
@@ -20,6 +23,7 @@ _LEAST_BELIEF = 1e-9
 
 def infer_rules(model: Proposer, sets: Sequence[Examples]) -> list[list[Rule]]:
     """For each set, at least one rule, best first. No example may be a counterexample too."""
+    sets = [(tuple(dict.fromkeys(examples)), unwanted) for examples, unwanted in sets]
     studied = [_varied(examples) for examples, _ in sets]
     first = survivors(model, "python", list(map(_as_people_mean_them, studied)))
     results = []
