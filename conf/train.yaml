@@ -27,5 +27,7 @@ data:
   n_facts: [2, 12]  # fewest and most in a sequence, or one number
   n_counterexamples: null  # the most strings in a sequence that its rule rejects
   noise: null  # the share of facts that are shown with a mistake
+  varied_rules: null  # the share of sequences whose rule gets other words, or another rule's end
+  natural_facts: null  # the share whose facts look like people's values
   batch_tokens: 4096  # in a step, over all ranks and accumulation
-  workers: null  # loader processes per rank; null is 4 on a GPU and 0 on a CPU
+  workers: null  # processes per rank, to load and to work out rewards; null is 4 on a GPU and 0 on a CPU

@@ -112,8 +112,9 @@ class SharedPrefixCache:
         """`places` has each row's trunk and length, on the CPU, so that no shape waits on a GPU."""
         self._places = places
         trunk, length = places.T
-        count_so_far = functional.one_hot(trunk).cumsum(0)
-        slot = count_so_far.gather(1, trunk[:, None])[:, 0] - 1  # among the rows of its trunk
+        ordered, order = trunk.sort(stable=True)
+        first = torch.searchsorted(ordered, trunk.contiguous())
+        slot = order.argsort() - first  # among the rows of its trunk
         self._slots = int(slot.max()) + 1
         device = self._backbone.device
         self._trunk, self._slot, self._length = torch.stack([trunk, slot, length]).to(device)

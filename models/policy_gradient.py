@@ -6,26 +6,25 @@ rows of the usual stream, and each row seeds its own samples, so resuming and ra
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from random import Random
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from reanalogy.data import Batch, decode
+from reanalogy.data.datamodule import FactDataModule
 from reanalogy.data.vocabulary import RULE
 from reanalogy.models.continuations import Continuation, weighted_losses
 from reanalogy.models.decoding import sample_slots, slot_text
 from reanalogy.models.lightning_internals import is_logged
 from reanalogy.models.module import LanguageModel
-from reanalogy.rules import distinct_facts
-from reanalogy.scoring import Episode
-from reanalogy.scoring.episodes import rule_for
 from reanalogy.scoring.protocol import Request
-from reanalogy.scoring.reward import Reward, reward
+from reanalogy.scoring.reward import Reward, Task, group_rewards
 from reanalogy.seeds import stable_seed
+from reanalogy.workers import process_pool
 
 
 @dataclass(frozen=True)
@@ -34,11 +33,12 @@ class RewardOptions:
     top_k: int
     fact_weight: float  # of `novel_fact_score` in the reward; `rule_score` has the rest
     supervised_weight: float  # of the next-token loss, which keeps facts and rules natural
+    after_steps: int | None = None  # of plain next-token training
 
 
 class _Prompt(NamedTuple):
     tokens: bytes  # up to the rule's marker
-    episode: Episode
+    task: Task
 
 
 class PolicyGradient(LanguageModel):
@@ -48,41 +48,73 @@ class PolicyGradient(LanguageModel):
         super().__init__(*arguments, **keywords)
         self.options = options
         self._earned = torch.zeros(3)  # since the last log line: both parts of `Reward`, and rules
+        self._pool: Executor | None = None
+
+    def setup(self, stage: str) -> None:
+        self._workers = self._data.workers_on(self.trainer.strategy.root_device)
+        self._pool = process_pool(self._workers) if self._workers else None
+
+    def teardown(self, stage: str) -> None:
+        if self._pool:
+            self._pool.shutdown()
+
+    @property
+    def _data(self) -> FactDataModule:
+        return self.trainer.datamodule  # type: ignore[attr-defined]
+
+    @property
+    def _has_begun(self) -> bool:
+        return self.steps_done >= (self.options.after_steps or 0)
 
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        if not self._has_begun:
+            return super()._losses(batch)
         rows = [bytes(row) for row in batch.tokens.tolist()]
         prompts = list(filter(None, map(self._prompt, rows, batch.rules)))
         with self._without_dropout(), torch.compiler.set_stance("force_eager"):
-            groups = zip(prompts, self._sample(prompts), strict=True)
-            continuations = [each for group in groups for each in self._advantages(*group)]
+            groups = self._sample(prompts)
+            judged = zip(prompts, groups, self._rewards(prompts, groups), strict=True)
+            continuations = [each for group in judged for each in self._advantages(*group)]
             policy, next_token = weighted_losses(self.backbone, rows, continuations)
         return policy + self.options.supervised_weight * next_token, next_token
 
     def _prompt(self, row: bytes, pattern: str) -> _Prompt | None:
-        """None if no fact comes before the rule, or the rule has no other to test with."""
-        tokens, data = row[: row.find(RULE) + 1], self.trainer.datamodule  # type: ignore[attr-defined]
+        """None if no fact comes before the rule."""
+        tokens, data = row[: row.find(RULE) + 1], self._data
         if not (facts := tuple(decode(tokens)[0])):
             return None
         seed = stable_seed(self.seed, self.steps_done, pattern, *facts)
-        dialect, sampler = data.corpus.dialect, data.episode_sampler
-        fresh = distinct_facts(rule_for(pattern, dialect, sampler), 1, Random(seed), exclude=facts)
-        if not fresh:
-            return None
-        return _Prompt(tokens, Episode(pattern, dialect, seed, facts, fresh[0], sampler))
+        return _Prompt(
+            tokens, Task(pattern, data.corpus.dialect, seed, facts, data.episode_sampler)
+        )
 
     def _sample(self, prompts: list[_Prompt]) -> list[Counter[bytes]]:
         """For each prompt, the rules written, and how often."""
         size, top_k = self.options.group_size, self.options.top_k
-        seeds = [stable_seed(prompt.episode.seed, n) for prompt in prompts for n in range(size)]
+        seeds = [stable_seed(prompt.task.seed, n) for prompt in prompts for n in range(size)]
         starts = [prompt.tokens for prompt in prompts for _ in range(size)]
         slots = sample_slots(self.backbone, starts, [Request("rule", top_k, s) for s in seeds])
         return [
             Counter(own[0] for own in slots[at : at + size]) for at in range(0, len(slots), size)
         ]
 
-    def _advantages(self, prompt: _Prompt, group: Counter[bytes]) -> list[Continuation]:
+    def _rewards(
+        self, prompts: list[_Prompt], groups: list[Counter[bytes]]
+    ) -> Iterator[list[Reward]]:
+        tasks = [prompt.task for prompt in prompts]
+        patterns = [list(map(slot_text, group)) for group in groups]
+        if not self._pool:
+            return map(group_rewards, tasks, patterns)
+        chunk = len(tasks) // (4 * self._workers) + 1
+        return self._pool.map(group_rewards, tasks, patterns, chunksize=chunk)
+
+    def _advantages(
+        self, prompt: _Prompt, group: Counter[bytes], earned: list[Reward]
+    ) -> list[Continuation]:
         """Each rule, weighted by how far it beat its group. A group that ties teaches nothing."""
-        rewards = {slot: reward(slot_text(slot), prompt.episode) for slot in group}
+        if not earned:
+            return []
+        rewards = dict(zip(group, earned, strict=True))
         self._earned += torch.tensor([[*rewards[slot], 1] for slot in group.elements()]).sum(0)
         totals = {slot: each.total(self.options.fact_weight) for slot, each in rewards.items()}
         if len(set(totals.values())) == 1:
@@ -96,6 +128,8 @@ class PolicyGradient(LanguageModel):
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         super().on_before_optimizer_step(optimizer)
+        if not self._has_begun:
+            return
         earned = self.trainer.strategy.reduce(
             self._earned.to(self.device, copy=True), reduce_op="sum"
         )

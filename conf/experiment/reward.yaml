@@ -12,6 +12,7 @@ model:
     top_k: 8
     fact_weight: 0.6  # of novel_fact_score in the reward; rule_score has the rest
     supervised_weight: 0.01  # of the next-token loss, which keeps facts and rules natural
+    after_steps: null  # of plain next-token training, in place of init_from
 
 data:
   batch_tokens: 3072

@@ -2,7 +2,6 @@
 
 import gc
 import multiprocessing
-import signal
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cached_property
@@ -29,6 +28,7 @@ from reanalogy.errors import UserError
 from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.scoring import Episode, make_episodes
 from reanalogy.scoring.episodes import EpisodeSampler
+from reanalogy.workers import ignore_signals
 
 _VAL_SEED = 0  # the same episodes in every run, so that curves can be compared
 _VAL_ROWS = 32
@@ -51,6 +51,8 @@ class FactDataModule(LightningDataModule):
         seed: int = 0,
         workers: int | None = None,
         val_rules: int = 256,
+        varied_rules: float = 0.0,
+        natural_facts: float = 0.0,
     ) -> None:
         super().__init__()
         self.corpus = load_corpus(corpus) if isinstance(corpus, str) else corpus
@@ -59,6 +61,8 @@ class FactDataModule(LightningDataModule):
         self.val_rules = val_rules
         self._options: dict[str, Any] = {"sampler": sampler, "batch_tokens": batch_tokens}
         self._options |= {"seed": seed, "dialect": self.corpus.dialect}
+        shares = {"varied_rules": varied_rules, "natural_facts": natural_facts}
+        self._options |= {name: share for name, share in shares.items() if share}
         self._loaders: list[_StepLoader] = []
         self.stream()  # which checks its arguments
 
@@ -81,6 +85,9 @@ class FactDataModule(LightningDataModule):
     def episode_sampler(self) -> EpisodeSampler:
         return "authors" if self._options["sampler"] == "authors" else "reanalogy"
 
+    def workers_on(self, device: torch.device) -> int:
+        return 4 * (device.type == "cuda") if self.workers is None else self.workers
+
     def train_dataloader(self) -> DataLoader[Batch]:
         trainer = self.trainer
         if trainer is None:
@@ -88,15 +95,14 @@ class FactDataModule(LightningDataModule):
         place = {"rank": trainer.global_rank, "world_size": trainer.world_size}
         self._accumulation = trainer.accumulate_grad_batches
         stream = self.stream(**place, accumulation=self._accumulation)
-        on_gpu = trainer.strategy.root_device.type == "cuda"
-        workers = 4 * on_gpu if self.workers is None else self.workers
+        workers = self.workers_on(device := trainer.strategy.root_device)
         loader = _StepLoader(
             stream,
             batch_size=None,
             num_workers=workers and useful_workers(workers, self._accumulation),
-            pin_memory=on_gpu,
+            pin_memory=device.type == "cuda",
             prefetch_factor=BLOCK_STEPS if workers else None,  # to cover making the next block
-            worker_init_fn=_ignore_signals,
+            worker_init_fn=ignore_signals,
         )
         loader.trainer, loader.processes = trainer, set()
         self._loaders.append(loader)
@@ -193,10 +199,3 @@ def _batch(rows: list[tuple[bytes, str]]) -> Batch:
     tokens = torch.tensor([list(row.ljust(width, bytes([PAD]))) for row, _ in rows])
     targets = tokens[:, 1:]
     return Batch(tokens, [rule for _, rule in rows], int((targets != PAD).sum()), targets.numel())
-
-
-def _ignore_signals(worker_id: int) -> None:
-    """A scheduler signals every process, and a worker that died would fail the run."""
-    for name in ("SIGTERM", "SIGINT", "SIGUSR1", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.SIG_IGN)

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
+from reanalogy.data.augmentation import Augmentation
 from reanalogy.data.blocks import Block, Row
 from reanalogy.data.exrex_rule import ExrexRule
 from reanalogy.data.layout import Layout
@@ -50,7 +51,7 @@ class FactStream(IterableDataset[Batch]):
 
     Each step has at most `batch_tokens` positions. Its rows are dealt out to `world_size` ranks,
     and a rank yields its share in `accumulation` consecutive parts. A process draws only the
-    shards that its rows are in.
+    shards that its rows are in. `Augmentation` explains `varied_rules` and `natural_facts`.
     """
 
     def __init__(
@@ -66,6 +67,8 @@ class FactStream(IterableDataset[Batch]):
         rank: int = 0,
         world_size: int = 1,
         accumulation: int = 1,
+        varied_rules: float = 0.0,
+        natural_facts: float = 0.0,
     ) -> None:
         if not patterns:
             raise UserError("There are no training rules; use a larger corpus.")
@@ -76,6 +79,14 @@ class FactStream(IterableDataset[Batch]):
         self._layout = layout
         self._dialect = dialect
         self._sampler = sampler
+        self._augmentation = None
+        if varied_rules or natural_facts:
+            if (dialect, sampler) != ("python", "reanalogy"):
+                raise UserError(
+                    "varied_rules and natural_facts need Python's syntax and our sampler. "
+                    "Set data.dialect=python and data.sampler=reanalogy, or leave them out."
+                )
+            self._augmentation = Augmentation(patterns, self._compiled, varied_rules, natural_facts)
         self._shards = max(batch_tokens // SHARD_TOKENS, 1)
         self._shard_tokens = batch_tokens // self._shards
         self._seed = seed
@@ -133,13 +144,16 @@ class FactStream(IterableDataset[Batch]):
             self._lanes[lane] = Block(self._row, key, steps, self._shard_tokens, per_octave)
         return self._lanes[lane], position - undrawn
 
+    def _compiled(self, pattern: str) -> Rule:
+        return compiled_rule(pattern, self._dialect, self._sampler)
+
     def _row(self, rng: Random) -> Row:
         for _ in range(_UNUSABLE_IN_A_ROW):
-            pattern = rng.choice(self._patterns)
-            if tokens := self._layout.sequence(
-                compiled_rule(pattern, self._dialect, self._sampler), rng
-            ):
-                return Row(tokens, pattern)
+            rule = self._compiled(rng.choice(self._patterns))
+            if self._augmentation:
+                rule = self._augmentation(rule, rng)
+            if tokens := self._layout.sequence(rule, rng):
+                return Row(tokens, rule.pattern)
         raise UserError(
             "The training rules give too few different facts of at most 64 bytes; "
             "lower data.n_facts or use other rules."

@@ -1,11 +1,12 @@
 """The reward for an inferred rule: what `iil` can expect to score with it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from random import Random
 from typing import NamedTuple
 
-from reanalogy.rules import RuleError
-from reanalogy.scoring.episodes import Episode
+from reanalogy.rules import Dialect, RuleError, distinct_facts
+from reanalogy.scoring.episodes import Episode, EpisodeSampler, rule_for
 from reanalogy.scoring.metrics import read_rule, score_fact, score_rule
 
 _DRAWS = 12
@@ -18,6 +19,25 @@ class Reward(NamedTuple):
     def total(self, fact_weight: float) -> float:
         """The rule's score alone would favour wide rules, and the facts' alone narrow ones."""
         return (1 - fact_weight) * self.rule_score + fact_weight * self.novel_fact_score
+
+
+class Task(NamedTuple):
+    """An episode that has no held-out fact yet, so that it costs nothing to make."""
+
+    pattern: str
+    dialect: Dialect
+    seed: int
+    facts: tuple[str, ...]
+    sampler: EpisodeSampler
+
+
+def group_rewards(task: Task, patterns: Sequence[str | None]) -> list[Reward]:
+    """One for each pattern; or none, if the true rule has no other fact to test them with."""
+    truth = rule_for(task.pattern, task.dialect, task.sampler)
+    if not (fresh := distinct_facts(truth, 1, Random(task.seed), exclude=task.facts)):
+        return []
+    episode = Episode(held_out=fresh[0], **task._asdict())
+    return [reward(pattern, episode) for pattern in patterns]
 
 
 def reward(pattern: str | None, episode: Episode) -> Reward:

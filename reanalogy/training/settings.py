@@ -63,6 +63,8 @@ class DataSettings(CorpusSettings):
     n_facts: Annotated[tuple[FactCount, FactCount], BeforeValidator(_range)]
     n_counterexamples: CounterexampleCount | None = None
     noise: Share | None = None
+    varied_rules: Share | None = None
+    natural_facts: Share | None = None
     batch_tokens: Annotated[int, Field(ge=1024, le=2**22)]
     workers: NonNegativeInt | None
 
@@ -78,6 +80,7 @@ class RewardSettings(Settings):
     top_k: Annotated[int, Field(ge=2)]
     fact_weight: Share
     supervised_weight: Annotated[float, Field(ge=0)]
+    after_steps: PositiveInt | None = None
 
 
 class ModelSettings(Settings):
@@ -184,9 +187,10 @@ class TrainSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.model.reward and not self.init_from:
+        if self.model.reward and not (self.init_from or self.model.reward.after_steps):
             raise UserError(
-                "Reward training is a second stage. Set init_from to a ReGPT's run, or to shipped."
+                "Reward training is a second stage. Set init_from to a ReGPT's run or to shipped, "
+                "or put a first stage before it with model.reward.after_steps."
             )
         if self.model.reward and self.trainer.patience:
             raise UserError(

@@ -123,6 +123,8 @@ def _datamodule(settings: TrainSettings, run: Run) -> FactDataModule:
         seed=settings.seed,
         workers=settings.data.workers,
         val_rules=settings.trainer.val_rules,
+        varied_rules=settings.data.varied_rules or 0.0,
+        natural_facts=settings.data.natural_facts or 0.0,
     )
 
 

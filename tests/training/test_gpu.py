@@ -50,6 +50,13 @@ def test_a_checkpoint_holds_no_cuda_tensor(lab, tmp_path):
     assert {leaf.device.type for leaf in saved if isinstance(leaf, torch.Tensor)} == {"cpu"}
 
 
+def test_reward_training_earns_what_it_does_on_the_cpu(lab, tmp_path):
+    options = ("experiment=reward", "trainer.max_steps=2", "data.batch_tokens=4096")
+    gpu, cpu = lab.train(tmp_path / "gpu", *options, CUDA), lab.train(tmp_path / "cpu", *options)
+    earned = [lab.curve(run, "train/rule_score") for run in (gpu, cpu)]
+    assert earned[0] == pytest.approx(earned[1], abs=0.05)
+
+
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two CUDA devices")
 def test_two_nccl_ranks_resume_and_take_the_steps_of_one(lab, tmp_path):
     recipe = (CUDA, "data.batch_tokens=8192", "trainer.precision=32-true", "trainer.val_rules=3")
