@@ -1,77 +1,121 @@
-"""`reanalogy.infer`: regexes from examples, with the shipped model."""
+"""`reanalogy.infer`: regexes from examples, with the shipped model. It needs no torch."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
+from typing import get_args
 
-from reanalogy.induction.inferring import Examples, infer_rules
+from reanalogy.induction.inferring import Examples, infer_rules, strays
 from reanalogy.rules import MAX_LENGTH, Rule, RuleError
 from reanalogy.rules.errors import quoted
+from reanalogy.rules.portable import Syntax, respelled
 
 __all__ = ["InferredRule", "infer"]
 
-MAX_STRINGS = 100_000
+MAX_STRINGS = 100_000  # different ones
+MAX_STRINGS_WITH_REPEATS = 10_000_000
 MAX_STRING_LENGTH = 1_000
+SYNTAXES = get_args(Syntax)
 _N_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
 class InferredRule:
-    pattern: str  # for `re.fullmatch`
+    pattern: str  # by default, for `re.fullmatch`
     examples: tuple[str, ...]  # a few other strings that it matches
+    outliers: tuple[str, ...] = ()  # the facts that were left out, and that it needn't match
 
 
 def infer(
-    facts: Iterable[str], *, counterexamples: Iterable[str] = (), n: int = 3
+    facts: Iterable[str],
+    *,
+    counterexamples: Iterable[str] = (),
+    n: int = 3,
+    outliers: bool = False,
+    syntax: Syntax = "python",
+    anchored: bool = False,
 ) -> list[InferredRule]:
-    """From one to `n` rules, best first. Each fully matches every fact, and no counterexample."""
-    return infer_each([checked(facts, counterexamples)], n)[0]
+    """From one to `n` rules, best first. Each fully matches every fact, and no counterexample.
+
+    Keep repeated facts, since how often each occurs counts. With `outliers`, a few strays may be
+    left out, and each rule lists them. `syntax` is "python", "javascript" or "pcre". With
+    `anchored`, a pattern matches only whole strings even in a search.
+    """
+    sets = [checked(facts, counterexamples)]
+    return infer_each(sets, n, outliers=outliers, syntax=syntax, anchored=anchored)[0]
 
 
-def infer_each(sets: Sequence[Examples], n: int) -> list[list[InferredRule]]:
+def infer_each(
+    sets: Sequence[Examples],
+    n: int,
+    *,
+    outliers: bool = False,
+    syntax: Syntax = "python",
+    anchored: bool = False,
+) -> list[list[InferredRule]]:
+    """`infer` for several `checked` sets at once, which is faster."""
     if not isinstance(n, int) or n < 1:
         raise RuleError(f"Can't give {n!r} rules. Ask for at least 1.")
-    from reanalogy.models.shipped import shipped_proposer
+    if syntax not in SYNTAXES:
+        raise RuleError(f"There is no syntax {syntax!r}. Choose from {', '.join(SYNTAXES)}.")
+    from reanalogy.models.shipped import shipped_proposer  # `import reanalogy` needs no NumPy
 
-    found = infer_rules(shipped_proposer(), sets)
+    def presented(rule: Rule, given: Examples, left_out: tuple[str, ...]) -> InferredRule:
+        fresh = _fresh(rule, given[0])
+        texts = (*given[0], *given[1], *fresh)
+        pattern = respelled(rule.pattern, syntax, anchored=anchored, texts=texts)
+        return InferredRule(pattern, fresh, left_out)
+
+    dropped = [strays(facts) if outliers else () for facts, _ in sets]
+    found = infer_rules(shipped_proposer(), list(map(_without, sets, dropped)))
     return [
-        [InferredRule(rule.pattern, _fresh(rule, facts)) for rule in rules[:n]]
-        for (facts, _), rules in zip(sets, found, strict=True)
+        [presented(rule, given, left_out) for rule in rules[:n]]
+        for given, left_out, rules in zip(sets, dropped, found, strict=True)
     ]
 
 
 def checked(facts: Iterable[str], counterexamples: Iterable[str]) -> Examples:
+    """The facts with their repeats, and the counterexamples without, if all are within limits."""
     wanted, unwanted = _strings(facts, "examples"), _strings(counterexamples, "counterexamples")
     if not wanted:
         raise RuleError("There are no examples. Give at least one string to match.")
-    if both := set(wanted) & set(unwanted):
+    if both := set(unwanted).intersection(wanted):
         raise RuleError(f"{quoted(min(both))} is both to match and not to. Remove one of the two.")
-    return wanted, unwanted
+    return wanted, tuple(dict.fromkeys(unwanted))
 
 
 def _strings(given: Iterable[str], name: str) -> tuple[str, ...]:
     if isinstance(given, str | bytes | dict) or not isinstance(given, Iterable):
         raise RuleError(f"The {name} must be a list of strings, not {type(given).__name__}.")
-    strings: dict[str, None] = {}
-    for text in given:
-        if not isinstance(text, str):
-            raise RuleError(f"The {name} must be strings, not {type(text).__name__}.")
+    strings = tuple(islice(given, MAX_STRINGS_WITH_REPEATS + 1))
+    if len(strings) > MAX_STRINGS_WITH_REPEATS:
+        raise RuleError(f"There are over {MAX_STRINGS_WITH_REPEATS:,} {name}. Give fewer.")
+    for kind in dict.fromkeys(map(type, strings)):
+        if not issubclass(kind, str):
+            raise RuleError(f"The {name} must be strings, not {kind.__name__}.")
+    if len(different := dict.fromkeys(strings)) > MAX_STRINGS:
+        raise RuleError(f"There are over {MAX_STRINGS:,} different {name}. Give fewer.")
+    for text in different:
         if len(text) > MAX_STRING_LENGTH:
             raise RuleError(
                 f"{quoted(text)} has over {MAX_STRING_LENGTH:,} characters. Shorten it."
             )
         if text.encode(errors="replace").decode() != text:
             raise RuleError(f"{quoted(text)} isn't valid Unicode. Convert it to UTF-8.")
-        strings[text] = None
-        if len(strings) > MAX_STRINGS:
-            raise RuleError(f"There are over {MAX_STRINGS:,} different {name}. Give fewer.")
-    return tuple(strings)
+    return strings
+
+
+def _without(given: Examples, left_out: Iterable[str]) -> Examples:
+    (facts, counterexamples), gone = given, set(left_out)
+    return tuple(fact for fact in facts if fact not in gone), counterexamples
 
 
 def _fresh(rule: Rule, facts: tuple[str, ...]) -> tuple[str, ...]:
-    """Printable ones if it has any, since they are for people to read."""
+    """Other strings that it matches; printable ones first, since they are for people to read."""
     draws: list[str] = []
     with suppress(RuleError):
         draws = rule.sample(40, seed=0, max_length=max(MAX_LENGTH, 2 * max(map(len, facts))))
-    new = [draw for draw in dict.fromkeys(draws) if draw and draw not in facts]
+    known = set(draws).intersection(facts)
+    new = [draw for draw in dict.fromkeys(draws) if draw and draw not in known]
     return tuple(sorted(new, key=lambda draw: not draw.isprintable())[:_N_EXAMPLES])

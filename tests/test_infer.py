@@ -1,7 +1,9 @@
 import io
 import json
 import re
+import subprocess
 import sys
+from itertools import repeat
 
 import pytest
 from hypothesis import given, settings
@@ -66,6 +68,9 @@ def test_any_strings_get_a_sound_rule(strings):
         (["a" * 1001], {}, "over 1,000"),
         (["\udcff"], {}, "valid Unicode"),
         (["a"], {"n": 0}, "at least 1"),
+        (["a"], {"syntax": "js"}, "python, javascript, pcre"),
+        (map(str, range(100_001)), {}, "over 100,000 different"),
+        (repeat("a"), {}, "over 10,000,000"),
     ],
 )
 def test_bad_input(facts, more, message):
@@ -73,11 +78,46 @@ def test_bad_input(facts, more, message):
         infer(facts, **more)
 
 
-def test_arguments_a_file_a_pipe_and_a_batch_agree(tmp_path, monkeypatch, capsys):
+def test_it_runs_without_torch():
+    code = """if True:
+        import sys, reanalogy.cli.main
+        reanalogy.cli.main.main(["infer", "a1", "b2"])
+        sys.exit(" ".join({"torch", "transformers", "lightning"} & set(sys.modules)) or 0)"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.fixture
+def printed(capsys):
     def printed(*arguments):
         main(["infer", *map(str, arguments)])
         return capsys.readouterr().out
 
+    return printed
+
+
+def test_outliers_are_left_out_and_listed_only_on_request(printed):
+    clean = [f"20{day:02}-{day % 12 + 1:02}-{day:02}" for day in range(1, 29)]
+    dirty = [*clean[:9], "N/A\x1b", *clean[9:]]
+    best, expected = infer(dirty, outliers=True)[0], infer(clean)[0].pattern
+    assert (best.pattern, best.outliers) == (expected, ("N/A\x1b",))
+    lines = printed(*dirty, "--outliers").splitlines()
+    assert (lines[0], lines[-1]) == (expected, r"    N/A\x1b")
+    assert json.loads(printed(*dirty, "--outliers", "--json"))["outliers"] == ["N/A\x1b"]
+    assert json.loads(printed(*DATES, "--outliers", "--json"))["outliers"] == []
+    assert_sound(dirty)
+
+
+def test_syntax_and_anchors_reach_the_output(printed):
+    facts, unwanted = ["1/2", "٣/4"], "12/3"
+    (best,) = infer(facts, counterexamples=[unwanted], n=1, syntax="javascript", anchored=True)
+    assert re.fullmatch(r"\^.*\\/.*\$", best.pattern)
+    verdicts = [bool(re.search(best.pattern, text, re.ASCII)) for text in [*facts, unwanted]]
+    assert verdicts == [True, True, False]
+    output = printed(*facts, "--not", unwanted, "--syntax", "javascript", "--anchored")
+    assert output.splitlines()[0] == best.pattern
+
+
+def test_arguments_a_file_a_pipe_and_a_batch_agree(tmp_path, monkeypatch, printed):
     expected = printed(*DATES, "--not", "x", "--json")
     (tmp_path / "dates.txt").write_text("\r\n".join(DATES) + "\r\n\r\n", "utf-16")
     assert printed("--file", tmp_path / "dates.txt", "--json") == expected

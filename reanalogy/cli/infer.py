@@ -2,92 +2,91 @@
 
 import argparse
 import json
+import os
 import re
 import sys
-from dataclasses import asdict
-from pathlib import Path
 
+from reanalogy.cli.examples import PIPE, read_batch, read_examples
 from reanalogy.errors import UserError
-from reanalogy.files import read_user_text
-from reanalogy.inference import Examples, InferredRule, checked, infer_each
+from reanalogy.inference import SYNTAXES, Examples, InferredRule, checked, infer_each
+from reanalogy.rules.errors import quoted
 from reanalogy.terminal import notice, visible
 
 _SETS_AT_A_TIME = 48
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def repeatable(flag: str, metavar: str, meaning: str, dest: str | None = None) -> None:
+        parser.add_argument(
+            flag, dest=dest, action="append", default=[], metavar=metavar, help=meaning
+        )
+
     parser.add_argument("facts", nargs="*", metavar="EXAMPLE", help="without any, it reads a pipe")
+    repeatable("--not", "TEXT", "a string that must not match; repeat it for more", "unwanted")
+    repeatable("--file", "FILE", "examples, one a line; - is the pipe; repeat it for more")
+    repeatable("--column", "NAME", "read each --file as CSV or TSV, and take this column")
     parser.add_argument(
-        "--not",
-        dest="counterexamples",
-        action="append",
-        default=[],
-        metavar="TEXT",
-        help="a string that must not match; repeat it for more",
+        "--outliers", action="store_true", help="may leave out a few strays, and lists them"
     )
-    parser.add_argument("--file", metavar="FILE", help="examples, one a line; - is the pipe")
+    parser.add_argument(
+        "--syntax", choices=SYNTAXES, default="python", help="the spelling (default: python)"
+    )
+    parser.add_argument(
+        "--anchored", action="store_true", help="add anchors, so a search finds only whole strings"
+    )
     parser.add_argument("-n", type=int, default=3, help="the most rules to print (default: 3)")
     parser.add_argument("--json", action="store_true", help='print {"rules": [{"pattern": ...}]}')
-    parser.add_argument(
+    repeatable(
         "--batch",
-        metavar="FILE",
-        help='JSON Lines of {"facts": [...], "not": [...]}; prints a line of JSON for each',
+        "FILE",
+        'JSON Lines of {"facts": [...], "not": [...]}; prints a line of JSON for each',
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.batch and (args.facts or args.file or args.counterexamples):
-        raise UserError("--batch takes all its strings from the file. Give no others.")
-    sets = _batch(args.batch) if args.batch else [checked(_facts(args), args.counterexamples)]
+    sets = _sets(args)
     for start in range(0, len(sets), _SETS_AT_A_TIME):
-        for rules in infer_each(sets[start : start + _SETS_AT_A_TIME], args.n):
-            print(_as_json(rules) if args.json or args.batch else _as_text(rules), flush=True)
+        for rules in infer_each(
+            sets[start : start + _SETS_AT_A_TIME],
+            args.n,
+            outliers=args.outliers,
+            syntax=args.syntax,
+            anchored=args.anchored,
+        ):
+            in_json = args.json or args.batch
+            print(_as_json(rules, args.outliers) if in_json else _as_text(rules), flush=True)
 
 
-def _facts(args: argparse.Namespace) -> list[str]:
+def _sets(args: argparse.Namespace) -> list[Examples]:
+    """All that is to be answered, so that bad input is found before any work."""
+    if args.batch and (args.facts or args.file or args.unwanted or args.column):
+        raise UserError("--batch takes all its strings from the file. Give no others.")
+    if [*args.file, *args.batch].count(PIPE) > 1:
+        raise UserError("The pipe can be read only once. Give - once.")
+    if args.batch:
+        return [examples for source in args.batch for examples in read_batch(source)]
     piped = not args.facts and sys.stdin and not sys.stdin.isatty()
-    source = args.file or ("-" if piped else None)
-    lines = [line for line in _lines(source) if line.strip()] if source else []
-    if padded := sum(line != line.strip() for line in lines):
-        notice(f"Lines with spaces at an end, which count as part of the example: {padded:,}.")
-    return [*args.facts, *lines]
+    sources = args.file or ([PIPE] if piped else [])
+    if len(args.column) > 1:
+        raise UserError("--column takes one column. Run the command once for each.")
+    if args.column and not sources:
+        raise UserError("--column needs a table. Name it with --file, or pipe it in.")
+    _hint_at_files(args.facts, "an example. To read it, put --file before it")
+    _hint_at_files(args.unwanted, "a counterexample. For many of those, use --batch")
+    column = args.column[0] if args.column else None
+    read = [text for source in sources for text in read_examples(source, column)]
+    return [checked([*args.facts, *read], args.unwanted)]
 
 
-def _batch(source: str) -> list[Examples]:
-    """Every line is checked before any is answered."""
-    sets = []
-    for number, line in enumerate(_lines(source), 1):
-        try:
-            if line.strip():
-                sets.append(_examples_in(line))
-        except UserError as error:
-            raise UserError(f"{source}, line {number}: {error}") from None
-    if not sets:
-        raise UserError(f'{source} is empty. Write a line such as {{"facts": ["a1", "b2"]}}.')
-    return sets
+def _hint_at_files(strings: list[str], advice: str) -> None:
+    """No error, since file names make good examples. Unlike pathlib, `isfile` never raises."""
+    if name := next(filter(os.path.isfile, strings), None):
+        notice(f"{quoted(name)} is a file, but only its name is taken, as {advice}.")
 
 
-def _examples_in(line: str) -> Examples:
-    try:
-        entry = json.loads(line)
-        facts, counterexamples = (
-            entry["facts"],
-            entry.get("not") or entry.get("counterexamples") or [],
-        )
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise UserError(
-            'Each line must be a JSON object such as {"facts": ["a1", "b2"]}.'
-        ) from None
-    return checked(facts, counterexamples)
-
-
-def _lines(source: str) -> list[str]:
-    path, pipe = (Path("the pipe"), sys.stdin.buffer) if source == "-" else (Path(source), None)
-    return read_user_text(path, "Save it as UTF-8 text.", pipe).split("\n")
-
-
-def _as_json(rules: list[InferredRule]) -> str:
-    return json.dumps({"rules": list(map(asdict, rules))})
+def _as_json(rules: list[InferredRule], with_outliers: bool) -> str:
+    answer = {"rules": [{"pattern": rule.pattern, "examples": rule.examples} for rule in rules]}
+    return json.dumps({**answer, "outliers": rules[0].outliers} if with_outliers else answer)
 
 
 def _as_text(rules: list[InferredRule]) -> str:
@@ -96,5 +95,11 @@ def _as_text(rules: list[InferredRule]) -> str:
     for rule in rules:
         # A space at an end, or an empty pattern, couldn't be seen.
         shown = re.sub(r"^ |(?<!\\) $", r"\\x20", visible(rule.pattern)) or "(?:)"
-        lines += [shown, *(f"    {visible(text)}" for text in rule.examples)]
+        lines += [shown, *map(_indented, rule.examples)]
+    if outliers := rules[0].outliers:
+        lines += ["", "Left out as outliers:", *map(_indented, outliers)]
     return "\n".join(lines)
+
+
+def _indented(text: str) -> str:
+    return f"    {visible(text)}"

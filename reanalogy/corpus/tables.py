@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,9 +14,9 @@ from reanalogy.corpus.records import PATTERN_NAME, RULE_NAME, pattern_field, una
 from reanalogy.errors import UserError
 
 DELIMITER_OF_SUFFIX = {".csv": ",", ".tsv": "\t"}
+DELIMITERS = ",;\t|"
+TITLE_LINES = 20  # how far down a header may be
 
-_DELIMITERS = ",;\t|"
-_TITLE_LINES = 20  # how far down a header may be
 _REGEX_SYNTAX = re.compile(r"\\|\[.+\]|[\w.)][*+]|\{\d|\(.+\||\^|\$\Z")  # which headings lack
 _OPEN_BRACKET = re.compile(r"(?<!\\)(?:\{\d*|[\[(][^\])]{0,64})\Z")
 _FORMULA = re.compile(r"\s*[=+@-]|\s*\Z")
@@ -24,9 +24,16 @@ _FORMULA = re.compile(r"\s*[=+@-]|\s*\Z")
 
 def table_entries(text: str) -> list[Entry]:
     """The "pattern" column of a table. The header shows which delimiter is in use."""
+    with long_cells(text):
+        return _column(text, *_find_header(text))
+
+
+@contextmanager
+def long_cells(text: str) -> Iterator[None]:
+    """Lets `csv` read a cell as long as the whole text."""
     limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
-        return _column(text, *_find_header(text))
+        yield
     finally:
         csv.field_size_limit(limit)
 
@@ -40,9 +47,9 @@ class _Header(NamedTuple):
 
 def _find_header(text: str) -> tuple[int, str]:
     """Its line and delimiter. A title may name patterns too, but it heads a poorer table."""
-    lines = [line[:10_000] for line in text.split("\n", 2 * _TITLE_LINES)[: 2 * _TITLE_LINES]]
+    lines = [line[:10_000] for line in text.split("\n", 2 * TITLE_LINES)[: 2 * TITLE_LINES]]
     best = None
-    for number, line in enumerate(lines[:_TITLE_LINES], start=1):
+    for number, line in enumerate(lines[:TITLE_LINES], start=1):
         if best and _REGEX_SYNTAX.search(line):
             break
         if (found := _as_header(lines, number)) and (
@@ -58,7 +65,7 @@ def _find_header(text: str) -> tuple[int, str]:
 
 
 def _as_header(lines: list[str], number: int) -> _Header | None:
-    for delimiter in _DELIMITERS:
+    for delimiter in DELIMITERS:
         names = [cell.strip().strip('"') for cell in lines[number - 1].split(delimiter)]
         for choice in (PATTERN_NAME, RULE_NAME):
             if columns := [n for n, name in enumerate(names) if choice.fullmatch(name)]:
@@ -77,7 +84,7 @@ def _column(text: str, header_line: int, delimiter: str) -> list[Entry]:
         delimiter = "\0"
     # In `id, pattern` the space is layout. Otherwise a space belongs to the pattern.
     spaced = all(cell.startswith(" ") for cell in header_text.split(delimiter)[1:] or [""])
-    rows = list(_rows(text, header_line, delimiter, spaced))
+    rows = list(table_rows(text, header_line, delimiter, spaced))
     header = rows.pop(0)[1]
     if isinstance(header, str) or (column := pattern_field(header)) is None:
         raise UserError(f"line {header_line}: can't read the header. Check its quotes.")
@@ -110,7 +117,7 @@ def _split_cell(row: list[str], column: int, delimiter: str) -> str:
     return ""
 
 
-def _rows(
+def table_rows(
     text: str, first_line: int, delimiter: str, spaced: bool
 ) -> Iterator[tuple[int, list[str] | str]]:
     """Each row that isn't blank, with its line: the cells, or what is wrong with it."""
