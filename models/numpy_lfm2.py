@@ -10,6 +10,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from reanalogy.models.numpy_cache import Floats, Indices, NumpyCache
+from reanalogy.models.numpy_threads import one_blas_thread
 
 
 class NumpyLfm2:
@@ -29,6 +30,7 @@ class NumpyLfm2:
         }
         self._weights.setdefault("lm_head", self._weights["embed_tokens"])
 
+    @one_blas_thread()
     def extend(self, cache: NumpyCache, tokens: Indices) -> Floats:
         """Append `tokens` (rows, count) to the cache, and return the logits after each."""
         angles = cache.advance(tokens.shape[1])[..., None] * self._frequencies

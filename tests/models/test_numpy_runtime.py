@@ -1,5 +1,7 @@
 """The NumPy runtime against the model in transformers."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +11,7 @@ from reanalogy.induction.drafts import PrefixMatcher
 from reanalogy.models.beam_search import BeamSearch
 from reanalogy.models.numpy_cache import NumpyCache
 from reanalogy.models.numpy_lfm2 import NumpyLfm2
+from reanalogy.models.numpy_threads import openblas
 from reanalogy.models.shipped import FOLDER, shipped_backbone, shipped_proposer
 
 PROMPTS = [["7", "301"], ["id=a8Z", "id=__q", "id=0"], ["Zoë", "José"], ["7", "301"]]
@@ -81,3 +84,18 @@ def test_log_probabilities_are_those_of_torch():
 
 def test_an_empty_batch():
     assert shipped_proposer().propose([], []) == shipped_proposer().log_probabilities([], []) == []
+
+
+@pytest.mark.skipif("openblas" not in str(np.show_config("dicts")), reason="needs OpenBLAS")
+def test_it_runs_on_one_thread_and_gives_the_others_back(request):
+    blas, during = openblas(), []
+
+    class Watched(NumpyCache):
+        def advance(self, count):
+            during.append(blas.get_threads())
+            return super().advance(count)
+
+    request.addfinalizer(partial(blas.set_threads, blas.get_threads()))
+    blas.set_threads(2)
+    NumpyLfm2(FOLDER).extend(Watched(), np.array([[1]]))
+    assert (during, blas.get_threads()) == ([1], 2)
