@@ -1,6 +1,7 @@
 """Reward training, as a second stage under the same trainer."""
 
 import csv
+import multiprocessing
 from statistics import fmean
 
 import pytest
@@ -49,6 +50,23 @@ def test_a_resumed_run_is_bit_identical(lab, stage, rewarded, tmp_path, refused)
 
 def test_accumulation_takes_the_same_steps(lab, stage, rewarded, tmp_path):
     agree(lab, lab.train(tmp_path, *stage, "trainer.accumulate_grad_batches=3"), rewarded)
+
+
+@pytest.mark.slow
+def test_workers_take_the_same_steps_and_end(lab, stage, rewarded, tmp_path):
+    assert lab.same_weights(lab.train(tmp_path, *stage, "data.workers=2"), rewarded)
+    assert not multiprocessing.active_children()
+
+
+def test_one_run_can_hold_both_stages(lab, tmp_path):
+    options = ("data.varied_rules=0.5", "data.natural_facts=0.5", "optimizer.decay_share=0")
+    plain = lab.train(tmp_path / "plain", "model=regpt_plain", "model.rule_last=0.9", *options)
+    both = ("experiment=two_stage", "model.reward.after_steps=3", *options)
+    lab.train(tmp_path / "both", *both, "trainer.max_steps=2")
+    lab.train(tmp_path / "both", *both)
+    assert list(lab.curve(tmp_path / "both", "train/rule_score")) == [4, 5, 6]
+    ours, theirs = (lab.curve(run, "train/gradient_norm") for run in (tmp_path / "both", plain))
+    assert ours[3] == theirs[3] and ours[4] != pytest.approx(theirs[4], rel=0.5)
 
 
 @pytest.mark.slow
