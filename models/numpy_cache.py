@@ -20,7 +20,7 @@ class NumpyCache:
         self._prefixes = prefixes
         self._prefix_of_row = np.arange(len(prefixes) or 1)
         self._prefix_lengths = np.array([prefix._appended for prefix in prefixes] or [0])
-        self._appended = 0
+        self._appended: int = 0
         # By layer. Keys and values are (heads, rows, tokens, size), for the appended tokens only.
         self._keys: dict[int, Floats] = {}
         self._values: dict[int, Floats] = {}

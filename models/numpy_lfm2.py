@@ -76,7 +76,7 @@ class NumpyLfm2:
 
     def _mlp(self, layer: int, inputs: Floats) -> Floats:
         name = f"layers.{layer}.feed_forward"
-        half = self._linear(f"{name}.w1", inputs) / 2
+        half = self._linear(f"{name}.w1", inputs) * np.float32(0.5)
         silu = half + half * np.tanh(half)  # unlike exp, tanh can't overflow
         return self._linear(f"{name}.w2", silu * self._linear(f"{name}.w3", inputs))
 

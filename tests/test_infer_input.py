@@ -99,6 +99,7 @@ def test_what_may_be_a_mistake_gets_a_notice(read, capsys, arguments, text, hint
         ("--file - --file -", "", "only once"),
         ("--batch t --column id", '{"facts": ["a"]}', "Give no others"),
         ("--batch t", '{"facts": ["a"], "not": ["x"], "not": ["y"]}', '"not" is there twice'),
+        ("--batch t", '{"facts": ["a"],}', "line 1: Not valid JSON at column"),
         ("--batch t", '{"facts": ["a"], "not": ""}', "must be a list"),
     ],
 )

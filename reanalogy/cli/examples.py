@@ -52,6 +52,10 @@ def _examples_in(line: str) -> Examples:
     try:
         entry = json.loads(line, object_pairs_hook=_without_repeated_keys)
         facts = entry["facts"]
+    except json.JSONDecodeError as error:
+        raise UserError(
+            f"Not valid JSON at column {error.colno}. Write each set on one line, as {_BATCH_LINE}."
+        ) from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise UserError(f"Each line must be a JSON object such as {_BATCH_LINE}.") from None
     counterexamples = []
