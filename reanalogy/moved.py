@@ -5,13 +5,14 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-_INDUCTION = ("", ".choosing", ".disguise", ".drafts", ".drawing", ".inferring", ".verifying")
+_INDUCTION = ("", ".choosing", ".drafts", ".drawing", ".inferring", ".verifying")
 _REPORTING = "breakdowns cells figures intervals pages report result_files results tables"
 
 # Old path to new, both within `reanalogy`.
 MOVED = {
     "cli.suite": "evaluation.suites",
     **{f"models.induction{name}": f"induction{name}" for name in _INDUCTION},
+    "models.induction.disguise": "induction.inferring",  # which took over its job
     "models.induction.proposing": "models.beam_search",
     "models.local_llm": "llms.local",
     "models.openai_llm": "llms.openai",

@@ -8,7 +8,6 @@ import pytest
 
 from reanalogy import Rule
 from reanalogy.induction.choosing import beliefs, ranked
-from reanalogy.induction.disguise import disguised, look_drawn
 from reanalogy.induction.drafts import PrefixMatcher
 from reanalogy.induction.drawing import agreed_fact
 from reanalogy.induction.verifying import Survivor
@@ -74,14 +73,6 @@ def test_agreement_favours_what_the_rules_have_in_common():
     assert ranked(believed, ("333",))[0].pattern == r"\d{3}"
     narrow = [Survivor(Rule(pattern), 0, 0, True) for pattern in ("[a-c]", "[b-e]")]
     assert agreed_fact(narrow, ("b",), Random(0)) == "c"
-
-
-def test_a_disguise_keeps_the_shared_words_and_the_shape():
-    draws = disguised(["GET /alice 2024-01 #ff5733", "GET /robert 2024-02 #000000"], Random(0))
-    assert all(re.fullmatch(r"GET /[a-z]+ \d{4}-\d\d #[\da-f]{6}", draw) for draw in draws)
-    assert len({draw.split()[2][:4] for draw in draws}) > 5
-    assert not look_drawn(["alice@example.com", "robert@site.org"])
-    assert all(look_drawn(Rule(p).sample(5, seed=0)) for p in (r"\w+", ".+", r"a\s+b"))
 
 
 def test_the_shipped_model_is_small_and_beats_the_template():
