@@ -27,6 +27,7 @@ from reanalogy.rules.tree import Anchor, Concat, Either, Look, Node, Repeat, Tex
 Syntax = Literal["python", "javascript", "pcre"]
 
 _ANCHORS = {"python": (r"\A", r"\Z"), "javascript": ("^", "$"), "pcre": (r"\A", r"\z")}
+_CATEGORIES = (r"\w", r"\d", r"\s")
 _QUANTIFIERS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
 _CONTROLS = {"\t": r"\t", "\n": r"\n", "\r": r"\r"}
 _GLOBAL_FLAGS = re.compile(r"(?:\(\?[a-z]+\))*")
@@ -109,7 +110,7 @@ class _Speller:
             astral = intersection(astral, self._seen_ranges)
         pairs = "|".join(map(self._character, characters(astral)))
         if not negated:
-            single = members if members in (r"\d", r"\w", r"\s") else f"[{members}]"
+            single = members if members in _CATEGORIES else f"[{members}]"
             if not members:
                 return f"(?:{pairs})" if pairs else r"[^\s\S]"
             return f"(?:{single}|{pairs})" if pairs else single
@@ -118,8 +119,10 @@ class _Speller:
             return f"(?:(?!{pairs})(?:{any_pair}))" if pairs else f"(?:{any_pair})"
         if members == r"\n" and self._seen.isdisjoint("\r\u2028\u2029"):
             return "."
-        short = {"": r"[\s\S]", r"\d": r"\D", r"\w": r"\W", r"\s": r"\S"}
-        return short.get(members, f"[^{members}]")
+        # In GNU grep 3.8, a bare `\D`, `\W` or `\S` can miss characters beyond ASCII.
+        if members in _CATEGORIES and self._last_seen.isascii():
+            return members.upper()
+        return f"[^{members}]" if members else r"[\s\S]"
 
     def _listed(self, chars: CharClass, negated: bool) -> Ranges:
         """What goes between the brackets: the members, or for a negated class all the rest."""
@@ -134,7 +137,7 @@ class _Speller:
 
     def _members(self, chars: CharClass, negated: bool, listed: Ranges) -> str:
         """The ranges, with `\\w`, `\\d` and `\\s` standing for their ASCII parts."""
-        names = [r"\w", r"\d", r"\s"] if self._seen.isdisjoint(_ODD_SPACES) else [r"\w", r"\d"]
+        names = _CATEGORIES if self._seen.isdisjoint(_ODD_SPACES) else (r"\w", r"\d")
         spelling = ""
         for name in names:
             # Some builds of PCRE go beyond ASCII as Python does, so `[0-9]` mustn't become `\d`.

@@ -31,7 +31,7 @@ def cases(syntax):
     """Anchored patterns, each with some strings and Python's verdicts on them."""
     for pattern in PATTERNS:
         draws = Rule(pattern).sample(5, seed=0)
-        for texts in (PLAIN + draws, PLAIN + ODD):
+        for texts in (PLAIN + draws, PLAIN + ODD, ["a", "€"]):
             verdicts = [bool(re.fullmatch(pattern, text)) for text in texts]
             yield respelled(pattern, syntax, anchored=True, texts=texts), texts, verdicts
 
@@ -70,7 +70,7 @@ def test_grep_agrees():
 @pytest.mark.parametrize("syntax", ["javascript", "pcre"])
 def test_everyday_patterns_stay_as_they_are(syntax):
     for pattern in (r"\d{4}-\d+\.\w*", r"[^\s,]+ .?\S", r"(?:ab|c)+[0-9]"):
-        assert respelled(pattern, syntax, anchored=False, texts=["a 1", "€"]) == pattern
+        assert respelled(pattern, syntax, anchored=False, texts=["a 1"]) == pattern
 
 
 def test_a_class_takes_the_rest_of_a_script_that_was_seen():
