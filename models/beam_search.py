@@ -9,7 +9,7 @@ from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import encode_facts
 from reanalogy.induction.drafts import Draft
-from reanalogy.models.beams import BRANCHES, WIDTH, Beams, rule_prompts
+from reanalogy.models.beams import BRANCHES, WIDTH, BeamLimits, Beams, rule_prompts
 from reanalogy.models.decoding import decode, log_likelihoods
 
 
@@ -24,7 +24,7 @@ class BeamSearch:
         self, prompts: Sequence[Sequence[str]], drafts: Sequence[Draft | None]
     ) -> list[dict[str, float]]:
         """For each prompt, the rules that a beam search finds, with their log-probabilities."""
-        beams = Beams(drafts, self.width)
+        beams = Beams(drafts, BeamLimits(self.width))
 
         def advance(logits: Tensor) -> tuple[Tensor, Tensor]:
             # Drafts prune on the host, so each step has to wait for the device.

@@ -11,7 +11,12 @@ from reanalogy.rules import MAX_LENGTH
 
 WIDTH = 12
 BRANCHES = 8  # next bytes tried for each beam
-_MARGIN = 7  # nats behind the leader, beyond which a beam is dropped
+
+
+class BeamLimits(NamedTuple):
+    width: int = WIDTH
+    margin: float = 7  # nats behind the leader, beyond which a beam is dropped
+    floor: float = -math.inf  # the log-probability below which it is dropped anyway
 
 
 def rule_prompts(prompts: Sequence[Sequence[str]]) -> list[bytes]:
@@ -22,8 +27,8 @@ def rule_prompts(prompts: Sequence[Sequence[str]]) -> list[bytes]:
 class Beams:
     """The beams of a batch of prompts, as rows. At first, each prompt has one empty beam."""
 
-    def __init__(self, drafts: Sequence[Draft | None], width: int) -> None:
-        self._searches = [_Search(draft, row, width) for row, draft in enumerate(drafts)]
+    def __init__(self, drafts: Sequence[Draft | None], limits: BeamLimits) -> None:
+        self._searches = [_Search(draft, row, limits) for row, draft in enumerate(drafts)]
 
     @property
     def found(self) -> list[dict[str, float]]:
@@ -51,10 +56,10 @@ class _Beam(NamedTuple):
 
 
 class _Search:
-    def __init__(self, draft: Draft | None, row: int, width: int) -> None:
+    def __init__(self, draft: Draft | None, row: int, limits: BeamLimits) -> None:
         self.beams = [_Beam(b"", 0.0, draft, row)]
         self.found: dict[str, float] = {}
-        self._width = width
+        self._limits = limits
 
     def advance(self, first_row: int, choices: list[tuple[list[float], list[int]]]) -> None:
         """`choices` has the best log-probabilities of each row, and the tokens that have them."""
@@ -65,7 +70,7 @@ class _Search:
         ]
         self.beams, floor = [], self._floor()
         for total, row, token, (text, _, draft, _) in sorted(options, reverse=True):
-            if total < floor or len(self.beams) == self._width:
+            if total < floor or len(self.beams) == self._limits.width:
                 break
             if token == END and (not draft or draft.fits()):
                 with suppress(UnicodeDecodeError):
@@ -74,8 +79,9 @@ class _Search:
                 longer = draft and draft.extended(token)
                 if longer or not draft:
                     self.beams.append(_Beam(text + bytes([token]), total, longer, row))
-                    floor = max(floor, total - _MARGIN)
+                    floor = max(floor, total - self._limits.margin)
 
     def _floor(self) -> float:
+        width, margin, floor = self._limits
         best = sorted(self.found.values(), reverse=True)
-        return max([-math.inf, *best[self._width - 1 :], *(top - _MARGIN for top in best[:1])])
+        return max([floor, *best[width - 1 :], *(top - margin for top in best[:1])])

@@ -8,16 +8,16 @@ import numpy as np
 
 from reanalogy.data.vocabulary import PAD, RULE, encode_rule
 from reanalogy.induction.drafts import Draft
-from reanalogy.models.beams import BRANCHES, WIDTH, Beams, rule_prompts
+from reanalogy.models.beams import BRANCHES, BeamLimits, Beams, rule_prompts
 from reanalogy.models.numpy_cache import Floats, NumpyCache
 from reanalogy.models.numpy_lfm2 import NumpyLfm2
 
 
 class NumpyBeamSearch:
-    """A `Proposer` that gives what `BeamSearch` gives, to within rounding, and needs no torch."""
+    """A `Proposer` that needs no torch. With the default limits, it agrees with `BeamSearch`."""
 
-    def __init__(self, model: NumpyLfm2, width: int = WIDTH) -> None:
-        self._model, self._width = model, width
+    def __init__(self, model: NumpyLfm2, limits: BeamLimits) -> None:
+        self._model, self._limits = model, limits
         # A prompt that was searched is soon asked about again, to score other patterns.
         self._prefilled = lru_cache(maxsize=64)(self._prefill)
 
@@ -25,7 +25,7 @@ class NumpyBeamSearch:
         self, prompts: Sequence[Sequence[str]], drafts: Sequence[Draft | None]
     ) -> list[dict[str, float]]:
         """For each prompt, the rules that a beam search finds, with their log-probabilities."""
-        beams = Beams(drafts, self._width)
+        beams = Beams(drafts, self._limits)
         cache = NumpyCache([self._prefilled(prompt) for prompt in rule_prompts(prompts)])
         tokens, sources = [RULE] * len(prompts), list(range(len(prompts)))
         while tokens:

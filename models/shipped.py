@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reanalogy.models.beams import BeamLimits
 from reanalogy.models.numpy_lfm2 import NumpyLfm2
 from reanalogy.models.numpy_search import NumpyBeamSearch
 
@@ -23,5 +24,5 @@ def shipped_backbone() -> "PreTrainedModel":
 
 @cache
 def shipped_proposer() -> NumpyBeamSearch:
-    """The model in NumPy, for `infer`."""
-    return NumpyBeamSearch(NumpyLfm2(FOLDER))
+    """The model in NumPy, for `infer`, which has little use for unlikely rules and can't wait."""
+    return NumpyBeamSearch(NumpyLfm2(FOLDER), BeamLimits(margin=5, floor=-15))

@@ -9,8 +9,10 @@ from transformers import Lfm2Config, Lfm2ForCausalLM
 
 from reanalogy.induction.drafts import PrefixMatcher
 from reanalogy.models.beam_search import BeamSearch
+from reanalogy.models.beams import BeamLimits
 from reanalogy.models.numpy_cache import NumpyCache
 from reanalogy.models.numpy_lfm2 import NumpyLfm2
+from reanalogy.models.numpy_search import NumpyBeamSearch
 from reanalogy.models.numpy_threads import openblas
 from reanalogy.models.shipped import FOLDER, shipped_backbone, shipped_proposer
 
@@ -70,8 +72,17 @@ def test_proposals_are_those_of_torch(prune):
     drafts = [PrefixMatcher(tuple(facts)).blank() if prune else None for facts in PROMPTS]
     expected = BeamSearch(shipped_backbone()).propose(PROMPTS, drafts)
     assert any(expected)
-    found = shipped_proposer().propose(PROMPTS, drafts)
+    found = NumpyBeamSearch(NumpyLfm2(FOLDER), BeamLimits()).propose(PROMPTS, drafts)
     assert found == [pytest.approx(rules, abs=1e-3) for rules in expected]
+
+
+def test_a_floor_drops_just_the_rules_below_it():
+    def proposed(limits):
+        return NumpyBeamSearch(NumpyLfm2(FOLDER), limits).propose(PROMPTS[:1], [None])[0]
+
+    every = proposed(BeamLimits())
+    best, second = sorted(every, key=every.get, reverse=True)[:2]
+    assert list(proposed(BeamLimits(floor=(every[best] + every[second]) / 2))) == [best]
 
 
 def test_log_probabilities_are_those_of_torch():
