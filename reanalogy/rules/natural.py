@@ -73,7 +73,7 @@ class _Column:
     def _run(self, chars: CharClass, low: int, high: int) -> Draw:
         """Words and numbers, as far as the class allows them."""
         rng, (cases, has_digits, others) = self._rng, _contents(chars)
-        pieces = [lambda case=case: case(rng.choice(self._words)) for case in cases]
+        pieces = list(map(self._word, cases))
         if has_digits and (pieces or not others):
             pieces.append(self._number(low if low == high else 0))
         if not pieces or (others.isalpha() and not cases):  # as in hexadecimal
@@ -90,6 +90,9 @@ class _Column:
             return text[:high]
 
         return draw
+
+    def _word(self, case: Callable[[str], str]) -> Draw:
+        return lambda: case(self._rng.choice(self._words))
 
     def _number(self, width: int) -> Draw:
         """Of `width` digits, or if that is 0, of a few. Leading digits vary least."""
