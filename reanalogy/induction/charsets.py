@@ -5,46 +5,36 @@ import re
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Set
 from functools import lru_cache
 
-from reanalogy.rules.charclass import ASCII, CharClass, char_class, ranges_of
+from reanalogy.rules.charclass import ASCII, char_class, ranges_of
 from reanalogy.rules.plain import literal
-from reanalogy.scoring.classes import WORD
 from reanalogy.terminal import visible
 
-_LETTER = r"[^\W\d_]"  # of any script
 _ALPHABETS = {"0": string.digits, "a": string.ascii_lowercase, "A": string.ascii_uppercase}
+_WORD = frozenset(string.ascii_letters + string.digits + "_")
 _MARKS = frozenset(string.punctuation + " ")
 _SPACES = frozenset(string.whitespace)
-_BASES = {
+_LETTER = r"[^\W\d_]"  # of any script
+_MIXTURES = {  # narrowest first
     base: frozenset(re.findall(f"[{base}]", ASCII))
-    for base in [
-        r"\d",
-        r"\da-f",
-        r"\dA-F",
-        r"a-z",
-        r"A-Z",
-        r"\dA-Fa-f",
-        r"\da-z",
-        r"\dA-Z",
-        r"A-Za-z",
-        r"\dA-Za-z",
-    ]
+    for base in (r"\da-f", r"\dA-F", r"\dA-Fa-f", r"\da-z", r"\dA-Z", "A-Za-z", r"\dA-Za-z")
 }
-_MOST_MARKS = 7  # text with more kinds of punctuation may have any
+_MOST_MARKS = 7  # words with more kinds of punctuation may have any
 
-MARK_BITS = 5.0
-DIGIT_MARK = 8.0
-PARTIAL = 5.0
-WIDE = 6.0
-HEX = 4.5
-ALPHABET = 1.5
-UNDER = 1.5
-_CONCENTRATION = 0.5
+# The bits that it takes to state a class.
+_ALPHABET = 1.5
+_HEXADECIMAL = 4.5
+_PART_OF_ALPHABET = 7.0
+_MARK = 5.0
+_MARKS_AMONG_DIGITS = 8.0  # they separate numbers, and are seldom drawn along with digits
+_WIDE = 6.0
 
 
 class _Kinds(dict[int, str]):
+    """A table for `str.translate` that fills itself."""
+
     def __missing__(self, code: int) -> str:
         char = chr(code)
         if char.isdecimal():
@@ -64,29 +54,33 @@ def shape(text: str) -> str:
     return text.translate(_KINDS)
 
 
+def squeezed(text: str) -> str:
+    """The text's shape, with each run of one kind as a single character."""
+    return re.sub(r"(.)\1+", r"\1", shape(text))
+
+
 class Charset:
     """A character class, as a code for text."""
 
     def __init__(self, source: str) -> None:
-        self.node: CharClass = char_class(source)
-        members = frozenset(re.findall(source, ASCII))
-        self.bits = _price(members) + MARK_BITS * sum(not char.isascii() for char in source)
-        self._sizes = Counter(shape("".join(members & (_MARKS | _SPACES | set(WORD)))))
-        # People's numbers are far from uniform, so a digit that is never seen proves little.
-        self._sizes["0"] = 10 * bool(self._sizes["0"])
-        for kind in "aA":
-            if self._sizes[kind] and not self._sizes["0"]:
-                self._sizes[kind] = math.isqrt(26 * self._sizes[kind])
+        self.node = char_class(source)
+        members = frozenset(re.findall(source, string.printable))
+        self.bits = _price(members) + _MARK * sum(not char.isascii() for char in source)
+        self.bits += _MARK * (source == "[ -~]")
+        self._sizes = Counter(shape("".join(members)))
+        # People's text is far from uniform, so a digit or letter that is never seen proves little.
+        if self._sizes["0"]:
+            self._sizes["0"] = 10
+        else:
+            self._sizes.update({k: math.isqrt(26 * self._sizes[k]) - self._sizes[k] for k in "aA"})
         self._size = max(1, self._sizes.total())
 
     def text_bits(self, kinds: Counter[str]) -> float:
         """The cost of text with these counts of each kind of character. It learns their mix."""
-        prior = _CONCENTRATION * self._size
-        nats = math.lgamma(prior + kinds.total()) - math.lgamma(prior)
+        nats = math.lgamma(self._size / 2 + sum(kinds.values())) - math.lgamma(self._size / 2)
         for kind, n in kinds.items():
-            size = self._sizes[kind] or 1
-            prior = _CONCENTRATION * size
-            nats += n * math.log(size) + math.lgamma(prior) - math.lgamma(prior + n)
+            size = self._sizes.get(kind) or 1
+            nats += n * math.log(size) + math.lgamma(size / 2) - math.lgamma(size / 2 + n)
         return nats / math.log(2)
 
 
@@ -95,7 +89,7 @@ charset = lru_cache(maxsize=4096)(Charset)
 
 @lru_cache(maxsize=4096)
 def usual_charsets(chars: frozenset[str], any_script: bool) -> list[Charset]:
-    """The narrowest of the classes that people write, and a wide one if there is punctuation."""
+    """The narrowest of the classes that people write, and wide ones if there is punctuation."""
     letters, marks = _letters_and_marks(chars)
     sources = []
     if marks or not chars:
@@ -103,64 +97,68 @@ def usual_charsets(chars: frozenset[str], any_script: bool) -> list[Charset]:
         sources += [r"\S"] * (not any(map(str.isspace, chars)))
         sources += [r"\W"] * (not letters and "_" not in marks)
     if chars and len(marks - _SPACES) <= (_MOST_MARKS if letters else 2 * _MOST_MARKS):
-        if any_script or not all(map(str.isascii, letters)):
-            sources.append(_any_script(letters, marks))
+        spaces = r"\s" * bool(marks & _SPACES - {" "})
+        marks -= _SPACES if spaces else set()
+        if any_script or not all(char.isascii() or char.isdecimal() for char in letters):
+            sources.append(_of_any_script(letters, spaces, marks))
         else:
-            sources += [_bracketed(base, marks) for base in _bases(letters)]
+            sources += [_bracketed(base + spaces, marks) for base in _bases(letters)]
     return list(map(charset, sources))
 
 
-def tight_charsets(chars: frozenset[str]) -> Iterator[Charset]:
-    """Classes that leave out letters or digits that the column lacks."""
+def tight_charsets(chars: frozenset[str]) -> list[Charset]:
+    """Classes without some of what the column lacks: zero, the alphabet's ends, or all of it."""
     letters, marks = _letters_and_marks(chars)
-    if not chars or not all(map(str.isascii, letters)) or len(marks) > 2 * _MOST_MARKS:
-        return
-    seen = [sorted(letters & set(alphabet)) for alphabet in _ALPHABETS.values()]
-    spans = {chr(c) for some in seen if some for c in range(ord(some[0]), ord(some[-1]) + 1)}
-    no_zero = {c for kind in shape("".join(letters)) for c in _ALPHABETS[kind]} - ({"0"} - letters)
-    for members in (no_zero, spans, letters):
-        yield charset(_bracketed(_spelt(members), marks, exact=True))
+    if not letters or not all(map(str.isascii, letters)) or len(marks) > 2 * _MOST_MARKS:
+        return []
+    whole, spans = set(), set()
+    for alphabet in _ALPHABETS.values():
+        if seen := [at for at, char in enumerate(alphabet) if char in letters]:
+            whole |= set(alphabet) - {"0"}
+            spans |= set(alphabet[seen[0] : seen[-1] + 1])
+    return [exactly(members | chars) for members in (whole, spans, set())]
+
+
+def exactly(chars: Set[str]) -> Charset:
+    letters, marks = _letters_and_marks(frozenset(chars))
+    return charset(literal(*chars) if len(chars) == 1 else _bracketed(_spelt(letters), marks))
 
 
 def all_but(kind: str) -> Charset:
+    """Every character but those of one kind, as `shape` names it."""
     return charset(f"[^{_spelt(set(_ALPHABETS.get(kind, kind)))}]")
 
 
 def _letters_and_marks(chars: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
-    letters = frozenset(char for char in chars if shape(char) in _ALPHABETS)
+    letters = frozenset(char for char in chars if _KINDS[ord(char)] in _ALPHABETS)
     return letters, chars - letters
 
 
 def _bases(letters: frozenset[str]) -> list[str]:
-    """The narrowest that hold the letters and digits, with `\\w` if they are of several kinds."""
-    if not letters:
-        return [""]
-    bases = [base for base, members in _BASES.items() if letters <= members]
-    if len(set(shape("".join(letters)))) > 1:
-        return [*bases[:2], r"\w"]
-    return [base for base in bases if base in (r"\d", "a-z", "A-Z")]
+    kinds = set(shape("".join(letters)))
+    if len(kinds) < 2:
+        return [{"": "", "0": r"\d", "a": "a-z", "A": "A-Z"}["".join(kinds)]]
+    return [*[base for base, members in _MIXTURES.items() if letters <= members][:2], r"\w"]
 
 
-def _any_script(letters: frozenset[str], marks: frozenset[str]) -> str:
+def _of_any_script(letters: frozenset[str], spaces: str, marks: frozenset[str]) -> str:
     # `\w` leaves out combining marks, such as the vowel signs of Indic scripts.
     pages = {ord(char) & ~0x7F for char in letters if _is_combining(char)}
-    signs = {chr(c) for page in pages for c in range(page, page + 0x80) if _is_combining(chr(c))}
+    marks |= {chr(c) for page in pages for c in range(page, page + 0x80) if _is_combining(chr(c))}
     if any(map(str.isdecimal, letters)):
-        return _bracketed(r"\w", marks | signs)
-    return f"(?:{_LETTER}|{_bracketed('', marks | signs)})" if marks or signs else _LETTER
+        return _bracketed(r"\w" + spaces, marks)
+    return f"(?:{_LETTER}|{_bracketed(spaces, marks)})" if marks or spaces else _LETTER
 
 
-def _bracketed(base: str, marks: frozenset[str], *, exact: bool = False) -> str:
-    if marks & _SPACES - {" "} and not exact:
-        base, marks = base + r"\s", marks - _SPACES
+def _bracketed(base: str, marks: frozenset[str]) -> str:
+    if not base and len(marks) == 1:
+        return literal(*marks)
     members = base + _spelt(marks - ({"-", "_"} if base.startswith(r"\w") else {"-"}))
     members += "-" * ("-" in marks)
-    if len(base) + len(marks) == 1:
-        return literal(base + "".join(marks))
     return members if members in (r"\d", r"\w", r"\s") else f"[{members}]"
 
 
-def _spelt(members: set[str] | frozenset[str]) -> str:
+def _spelt(members: Set[str]) -> str:
     spelling = ""
     for first, last in ranges_of(members):
         run = [visible(re.sub(r"[\\\[\]^]", r"\\\g<0>", chr(c))) for c in range(first, last + 1)]
@@ -171,26 +169,26 @@ def _spelt(members: set[str] | frozenset[str]) -> str:
 
 def _price(members: frozenset[str]) -> float:
     """The cost of stating a class: little for whole alphabets, and more for single characters."""
-    if len(members) > 90 or members >= _MARKS - {"_"}:
-        return WIDE + 3 * min(2, len((_MARKS | set(WORD)) - members))
-    bits = 0.0
-    for alphabet in _ALPHABETS.values():
-        held = members.intersection(alphabet)
-        if len(held) == len(alphabet):
-            bits += ALPHABET
-        elif held and held == set(alphabet[:6]) and members.issuperset(string.digits):
-            bits += HEX
-        elif held:
-            bits += PARTIAL + sum(4 if first == last else 6 for first, last in ranges_of(held))
+    if len(members & _MARKS) > 27:
+        return _WIDE + 3 * min(2, len((_MARKS | _WORD) - members))
+    bits = sum(_alphabet_price(members, alphabet) for alphabet in _ALPHABETS.values())
     marks = members & _MARKS
-    if members.issuperset(WORD):
-        bits, marks = bits - UNDER, marks - {"_"}
+    if members >= _WORD:
+        bits, marks = bits - _ALPHABET, marks - {"_"}
     if members >= _SPACES:
-        bits, marks = bits + 3, marks - _SPACES
-    among_digits = not members.isdisjoint(string.digits) and members.isdisjoint(
-        string.ascii_letters
-    )
-    return bits + MARK_BITS * len(marks) + DIGIT_MARK * (among_digits and bool(marks))
+        bits, marks = bits + 2 * _ALPHABET, marks - _SPACES
+    if marks and set(shape("".join(members - marks))) == {"0"}:
+        bits += _MARKS_AMONG_DIGITS
+    return bits + _MARK * len(marks)
+
+
+def _alphabet_price(members: frozenset[str], alphabet: str) -> float:
+    held = members.intersection(alphabet)
+    if len(held) in (0, len(alphabet)):
+        return _ALPHABET * bool(held)
+    if held == set(alphabet[:6]) and members.issuperset(string.digits):
+        return _HEXADECIMAL
+    return _PART_OF_ALPHABET + sum(4 if first == last else 6 for first, last in ranges_of(held))
 
 
 def _is_combining(char: str) -> bool:

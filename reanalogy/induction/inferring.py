@@ -1,19 +1,20 @@
 """Rules for people's examples, which may be few, many, long, dirty, and anything but uniform."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import filterfalse
+from itertools import filterfalse, islice
 from random import Random
 
 from reanalogy.induction.charsets import shape
 from reanalogy.induction.drafts import PrefixMatcher
-from reanalogy.induction.fits import Column, Fit, Runs, enumeration
+from reanalogy.induction.fits import Column, Fit, by_bits
+from reanalogy.induction.leaves import Runs, enumeration
 from reanalogy.induction.outliers import strays
-from reanalogy.induction.proposals import fitted_proposals
+from reanalogy.induction.proposals import proposed_fits
 from reanalogy.induction.repair import Repairer
-from reanalogy.induction.search import Search, by_bits
-from reanalogy.induction.verifying import Evidence, Proposer
+from reanalogy.induction.search import Search
+from reanalogy.induction.verifying import Evidence, Proposer, fits
 from reanalogy.induction.writing import written
 from reanalogy.rules import Rule, RuleError
 from reanalogy.rules.plain import literal
@@ -21,87 +22,99 @@ from reanalogy.rules.tree import Node, Text, either
 
 __all__ = ["Examples", "infer_rules", "strays"]
 
-Examples = tuple[tuple[str, ...], tuple[str, ...]]  # to match, with repeats, and to reject
+Examples = tuple[tuple[str, ...], tuple[str, ...]]  # to match, with their repeats; and to reject
 
-_MOST_STUDIED = 50
-_ROUNDS = 5
-_MOST_RULES = 6
+_BATCH_SIZE = 8
+_MOST_STUDIED = 50  # of the examples, and of the counterexamples; the rest only check the result
+_MOST_LISTED = 300  # different values
+_ROUNDS = 6
+_MOST_RULES = 5
 _FAR_FETCHED = 25  # bits more than the best rule
 
 
 def infer_rules(model: Proposer, sets: Sequence[Examples]) -> list[list[Rule]]:
     """For each set, at least one rule, best first. No example may be a counterexample too."""
     tasks = [_Task(*examples) for examples in sets]
-    prompts = {task: Evidence(task.studied).prompt for task in tasks}
-    asked = [task for task in tasks if prompts[task]]
-    drafts = [PrefixMatcher(task.studied).blank() for task in asked]
-    proposals = dict(zip(asked, model.propose([prompts[t] for t in asked], drafts), strict=True))
+    asked = sorted((task for task in tasks if task.prompt), key=lambda t: len("".join(t.prompt)))
+    proposals: dict[_Task, dict[str, float]] = {}
+    for start in range(0, len(asked), _BATCH_SIZE):
+        batch = asked[start : start + _BATCH_SIZE]
+        drafts = [PrefixMatcher(task.studied).blank() for task in batch]
+        proposals |= zip(batch, model.propose([t.prompt for t in batch], drafts), strict=True)
     return [task.rules(proposals.get(task, {})) for task in tasks]
 
 
 class _Task:
+    """One set of examples. Its strays are set aside, so that they can't loosen the rule."""
+
     def __init__(self, examples: Sequence[str], unwanted: Sequence[str]) -> None:
-        self._counts = Counter(examples)
         self._strays = strays(examples)
-        for stray in self._strays:
-            del self._counts[stray]
+        self._counts = Counter(filterfalse(set(self._strays).__contains__, examples))
         self._unwanted = unwanted
         self.studied = _sample(list(self._counts))
+        # The model has seen few letters beyond ASCII, and takes them all for `\w`.
+        self.prompt = [] if Search(self.studied).any_script else Evidence(self.studied).prompt
 
     def rules(self, proposals: Mapping[str, float]) -> list[Rule]:
         found: dict[str, Rule] = {}
-        for fit in self._ranked(proposals):
+        for tree in self._trees(proposals):
             with suppress(RuleError):
-                rule = self._completed(fit.tree)
-                if any(map(rule.matches, self._unwanted)):
-                    if found:
-                        continue
-                    rule = self._naming(rule)
-                found.setdefault(rule.normal_form, rule)
+                rule = self._with_strays(tree)
+                if not found:
+                    rule = self._naming_counterexamples(rule)
+                if rule.normal_form not in found and fits(rule, [*self._counts], self._unwanted):
+                    found[rule.normal_form] = rule
         if found:
             return list(found.values())
         with suppress(RuleError):  # too many to name, so the examples are named instead
-            return [Rule(written(either(map(Text, [*self._counts, *self._strays]))))]
+            return [self._with_strays(either(map(Text, self._counts)))]
         raise RuleError(
             "Found no rule of a usable size for these strings. Give fewer or shorter ones."
         )
 
-    def _ranked(self, proposals: Mapping[str, float]) -> list[Fit]:
-        """Fits that match every example. It studies a sample, and adds what the best gets wrong."""
+    def _trees(self, proposals: Mapping[str, float]) -> Iterator[Node]:
+        """The best fits to a sample, which grows by what the best fit so far gets wrong."""
         wanted, unwanted = self.studied, _sample(self._unwanted)
         for _ in range(_ROUNDS):
-            fits = self._candidates(wanted, unwanted, proposals)
-            best = Rule(written(fits[0].tree))
-            missed = list(filterfalse(best.matches, self._counts))
-            taken = [text for text in self._unwanted if best.matches(text) and text not in unwanted]
-            if not missed and not taken:
+            ranked = self._ranked(wanted, unwanted, proposals)
+            missed, taken = self._mistakes(ranked[0].tree)
+            if not missed and set(taken) <= set(unwanted):
                 break
-            wanted, unwanted = wanted + _varied(missed), unwanted + _varied(taken)
-        fits = [fit for fit in fits if fit.bits < fits[0].bits + _FAR_FETCHED][:_MOST_RULES]
-        if len(wanted) < len(self._counts):
-            fits = [f for f in fits if all(map(Rule(written(f.tree)).matches, self._counts))]
-        return fits or [Runs(tuple(self._counts)).best()]
+            wanted += _varied(missed)
+            unwanted += _varied(list(filterfalse(unwanted.__contains__, taken)))
+        close = (fit.tree for fit in ranked if fit.bits < ranked[0].bits + _FAR_FETCHED)
+        yield from islice({written(tree): tree for tree in close}.values(), _MOST_RULES)
+        if missed:  # the values are too irregular for any sample to stand for them
+            yield Runs(tuple(self._counts)).best().tree
 
-    def _candidates(
+    def _ranked(
         self, wanted: Column, unwanted: Column, proposals: Mapping[str, float]
     ) -> list[Fit]:
         search = Search(wanted)
-        fits = [*search.fits(wanted), *fitted_proposals(proposals, wanted, search)]
-        if len(self._counts) <= _MOST_STUDIED and self._counts.total() > len(self._counts):
-            fits.append(enumeration(self._counts, min(fits, key=by_bits)))
+        found = [*search.fits(wanted), *proposed_fits(proposals, wanted, search)]
+        found = list(filter(search.is_safe, found))
+        if len(self._counts) <= min(_MOST_LISTED, self._counts.total() - 1):
+            found.append(enumeration(self._counts, min(found, key=by_bits)))
         if unwanted:
-            fits = Repairer(search, unwanted).repaired(fits)
-        return sorted(filter(search.is_safe, fits), key=by_bits)
+            found = Repairer(search, unwanted).repaired(found)
+        return sorted(found, key=by_bits)
 
-    def _completed(self, tree: Node) -> Rule:
-        """The rule, with a branch for each stray that it lacks."""
+    def _mistakes(self, tree: Node) -> tuple[list[str], list[str]]:
+        """The examples that it misses, and the counterexamples that it takes."""
+        with suppress(RuleError):
+            matches = Rule(written(tree)).matches
+            return list(filterfalse(matches, self._counts)), list(filter(matches, self._unwanted))
+        return list(self._counts), []
+
+    def _with_strays(self, tree: Node) -> Rule:
         rule = Rule(written(tree))
-        lacking = [Text(stray) for stray in self._strays if not rule.matches(stray)]
+        lacking = list(map(Text, filterfalse(rule.matches, self._strays)))
         return Rule(written(either([tree, *lacking]))) if lacking else rule
 
-    def _naming(self, rule: Rule) -> Rule:
-        named = "|".join(literal(text) for text in self._unwanted if rule.matches(text))
-        return Rule(rf"(?!(?:{named})\Z){rule.pattern}")
+    def _naming_counterexamples(self, rule: Rule) -> Rule:
+        if taken := list(filter(rule.matches, self._unwanted)):
+            return Rule(rf"(?!(?:{'|'.join(map(literal, taken))})\Z){rule.pattern}")
+        return rule
 
 
 def _sample(texts: Sequence[str]) -> Column:

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from reanalogy.induction.charsets import shape
-from reanalogy.induction.fits import doubt
+from reanalogy.induction.charsets import shape, squeezed
+from reanalogy.induction.leaves import doubt
 from reanalogy.induction.search import Search
 from reanalogy.induction.writing import written
-from reanalogy.rules import Rule
 
 _MIN_ROWS = 6
-_LONG_COLUMN = 15  # from here on, a trait that all but a few values share is no accident
+_LONG_COLUMN = 15  # rows. From here on, a trait that all but a few values share is no accident.
 _MAX_STRAYS = 20
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 _EVERYDAY = frozenset("0aA -.,'")  # a value may be the only one with these, and still belong
@@ -20,43 +19,65 @@ _EVERYDAY = frozenset("0aA -.,'")  # a value may be the only one with these, and
 
 def strays(examples: Sequence[str]) -> tuple[str, ...]:
     """The distinct values that are unlike nearly all the others, in the order given."""
-    counts = Counter(examples)
     if len(examples) < _MIN_ROWS:
         return ()
+    counts = Counter(examples)
     few = min(_MAX_STRAYS, max(1, len(counts) // 12))
-    odd = _of_another_shape(counts, few)
-    if 0 < len(odd) <= few and 5 * sum(counts[value] for value in odd) <= len(examples):
-        rest = tuple(islice((value for value in counts if value not in odd), 20))
-        rule = Rule(written(Search(rest).fits(rest)[0].tree))
-        if found := tuple(value for value in odd if not rule.matches(value)):
-            return found
+    shapes = dict(zip(counts, map(shape, counts), strict=True))
+    tally = Counter(shapes.values())
+    odd_shapes = _off_format(tally, few) | _lacking_traits(tally, few, len(examples))
+    odd = _unexplained([value for value in counts if shapes[value] in odd_shapes], counts, few)
+    if odd and 5 * sum(counts[value] for value in odd) <= len(examples):
+        return odd
     return _beyond_the_categories(counts)
 
 
-def _of_another_shape(counts: Counter[str], few: int) -> list[str]:
-    """Values that lack the kinds of character or the length of the others, or have odd marks."""
-    outlines = [(frozenset(shape(value)), len(value)) for value in counts]
+def _off_format(shapes: Counter[str], few: int) -> set[str]:
+    """Where nearly all values have one shape, those that neither extend nor merely stretch it."""
+    [(usual, n)] = shapes.most_common(1)
+    if n < max(_MIN_ROWS - 1, shapes.total() - few):
+        return set()
+    return {one for one in shapes if usual not in one and squeezed(one) != squeezed(usual)}
+
+
+def _lacking_traits(shapes: Counter[str], few: int, n_rows: int) -> set[str]:
+    """Shapes that lack a kind of character or a length that nearly all have, or have odd marks."""
+    outlines: dict[tuple[frozenset[str], int], list[str]] = {}
+    for one in shapes:
+        outlines.setdefault((frozenset(one), len(one)), []).append(one)
     holders: Counter[str | int] = Counter()
-    for (kinds, length), n in Counter(outlines).items():
-        holders.update(dict.fromkeys([*kinds, length], n))
-    usual = {trait for trait, n in holders.items() if n >= max(2, len(counts) - few)}
-    rare = {trait for trait, n in holders.items() if n <= few < len(counts) - n}
+    for (kinds, length), alike in outlines.items():
+        holders.update(dict.fromkeys([*kinds, length], sum(map(shapes.__getitem__, alike))))
+    total = shapes.total()
+    usual = {trait for trait, n in holders.items() if n >= max(2, total - few)}
+    rare = {trait for trait, n in holders.items() if n <= few < total - n}
+    if max(Counter(one.count(" ") for one in shapes.elements()).values()) < 0.8 * total:
+        usual -= {" "}  # where the number of words varies, it may be one
 
     def is_odd(kinds: frozenset[str], length: int) -> bool:
         lacking = usual - kinds - {length}
-        if counts.total() < _LONG_COLUMN:
+        if n_rows < _LONG_COLUMN:
             return len(lacking) > 1 and len(lacking) + len(rare & kinds) > 2
         if "0" in kinds:  # numbers and codes do come in rare lengths
             return any(isinstance(trait, str) for trait in lacking)
         return bool(lacking or (length <= 4 and rare & kinds - _EVERYDAY))
 
-    odd_outlines = {outline for outline in set(outlines) if is_odd(*outline)}
-    odd = [
-        value for value, outline in zip(counts, outlines, strict=True) if outline in odd_outlines
-    ]
-    if odd and sum(not _NUMBER.fullmatch(value) for value in counts) <= few:
-        return [value for value in odd if not _NUMBER.fullmatch(value)]
-    return odd
+    return {one for outline, alike in outlines.items() if is_odd(*outline) for one in alike}
+
+
+def _unexplained(odd: list[str], counts: Counter[str], few: int) -> tuple[str, ...]:
+    """Without numbers among numbers, a second format, and what the others' rule matches anyway."""
+    if not odd or len(odd) > 2 * few:
+        return ()
+    rest = tuple(islice((value for value in counts if value not in odd), 20))
+    if all(map(_NUMBER.fullmatch, rest)):
+        odd = [value for value in odd if not _NUMBER.fullmatch(value)]
+    formats = Counter(squeezed(value) for value in odd if "0" in shape(value))
+    odd = [value for value in odd if formats[squeezed(value)] < 2]
+    if not odd or not rest or len(odd) > few:
+        return ()
+    pattern = re.compile(written(Search(rest).fits(rest, depth=2)[0].tree))
+    return tuple(value for value in odd if not pattern.fullmatch(value))
 
 
 def _beyond_the_categories(counts: Counter[str]) -> tuple[str, ...]:
@@ -65,4 +86,4 @@ def _beyond_the_categories(counts: Counter[str]) -> tuple[str, ...]:
     if len(once) != 1 or counts.total() < _LONG_COLUMN:
         return ()
     rest = Counter({value: n for value, n in counts.items() if n > 1})
-    return tuple(once) if min(rest.values()) > 2 and doubt(rest) < 0 else ()
+    return tuple(once) if doubt(rest) < 0 else ()

@@ -1,53 +1,60 @@
-"""A model's proposals as fits, so that they are judged and repaired like any other."""
+"""Patterns from outside the search as fits, so that they are judged and repaired like any other."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import compress
 
-from reanalogy.induction import fits
+from reanalogy.induction.amounts import amount_pattern
 from reanalogy.induction.charsets import charset
-from reanalogy.induction.fits import Column, Fit
-from reanalogy.induction.search import Search, by_bits
+from reanalogy.induction.fits import Column, Fit, by_bits, joined, loop, optional, sequence, union
+from reanalogy.induction.search import Search
+from reanalogy.induction.writing import written
 from reanalogy.rules import RuleError, python_syntax
 from reanalogy.rules.backtracking import safe_length
 from reanalogy.rules.charclass import CharClass, compile_quietly
 from reanalogy.rules.spelling import spell
 from reanalogy.rules.tree import Concat, Either, Node, Repeat, Text
 
-MOST = 8
-KEPT = 0.5
-CREDIT = 10.0
-WEIGHT = 1.0
-UNSEEN = 2.0
+_MOST_PROPOSALS = 8
+_CREDIT = 10.0  # bits taken off a rule that the model is sure of
+_CREDIT_PER_NAT = 1.0  # of log-probability
+_KEPT = 0.5
+_AMOUNT_CREDIT = 22.0
+_UNSEEN = 2.0  # bits for each character of a branch that no example takes
 
 
-def fitted_proposals(
-    proposals: Mapping[str, float], column: Column, search: Search
-) -> Iterator[Fit]:
-    """Those that match the column. The likelier the model finds one, the less it costs."""
-    for pattern in sorted(proposals, key=proposals.__getitem__, reverse=True)[:MOST]:
+def proposed_fits(proposals: Mapping[str, float], column: Column, search: Search) -> Iterator[Fit]:
+    """The model's rules, by log-probability, and the usual one for amounts. Each gets a credit."""
+
+    def refitted(leaf: Fit) -> Fit:
+        return min(leaf, search.unsplit(leaf.column), key=by_bits) if any(leaf.column) else leaf
+
+    for pattern in sorted(proposals, key=proposals.__getitem__, reverse=True)[:_MOST_PROPOSALS]:
         with suppress(RuleError):
-            tree, compiled = python_syntax.parse(pattern)
-            if safe_length(tree) < max(24, *map(len, column)):
-                continue
-            if compiled and all(map(compiled.fullmatch, column)):
-                credit = max(0.0, CREDIT + WEIGHT * proposals[pattern])
-                fit = _fitted(tree, column, search)
-                yield fit.plus(-credit)
-                yield _refitted(fit, search).plus(-credit * KEPT)
+            fit = _parsed(pattern, column, search)
+            credit = max(0.0, _CREDIT + _CREDIT_PER_NAT * proposals[pattern])
+            yield fit.plus(-credit)
+            # The model may have the structure right, and a class or a count wrong.
+            yield fit.with_leaves(refitted).plus(-credit * _KEPT)
+    if amounts := amount_pattern(column):
+        yield _parsed(amounts, column, search).plus(-_AMOUNT_CREDIT)
 
 
-def _refitted(fit: Fit, search: Search) -> Fit:
-    """The same structure, with the cheapest class and count in each place."""
-    if fit.parts:
-        return fit.with_parts([_refitted(part, search) for part in fit.parts])
-    return min(fit, search.unsplit(fit.column), key=by_bits) if any(fit.column) else fit
+def _parsed(pattern: str, column: Column, search: Search) -> Fit:
+    tree, compiled = python_syntax.parse(pattern)
+    if not compiled or safe_length(tree) < max(24, *map(len, column)):
+        raise RuleError("it could be slow to match")
+    for value in column:
+        _matched(compiled, value)
+    fit = _fitted(tree, column, search)
+    return fit if fit.parts else Fit(column, 0, joined, [fit])  # so that a repair keeps its credit
 
 
 def _fitted(node: Node, column: Column, search: Search) -> Fit:
-    if not column:  # a branch that no example takes
-        return Fit(column, UNSEEN * len(_source(node)), lambda: node)
+    if not column:
+        return Fit(column, _UNSEEN * len(written(node)), lambda: node)
     match node:
         case Text():
             return search.literal(column)
@@ -63,45 +70,44 @@ def _compound(node: Node, column: Column, search: Search) -> Fit:
         case Concat(items) if items:
             groups = compile_quietly("".join(f"({_source(item)})" for item in items))
             columns = zip(*(_matched(groups, value).groups() for value in column), strict=True)
-            parts = [_fitted(*pair, search) for pair in zip(items, columns, strict=True)]
-            return fits.sequence(column, *parts)
+            return sequence(
+                column, *(_fitted(*x, search) for x in zip(items, columns, strict=True))
+            )
         case Either(options):
             groups = compile_quietly("|".join(f"({_source(option)})" for option in options))
             taken = [_matched(groups, value).lastindex for value in column]
-            parts = [
-                _fitted(
-                    option, tuple(v for v, at in zip(column, taken, strict=True) if at == n), search
-                )
+            branches = [
+                _fitted(option, tuple(compress(column, (at == n for at in taken))), search)
                 for n, option in enumerate(options, 1)
             ]
-            return fits.union(column, *parts)
+            return union(column, *branches)
         case Repeat(body, 0, 1):
-            return fits.optional(column, _fitted(body, tuple(filter(None, column)), search))
+            return optional(column, _fitted(body, tuple(filter(None, column)), search))
         case Repeat(body, low, high):
-            rows = [_items(body, value) for value in column]
-            counts = Counter(map(len, rows))
-            if low <= min(counts) and max(counts) <= (high or max(counts)):
-                item = _fitted(body, tuple(item for row in rows for item in row), search)
-                return fits.loop(column, counts, (low, high), "", item)
-    raise RuleError("the proposal can't be split into parts")
+            rows = [_items(node, value) for value in column]
+            item = _fitted(body, tuple(item for row in rows for item in row), search)
+            return loop(column, Counter(map(len, rows)), (low, high), item)
+    raise RuleError("it has a construct that no fit has")
 
 
-def _items(body: Node, text: str) -> list[str]:
-    """The text as one match of the body after another."""
-    first = compile_quietly(f"({_source(body)})(?:{_source(body)})*")
-    items = []
-    while text and (item := _matched(first, text)[1]):
+def _items(node: Repeat, text: str) -> list[str]:
+    """The text as one match of the repeat's body after another."""
+    items: list[str] = []
+    while text or len(items) < node.low:
+        done = len(items) + 1
+        rest = Repeat(node.body, max(0, node.low - done), node.high and node.high - done)
+        item = _matched(compile_quietly(f"({_source(node.body)}){_source(rest)}"), text)[1]
+        if not item:
+            raise RuleError("it repeats an empty text")
         items.append(item)
         text = text[len(item) :]
-    if text:
-        raise RuleError("the proposal repeats an empty text")
     return items
 
 
 def _matched(pattern: re.Pattern[str], text: str) -> re.Match[str]:
     if match := pattern.fullmatch(text):
         return match
-    raise RuleError("the proposal doesn't match an example")
+    raise RuleError("it doesn't match an example")
 
 
 def _source(node: Node) -> str:

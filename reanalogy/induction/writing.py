@@ -11,28 +11,29 @@ _QUANTIFIERS = {(1, 1): "", (0, 1): "?", (0, None): "*", (1, None): "+"}
 
 
 def written(tree: Node) -> str:
-    """Repeats of one class are joined, and no branch is written twice."""
+    """Neighbouring repeats of one class are joined, and no branch is written twice."""
     items = tree.items if isinstance(tree, Concat) else (tree,)
-    runs = [item if isinstance(item, Repeat) else Repeat(item, 1, 1) for item in items]
+    repeats = [item if isinstance(item, Repeat) else Repeat(item, 1, 1) for item in items]
     pattern = ""
-    for body, group in groupby(runs, lambda run: run.body):
-        lows, highs = zip(*((run.low, run.high) for run in group), strict=True)
-        bounds = sum(lows), None if None in highs else sum(highs)
-        quantifier = _QUANTIFIERS.get(bounds, spell_bounds(*bounds))
-        pattern += _atom(body, repeated=bool(quantifier)) + quantifier
+    for body, group in groupby(repeats, lambda repeat: repeat.body):
+        lows, highs = zip(*((repeat.low, repeat.high) for repeat in group), strict=True)
+        pattern += _repeat(body, sum(lows), None if None in highs else sum(highs))
     return pattern
 
 
-def _atom(node: Node, *, repeated: bool) -> str:
-    if isinstance(node, CharClass):
-        return node.source
-    if isinstance(node, Text) and (len(node.text) == 1 or not repeated):
-        return literal(node.text)
-    branches = list(dict.fromkeys(map(written, _options(node))))
-    return f"({'|'.join(branches)})" if repeated or len(branches) > 1 else branches[0]
+def _repeat(body: Node, low: int, high: int | None) -> str:
+    quantifier = _QUANTIFIERS.get((low, high), spell_bounds(low, high))
+    if isinstance(body, CharClass):
+        return body.source + quantifier
+    if isinstance(body, Text) and (len(body.text) == 1 or not quantifier):
+        return literal(body.text) + quantifier
+    first, *others = dict.fromkeys(map(written, _branches(body)))
+    if not others and low == high and (low == 1 or (low == 2 and len(first) <= 10)):
+        return first * low  # a date reads better with its fields written out
+    return f"({'|'.join([first, *others])}){quantifier}"
 
 
-def _options(node: Node) -> list[Node]:
+def _branches(node: Node) -> list[Node]:
     if isinstance(node, Either):
-        return [leaf for option in node.options for leaf in _options(option)]
+        return [branch for option in node.options for branch in _branches(option)]
     return [node]
