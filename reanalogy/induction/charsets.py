@@ -30,6 +30,7 @@ _PART_OF_ALPHABET = 7.0
 _MARK = 5.0
 _MARKS_AMONG_DIGITS = 8.0  # they separate numbers, and are seldom drawn along with digits
 _WIDE = 6.0
+_LEFT_OUT = 2.5
 
 
 class _Kinds(dict[int, str]):
@@ -66,7 +67,6 @@ class Charset:
         self.node = char_class(source)
         members = frozenset(re.findall(source, string.printable))
         self.bits = _price(members) + _MARK * sum(not char.isascii() for char in source)
-        self.bits += _MARK * (source == "[ -~]")
         self._sizes = Counter(shape("".join(members)))
         # People's text is far from uniform, so a digit or letter that is never seen proves little.
         if self._sizes["0"]:
@@ -150,6 +150,7 @@ def _of_any_script(letters: frozenset[str], spaces: str, marks: frozenset[str]) 
     return f"(?:{_LETTER}|{_bracketed(spaces, marks)})" if marks or spaces else _LETTER
 
 
+@lru_cache(maxsize=4096)
 def _bracketed(base: str, marks: frozenset[str]) -> str:
     if not base and len(marks) == 1:
         return literal(*marks)
@@ -169,8 +170,8 @@ def _spelt(members: Set[str]) -> str:
 
 def _price(members: frozenset[str]) -> float:
     """The cost of stating a class: little for whole alphabets, and more for single characters."""
-    if len(members & _MARKS) > 27:
-        return _WIDE + 3 * min(2, len((_MARKS | _WORD) - members))
+    if len(members & _MARKS) > 27:  # a wide class is stated by what it leaves out
+        return _WIDE + _LEFT_OUT * min(2, len(set(string.printable) - members - {"\n"}))
     bits = sum(_alphabet_price(members, alphabet) for alphabet in _ALPHABETS.values())
     marks = members & _MARKS
     if members >= _WORD:

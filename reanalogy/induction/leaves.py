@@ -25,6 +25,7 @@ _RUN = 2.0
 _FIXED_WORDS = 10.0
 _BOUNDED_WORDS = 22.0
 _BOUNDED_NUMBERS = 2.0
+_NEEDED_PADDING = 4.0  # mixed white space is usually optional
 
 # The rows that it takes to trust a list of values, for each value in it.
 _ROWS_PER_WORD = 4.0
@@ -44,6 +45,7 @@ class Runs:
         self._usual = usual_charsets(self._chars, any_script and "a" in kinds)
         self.is_free_text = len(kinds) > _MANY_KINDS
         self._is_words = self.is_free_text or kinds["a"] > 5 * kinds["0"]
+        self._is_padding = text.isspace() and len(kinds) > 1
         self._is_numbers = kinds.keys() == {"0"} and not any(v[:1] == "0" != v for v in column)
         # A word that recurs is stated once. A number gains nothing by recurring, or else dates of
         # one year would look like a rule about that year.
@@ -84,6 +86,8 @@ class Runs:
     def _length_bits(self, bounds: Bounds) -> float:
         low, high = bounds
         bits = count_bits(self._lengths, bounds)
+        if high is None and self._is_padding:
+            bits += _NEEDED_PADDING * bool(low)
         if self._is_words and max(low, high or 0) > 1:
             return bits + (_FIXED_WORDS if low == high else _BOUNDED_WORDS)
         return bits + (_BOUNDED_NUMBERS / high if self._is_numbers and high else 0)

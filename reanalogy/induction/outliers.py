@@ -53,14 +53,15 @@ def _lacking_traits(shapes: Counter[str], few: int, n_rows: int) -> set[str]:
     rare = {trait for trait, n in holders.items() if n <= few < total - n}
     if max(Counter(one.count(" ") for one in shapes.elements()).values()) < 0.8 * total:
         usual -= {" "}  # where the number of words varies, it may be one
+    marks = {trait for trait in holders.keys() - rare if isinstance(trait, str)} - set("0aA")
 
     def is_odd(kinds: frozenset[str], length: int) -> bool:
         lacking = usual - kinds - {length}
         if n_rows < _LONG_COLUMN:
-            return len(lacking) > 1 and len(lacking) + len(rare & kinds) > 2
+            return marks <= usual and len(lacking) > 1 and len(lacking) + len(rare & kinds) > 2
         if "0" in kinds:  # numbers and codes do come in rare lengths
             return any(isinstance(trait, str) for trait in lacking)
-        return bool(lacking or (length <= 4 and rare & kinds - _EVERYDAY))
+        return bool(lacking or (rare & kinds - _EVERYDAY and (not marks or length <= 4)))
 
     return {one for outline, alike in outlines.items() if is_odd(*outline) for one in alike}
 
@@ -69,14 +70,14 @@ def _unexplained(odd: list[str], counts: Counter[str], few: int) -> tuple[str, .
     """Without numbers among numbers, a second format, and what the others' rule matches anyway."""
     if not odd or len(odd) > 2 * few:
         return ()
-    rest = tuple(islice((value for value in counts if value not in odd), 20))
+    rest = tuple(islice((value for value in counts if value not in odd), 50))
     if all(map(_NUMBER.fullmatch, rest)):
         odd = [value for value in odd if not _NUMBER.fullmatch(value)]
     formats = Counter(squeezed(value) for value in odd if "0" in shape(value))
     odd = [value for value in odd if formats[squeezed(value)] < 2]
     if not odd or not rest or len(odd) > few:
         return ()
-    pattern = re.compile(written(Search(rest).fits(rest, depth=2)[0].tree))
+    pattern = re.compile(written(Search(rest).fits(rest)[0].tree))
     return tuple(value for value in odd if not pattern.fullmatch(value))
 
 
@@ -86,4 +87,6 @@ def _beyond_the_categories(counts: Counter[str]) -> tuple[str, ...]:
     if len(once) != 1 or counts.total() < _LONG_COLUMN:
         return ()
     rest = Counter({value: n for value, n in counts.items() if n > 1})
-    return tuple(once) if doubt(rest) < 0 else ()
+    # In a long tail of like values, the rarest is only the next of them.
+    stands_out = min(rest.values()) > 2 or squeezed(*once) not in map(squeezed, rest)
+    return tuple(once) if stands_out and doubt(rest) < 0 else ()
