@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
+from threadpoolctl import ThreadpoolController
 
 from reanalogy.models.numpy_cache import Floats, Indices, NumpyCache
-from reanalogy.models.numpy_threads import one_blas_thread
 
 
 class NumpyLfm2:
@@ -30,7 +30,8 @@ class NumpyLfm2:
         }
         self._weights.setdefault("lm_head", self._weights["embed_tokens"])
 
-    @one_blas_thread()
+    # The products are small, and on a busy machine threads would wait for each other at every one.
+    @ThreadpoolController().wrap(limits=1, user_api="blas")
     def extend(self, cache: NumpyCache, tokens: Indices) -> Floats:
         """Append `tokens` (rows, count) to the cache, and return the logits after each."""
         angles = cache.advance(tokens.shape[1])[..., None] * self._frequencies

@@ -1,10 +1,9 @@
 """The NumPy runtime against the model in transformers."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 import torch
+from threadpoolctl import threadpool_info, threadpool_limits
 from transformers import Lfm2Config, Lfm2ForCausalLM
 
 from reanalogy.induction.drafts import PrefixMatcher
@@ -13,7 +12,6 @@ from reanalogy.models.beams import BeamLimits
 from reanalogy.models.numpy_cache import NumpyCache
 from reanalogy.models.numpy_lfm2 import NumpyLfm2
 from reanalogy.models.numpy_search import NumpyBeamSearch
-from reanalogy.models.numpy_threads import openblas
 from reanalogy.models.shipped import FOLDER, shipped_backbone, shipped_proposer
 
 PROMPTS = [["7", "301"], ["id=a8Z", "id=__q", "id=0"], ["Zoë", "José"], ["7", "301"]]
@@ -97,16 +95,19 @@ def test_an_empty_batch():
     assert shipped_proposer().propose([], []) == shipped_proposer().log_probabilities([], []) == []
 
 
-@pytest.mark.skipif("openblas" not in str(np.show_config("dicts")), reason="needs OpenBLAS")
-def test_it_runs_on_one_thread_and_gives_the_others_back(request):
-    blas, during = openblas(), []
+@pytest.mark.skipif(
+    not any("numpy" in pool["filepath"] for pool in threadpool_info()),
+    reason="needs a NumPy that brings its own BLAS",
+)
+def test_it_runs_on_one_thread_and_gives_the_others_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
 
     class Watched(NumpyCache):
         def advance(self, count):
-            during.append(blas.get_threads())
+            self.threads = threads()
             return super().advance(count)
 
-    request.addfinalizer(partial(blas.set_threads, blas.get_threads()))
-    blas.set_threads(2)
-    NumpyLfm2(FOLDER).extend(Watched(), np.array([[1]]))
-    assert (during, blas.get_threads()) == ([1], 2)
+    with threadpool_limits(2, "blas"):
+        NumpyLfm2(FOLDER).extend(cache := Watched(), np.array([[1]]))
+        assert (cache.threads, threads()) == ({1}, {2})
