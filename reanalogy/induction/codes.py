@@ -10,10 +10,10 @@ Bounds = tuple[int, int | None]  # of a quantifier
 _FIXED = 1.0
 _UPPER = -1.0
 _UPPER_EDGE = 6.0
-_LOWER = 1.0
+_LOWER = 3.0
 _LOWER_EDGE = 4.0
 _WIDTH = 1.5
-_GAP = 4.0
+_GAP = 4.0  # for each count in a range that no value has
 
 _WIDEST = 3  # a wider range is seldom meant, so it gains nothing over an open one
 _NOVELTY = 6.0  # how readily an open quantifier gives a count that it hasn't given yet
@@ -37,8 +37,8 @@ def count_bits(counts: Counter[int], bounds: Bounds) -> float:
         bits += _LOWER + _LOWER_EDGE / max(1, counts[low])
     if high is None or high - low > _WIDEST:
         return bits + _open_count_bits(counts, min(low, 1))
-    has_gap = low > 1 and len(counts) <= high - low
-    return bits + _GAP * has_gap + choice_bits(counts.values(), high - low + 1)
+    unseen = high - low + 1 - len(counts)
+    return bits + _GAP * max(0, unseen - (low <= 1)) + choice_bits(counts.values(), high - low + 1)
 
 
 def choice_bits(counts: Collection[int], n_options: int = 0) -> float:
