@@ -9,6 +9,7 @@ use the counterexamples. A language model wrote and labelled everyday_sets.jsonl
 
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from random import Random
@@ -100,6 +101,7 @@ def stray_trials(tasks: list[dict]) -> Iterator[tuple[bool, bool]]:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", FutureWarning)  # of `[[` in rexpy's patterns
     rows = [row(name, tasks) for name, tasks in task_sets()]
     print(table([["tasks", "n", *METHODS, "infer names counterexamples"], *rows]), end="\n\n")
     for held_out, name in ((False, "tuned on"), (True, "held out")):

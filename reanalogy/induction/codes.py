@@ -9,7 +9,7 @@ Bounds = tuple[int, int | None]  # of a quantifier
 # The bits that it takes to state a quantifier. A bound costs more when few values reach it.
 _FIXED = 1.0
 _UPPER = -1.0
-_UPPER_EDGE = 6.0
+_UPPER_EDGE = 4.0
 _LOWER = 3.0
 _LOWER_EDGE = 4.0
 _WIDTH = 1.5

@@ -30,7 +30,7 @@ _NEEDED_PADDING = 4.0  # mixed white space is usually optional
 # The rows that it takes to trust a list of values, for each value in it.
 _ROWS_PER_WORD = 4.0
 _ROWS_PER_NUMBER = 8.0
-_ROWS_PER_RARITY = 15.0
+_ROWS_PER_RARITY = 12.0
 
 
 class Runs:

@@ -20,7 +20,7 @@ from reanalogy.rules.tree import Concat, Either, Node, Repeat, Text
 _MOST_PROPOSALS = 8
 _CREDIT = 10.0  # bits taken off a rule that the model is sure of
 _CREDIT_PER_NAT = 1.0  # of log-probability
-_KEPT = 0.5
+_KEPT = 0.5  # the share of its credit that a refitted rule keeps
 _AMOUNT_CREDIT = 20.0
 _AMOUNT_CREDIT_PER_ROW = 0.4
 _UNSEEN = 2.0  # bits for each character of a branch that no example takes
