@@ -21,8 +21,7 @@ _MOST_PROPOSALS = 8
 _CREDIT = 10.0  # bits taken off a rule that the model is sure of
 _CREDIT_PER_NAT = 1.0  # of log-probability
 _KEPT = 0.5  # the share of its credit that a refitted rule keeps
-_AMOUNT_CREDIT = 20.0
-_AMOUNT_CREDIT_PER_ROW = 0.4
+_AMOUNT_CREDIT = 22.0  # so that it takes many values to bound the width of an amount
 _UNSEEN = 2.0  # bits for each character of a branch that no example takes
 
 
@@ -40,7 +39,7 @@ def proposed_fits(proposals: Mapping[str, float], column: Column, search: Search
             # The model may have the structure right, and a class or a count wrong.
             yield fit.with_leaves(refitted).plus(-credit * _KEPT)
     if amounts := amount_pattern(column):
-        yield _parsed(amounts, column, search).plus(-_AMOUNT_CREDIT - _AMOUNT_CREDIT_PER_ROW * len(column))
+        yield _parsed(amounts, column, search).plus(-_AMOUNT_CREDIT)
 
 
 def _parsed(pattern: str, column: Column, search: Search) -> Fit:
