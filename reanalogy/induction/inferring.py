@@ -24,7 +24,7 @@ __all__ = ["Examples", "infer_rules", "strays"]
 
 Examples = tuple[tuple[str, ...], tuple[str, ...]]  # to match, with their repeats; and to reject
 
-_BATCH_SIZE = 8
+_BATCH_SIZE = 48
 _MOST_STUDIED = 50  # of the examples, and of the counterexamples; the rest only check the result
 _MOST_LISTED = 300  # different values
 _ROUNDS = 6
