@@ -30,17 +30,12 @@ class Proposer(Protocol):
 
 
 class Evidence(NamedTuple):
-    draws: tuple[str, ...]  # taken to be uniform draws from the rule
-    others: tuple[str, ...] = ()  # further strings that it must match
-
-    @property
-    def facts(self) -> tuple[str, ...]:
-        return self.draws + self.others
+    facts: tuple[str, ...]  # taken to be uniform draws from the rule
 
     @property
     def prompt(self) -> list[str]:
         """Empty if the facts are longer than any that the model trained on."""
-        usable = [fact for fact in self.draws if 0 < len(fact.encode()) <= MAX_LENGTH]
+        usable = [fact for fact in self.facts if 0 < len(fact.encode()) <= MAX_LENGTH]
         sizes = accumulate(len(fact.encode()) + 1 for fact in usable)
         return usable[: max(2, sum(size <= _PROMPT_BYTES for size in sizes))][:12]
 
@@ -48,7 +43,7 @@ class Evidence(NamedTuple):
 class Survivor(NamedTuple):
     rule: Rule
     log_probability: float  # that the model would write it, given the prompt
-    log_likelihood: float  # that it would give the draws
+    log_likelihood: float  # that it would give the facts
     proposed: bool  # by the model; otherwise it is the template
 
 
@@ -93,7 +88,7 @@ def _survivors(
                 if rule.normal_form in kept or (pattern not in fallback and _is_exponential(rule)):
                     continue
                 if fits(rule, evidence.facts):
-                    tightness = rule.log_likelihood(evidence.draws)
+                    tightness = rule.log_likelihood(evidence.facts)
                     kept[rule.normal_form] = Survivor(rule, belief, tightness, proposed)
         yield list(kept.values())
 
