@@ -67,7 +67,7 @@ def infer_each(
         pattern = respelled(rule.pattern, syntax, anchored=anchored, texts=texts)
         return InferredRule(pattern, fresh, left_out)
 
-    dropped = [strays(facts) if outliers else () for facts, _ in sets]
+    dropped = [_outliers(given) if outliers else () for given in sets]
     found = infer_rules(shipped_proposer(), list(map(_without, sets, dropped)))
     return [
         [presented(rule, given, left_out) for rule in rules[:n]]
@@ -104,6 +104,12 @@ def _strings(given: Iterable[str], name: str) -> tuple[str, ...]:
         if text.encode(errors="replace").decode() != text:
             raise RuleError(f"{quoted(text)} isn't valid Unicode. Convert it to UTF-8.")
     return strings
+
+
+def _outliers(given: Examples) -> tuple[str, ...]:
+    """In two passes, since some strays hide others."""
+    first = strays(given[0])
+    return first and first + strays(_without(given, first)[0])
 
 
 def _without(given: Examples, left_out: Iterable[str]) -> Examples:

@@ -52,8 +52,9 @@ class _Task:
         self._counts = Counter(filterfalse(set(self._strays).__contains__, examples))
         self._unwanted = unwanted
         self.studied = _sample(list(self._counts))
-        # The model has seen few letters beyond ASCII, and takes them all for `\w`.
-        self.prompt = [] if Search(self.studied).any_script else Evidence(self.studied).prompt
+        # The model has seen few letters or digits beyond ASCII, and its rules for them are loose.
+        foreign = any(char.isalnum() and not char.isascii() for char in "".join(self.studied))
+        self.prompt = [] if foreign else Evidence(self.studied).prompt
 
     def rules(self, proposals: Mapping[str, float]) -> list[Rule]:
         found: dict[str, Rule] = {}

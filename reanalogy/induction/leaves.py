@@ -126,7 +126,8 @@ def doubt(values: Counter[str]) -> float:
     if len(counts) > 1 or values.total() == 1:
         needed += _ROWS_PER_RARITY * sum(1 / n**2 for n in counts.values())
     spelling = sum(4 + len(value) for value, n in counts.items() if n == 1)
-    return max(5 * math.log2(needed / values.total()) + spelling, -15)
+    rows = values.total() + len(values) - len(counts)  # a word in another case counts twice
+    return max(5 * math.log2(needed / rows) + spelling, -15)
 
 
 def _folded(text: str) -> str:

@@ -27,7 +27,8 @@ def strays(examples: Sequence[str]) -> tuple[str, ...]:
     tally = Counter(shapes.values())
     odd_shapes = _off_format(tally, few) | _lacking_traits(tally, few, len(examples))
     odd = _unexplained([value for value in counts if shapes[value] in odd_shapes], counts, few)
-    if odd and 5 * sum(counts[value] for value in odd) <= len(examples):
+    is_few = 5 * sum(counts[value] for value in odd) <= len(examples)
+    if odd and (is_few or len(counts) >= _LONG_COLUMN):  # `N/A` may fill much of a column
         return odd
     return _beyond_the_categories(counts)
 
@@ -84,9 +85,10 @@ def _unexplained(odd: list[str], counts: Counter[str], few: int) -> tuple[str, .
 def _beyond_the_categories(counts: Counter[str]) -> tuple[str, ...]:
     """A value that comes once, where all the others come often enough to be listed."""
     once = [value for value, n in counts.items() if n == 1]
-    if len(once) != 1 or counts.total() < _LONG_COLUMN:
+    if not 1 <= len(once) <= min(3, counts.total() // _LONG_COLUMN):
         return ()
     rest = Counter({value: n for value, n in counts.items() if n > 1})
     # In a long tail of like values, the rarest is only the next of them.
-    stands_out = min(rest.values()) > 2 or squeezed(*once) not in map(squeezed, rest)
+    usual = set(map(squeezed, rest))
+    stands_out = min(rest.values()) > 2 * len(once) or usual.isdisjoint(map(squeezed, once))
     return tuple(once) if stands_out and doubt(rest) < 0 else ()

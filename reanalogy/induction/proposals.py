@@ -44,7 +44,7 @@ def proposed_fits(proposals: Mapping[str, float], column: Column, search: Search
 
 def _parsed(pattern: str, column: Column, search: Search) -> Fit:
     tree, compiled = python_syntax.parse(pattern)
-    if not compiled or safe_length(tree) < max(24, *map(len, column)):
+    if not compiled or safe_length(tree) < search.longest:
         raise RuleError("it could be slow to match")
     for value in column:
         _matched(compiled, value)

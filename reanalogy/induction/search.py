@@ -15,8 +15,10 @@ from reanalogy.rules.backtracking import safe_length
 _BREADTH = (4, 2, 2, 1)  # how many splits are followed, at each depth
 _SLACK = 25  # bits by which a split may look worse than none, before its parts are split too
 _MAX_EFFORT = 500  # columns looked at, or fewer long ones. It bounds the time, and is repeatable.
+_SAFE_LENGTH = 48  # of a text, up to which `re` must be sure to match a rule quickly
 _PART_PER_ROW = 0.3  # bits
 _END = 4.0  # bits that it takes to single out a first or last character
+_END_LETTERS = 20.0  # and to list the letters that stand there
 _FIXED_NUMBER = 4.0  # bits that it takes to fix a number, however often it recurs
 
 _FOREIGN_LETTER = re.compile(r"[^\W\d\0-\x7f]")
@@ -31,7 +33,7 @@ class Search:
         self._delimiters = sorted(set.intersection(*(set(shape(e)) for e in examples)) - set("0aA"))
         # Real values are not independent draws, so in many of them any detail would pay its way.
         self._part_bits = _PART_PER_ROW * max(0, len(examples) - 6)
-        self._longest = max(24, *map(len, examples))
+        self.longest = max(_SAFE_LENGTH, *map(len, examples))
         self._found: dict[Column, list[Fit]] = {}
         self._effort = 0.0
         self.runs = cache(lambda column: Runs(column, self.any_script))
@@ -61,7 +63,7 @@ class Search:
 
     def is_safe(self, fit: Fit) -> bool:
         """Whether `re` can't backtrack for long on it, which would be a trap for its user."""
-        return not fit.parts or safe_length(fit.tree) >= self._longest
+        return not fit.parts or safe_length(fit.tree) >= self.longest
 
     def priced(self, fit: Fit) -> Fit:
         """A newly joined fit, with the price of its parts."""
@@ -113,10 +115,15 @@ class Search:
             return
         first, rest = cut(column, [1] * len(column))
         for head in self.runs(first).every():
-            yield Fit(column, _END, joined, [head, self.unsplit(rest)])
+            yield Fit(column, _end_bits(first), joined, [head, self.unsplit(rest)])
         rest, last = cut(column, [len(value) - 1 for value in column])
         for tail in self.runs(last).every():
-            yield Fit(column, _END, joined, [self.unsplit(rest), tail])
+            yield Fit(column, _end_bits(last), joined, [self.unsplit(rest), tail])
+
+
+def _end_bits(ends: Column) -> float:
+    """Words begin and end in few letters by chance, so a list of those letters is dear."""
+    return _END + _END_LETTERS * (len(set(ends)) > 1 and set(shape("".join(ends))) == {"a"})
 
 
 def _listed(rival: Fit) -> Fit:

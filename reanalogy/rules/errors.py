@@ -29,4 +29,5 @@ class MatchTimeout(RuleError):
 
 def quoted(pattern: str) -> str:
     """A pattern as messages show it."""
+    pattern = pattern.encode(errors="backslashreplace").decode()  # a surrogate can't be printed
     return f"'{pattern}'" if len(pattern) <= 80 else f"'{pattern[:77]}...'"

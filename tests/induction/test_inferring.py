@@ -53,6 +53,8 @@ def test_hard_cases_with_the_shipped_model(case):
         ([f"2024-03-{day}" for day in range(10, 31)], r"\d{4}-\d{2}-\d{2}"),
         (["10:15", "23:40", "07:05", "AB1234", "QX0071"], r"(\d{2}:\d{2}|[A-Z]{2}\d{4})"),
         (["yes", "YES", "Yes"], "[Yy][Ee][Ss]"),
+        (["on", "On", "ON", "off", "Off", "OFF"], "([Oo][Ff]{2}|[Oo][Nn])"),
+        ([*map(str, range(1000, 1100)), *["unknown"] * 30], r"(\d{4}|unknown)"),
         (["Αθήνα", "Πάτρα", "Βόλος"], r"[^\W\d_]+"),
         (["red;green", "blue", "red;blue;yellow", "black;white"], "[a-z]+(;[a-z]+)*"),
         (["1|2|3", "4", "5|6"], r"\d+(\|\d+)*"),
@@ -64,6 +66,26 @@ def test_hard_cases_with_the_shipped_model(case):
 )
 def test_frequencies_and_shapes(facts, expected):
     assert patterns(facts)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("clean", "odd"),
+    [
+        (["open", "closed", "merged"] * 100, ["status", "unknown"]),
+        (list(map(str, range(1000, 1040))), ["N/A", "n/a", "-", "?", "NULL"]),
+    ],
+)
+def test_several_outliers(clean, odd):
+    best = infer([*clean, *odd], outliers=True)[0]
+    assert (best.pattern, set(best.outliers)) == (infer(clean)[0].pattern, set(odd))
+
+
+def test_digits_of_another_script_stay_digits():
+    assert infer(["١٢٣٤", "٥٦٧٨", "٩٠١٢"])[0].pattern == r"\d{4}"
+
+
+def test_a_length_explains_counterexamples_better_than_last_letters_do():
+    assert patterns(["apple", "banana", "cherry", "fig"], ["ab", "pomegranates"])[0] == "[a-z]{3,6}"
 
 
 def test_vowel_signs_count_as_letters():
