@@ -5,6 +5,7 @@ finds them joined.
 """
 
 import atexit
+import gc
 import os
 import subprocess
 import sys
@@ -72,6 +73,7 @@ def launch(settings: DeviceSettings, command: str, variables: Mapping[str, str])
                 distributed.init_process_group(
                     backend, rank=rank, world_size=size, timeout=_PATIENCE
                 )
+                atexit.register(_destroy_group)
             yield Ranks(rank, size, device, devices)
         in_step = True
     except UserError as error:
@@ -106,7 +108,7 @@ def _leave(children: list[subprocess.Popen[bytes]], in_step: bool) -> None:
     if distributed.is_initialized() and in_step:
         distributed.barrier()  # a launcher that saw one rank fail would kill a leader that is busy
         if children:  # under another launcher, the group serves the sweep's next job
-            distributed.destroy_process_group()
+            _destroy_group()
     elif distributed.is_initialized():  # the others may be in a collective, so a tidy exit may hang
         atexit.register(os._exit, 1)
     for child in children:
@@ -114,6 +116,13 @@ def _leave(children: list[subprocess.Popen[bytes]], in_step: bool) -> None:
             child.wait(timeout=20 * in_step)
         child.kill()
         child.wait()
+
+
+def _destroy_group() -> None:
+    """Ends gloo's threads. One that freed a tensor while Python was exiting would abort it."""
+    if distributed.is_initialized():
+        gc.collect()  # a finished job's model may still hold the group
+        distributed.destroy_process_group()
 
 
 @contextmanager
