@@ -10,7 +10,7 @@ checkpoint_every: 250
 model:
   reward:
     after_steps: 3500
-    fact_weight: 0.75
+    fact_weight: 0.9
 
 data:
   batch_tokens: 4096
