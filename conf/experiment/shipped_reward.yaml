@@ -20,5 +20,5 @@ optimizer:
   decay_share: 0.6
 
 trainer:
-  max_steps: 1200
-  val_check_interval: 600
+  max_steps: 600
+  val_check_interval: 300
