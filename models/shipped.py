@@ -1,4 +1,4 @@
-"""The trained ReGPT that comes with the package: `reanalogy export` of `experiment=shipped`."""
+"""The ReGPT that comes with the package: `reanalogy export` of `experiment=shipped_reward`."""
 
 from functools import cache
 from pathlib import Path

@@ -1,5 +1,5 @@
 # @package _global_
-# The model that comes with the package; see docs/model-card.md.
+# The first stage of the model that comes with the package; see docs/model-card.md.
 defaults:
   - override /data: wild
   - override /backbone: lfm2_small

@@ -1,5 +1,5 @@
 # @package _global_
-# The default model in the default's 20 minutes on 2 cores, of which reward training takes the end.
+# The default model in about the default's time, of which reward training takes the end.
 defaults:
   - reward
   - override /data: pypi
