@@ -1,15 +1,43 @@
-"""Worker processes that outlast a scheduler's signals, but never their parent."""
+"""Worker processes that leave signals to their parent, and never outlast it."""
 
 import multiprocessing
 import os
 import signal
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from threading import Thread
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_MOST_WORKERS = 8
 
 
 def process_pool(workers: int) -> ProcessPoolExecutor:
     """Its workers are spawned, since a process with CUDA or threads isn't safe to fork."""
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+
+
+@contextmanager
+def parallel_map(
+    function: Callable[[_Item], _Result], items: Sequence[_Item]
+) -> Iterator[Iterator[_Result]]:
+    """`map` on several cores, if there are enough items to repay starting a process on each."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = min(cores or 1, len(items) // 2, _MOST_WORKERS)
+    if workers < 2:
+        yield map(function, items)
+        return
+    # Unlike an executor, a Pool can drop its work in hand. Its workers ignore Ctrl-C from their
+    # very start, or each would print a traceback.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        pool = multiprocessing.get_context("spawn").Pool(workers, _watch_parent)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    with pool:
+        yield pool.imap(function, items)
 
 
 def ignore_signals(worker_id: int = 0) -> None:
@@ -21,6 +49,10 @@ def ignore_signals(worker_id: int = 0) -> None:
 
 def _start_worker() -> None:
     ignore_signals()
+    _watch_parent()
+
+
+def _watch_parent() -> None:
     Thread(target=_exit_with_parent, daemon=True).start()
 
 

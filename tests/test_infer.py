@@ -130,6 +130,18 @@ def test_arguments_a_file_a_pipe_and_a_batch_agree(tmp_path, monkeypatch, printe
     assert "\x1b" not in printed("\x1b[2J1", "\x1b[2J2")
 
 
+def test_a_long_batch_is_answered_alike_on_one_core_and_on_two(tmp_path, monkeypatch, printed):
+    sets = [[f"ü{n}-{k}" for k in (1, 22, 333)] for n in range(48)]
+    (tmp_path / "sets.jsonl").write_text("\n".join(json.dumps({"facts": f}) for f in sets))
+    answers = []
+    for cores in ({0}, {0, 1}):
+        monkeypatch.setattr("os.sched_getaffinity", lambda _, cores=cores: cores, raising=False)
+        answers.append(printed("--batch", tmp_path / "sets.jsonl"))
+    assert answers[0] == answers[1]
+    for facts, line in zip(sets, answers[1].splitlines(), strict=True):
+        assert re.fullmatch(json.loads(line)["rules"][0]["pattern"], facts[0])
+
+
 def test_a_bad_batch_is_refused_before_any_work(tmp_path, refused, capsys):
     for line in (
         '{"facts": "a"}',

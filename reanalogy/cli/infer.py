@@ -5,14 +5,17 @@ import json
 import os
 import re
 import sys
+from functools import partial
+from itertools import chain
 
 from reanalogy.cli.examples import PIPE, read_batch, read_examples
 from reanalogy.errors import UserError
 from reanalogy.inference import SYNTAXES, Examples, InferredRule, checked, infer_each
 from reanalogy.rules.errors import quoted
 from reanalogy.terminal import notice, visible
+from reanalogy.workers import parallel_map
 
-_SETS_AT_A_TIME = 48
+_SETS_AT_A_TIME = 12  # whatever the number of cores, so that the answers don't depend on it
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,15 +48,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     sets = _sets(args)
-    for start in range(0, len(sets), _SETS_AT_A_TIME):
-        for rules in infer_each(
-            sets[start : start + _SETS_AT_A_TIME],
-            args.n,
-            outliers=args.outliers,
-            syntax=args.syntax,
-            anchored=args.anchored,
-        ):
-            in_json = args.json or args.batch
+    parts = [sets[at : at + _SETS_AT_A_TIME] for at in range(0, len(sets), _SETS_AT_A_TIME)]
+    answer = partial(
+        infer_each, n=args.n, outliers=args.outliers, syntax=args.syntax, anchored=args.anchored
+    )
+    in_json = args.json or args.batch
+    with parallel_map(answer, parts) as answers:
+        for rules in chain.from_iterable(answers):
             print(_as_json(rules, args.outliers) if in_json else _as_text(rules), flush=True)
 
 
