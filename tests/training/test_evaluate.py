@@ -123,6 +123,7 @@ def test_a_temperature_of_zero_is_greedy(lab, trained, tmp_path):
         assert rows(out)[0]["temperature"] == f"{temperature}.0"
 
 
+@pytest.mark.slow
 def test_a_killed_evaluation_goes_on_from_where_it_was(lab, trained, tmp_path, monkeypatch):
     given = (f"checkpoint={trained}", "split=train", "n_rules=60", "batch_size=4", *SMALL)
     alone, out = lab.evaluate(tmp_path / "alone", *given), tmp_path / "killed"

@@ -143,6 +143,7 @@ def under_way(lab, folder, *overrides):
     return process
 
 
+@pytest.mark.slow
 def test_a_hang_up_saves_first(lab, tmp_path):
     process = under_way(lab, tmp_path, "data.workers=1")
     os.killpg(process.pid, signal.SIGHUP)
@@ -150,6 +151,7 @@ def test_a_hang_up_saves_first(lab, tmp_path):
     assert lab.checkpoint(tmp_path)["global_step"] == max(lab.curve(tmp_path))
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_saves_first(lab, tmp_path):
     process = under_way(lab, tmp_path, "trainer.val_rules=1", "trainer.val_check_interval=5")
     process.stdout.close()
@@ -157,6 +159,7 @@ def test_a_closed_pipe_saves_first(lab, tmp_path):
     assert lab.checkpoint(tmp_path)["global_step"] == max(lab.curve(tmp_path))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "named"), [("data.workers=1", "loader worker"), ("trainer.devices=2", "rank")]
 )

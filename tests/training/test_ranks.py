@@ -51,6 +51,7 @@ def test_ranks_that_draw_different_shards_take_the_steps_of_one(lab, tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_a_sweep_on_two_ranks_has_a_folder_and_a_wandb_run_per_job(lab, agrees, tmp_path):
     command = Path(sys.executable).with_name("reanalogy")
     settings = lab.settings(None, *TWENTY_STEPS, "trainer.devices=2", "logger=wandb", "seed=0,1")
@@ -64,6 +65,7 @@ def test_a_sweep_on_two_ranks_has_a_folder_and_a_wandb_run_per_job(lab, agrees, 
     assert len(set(ids)) == 2
 
 
+@pytest.mark.slow
 def test_two_torchrun_nodes(lab, agrees, tmp_path):
     torchrun = ("-m", "torch.distributed.run", "--nnodes=2", "--master-addr=127.0.0.1")
     torchrun += (f"--master-port={free_port()}",)
@@ -76,6 +78,7 @@ def test_two_torchrun_nodes(lab, agrees, tmp_path):
     agrees(folder / "1")
 
 
+@pytest.mark.slow
 def test_a_requeued_slurm_job_resumes(lab, agrees, tmp_path):
     settings = lab.settings(None, *TWENTY_STEPS, "trainer.devices=2", "trainer.max_time=00:00:00")
     job = {"NTASKS": 2, "NTASKS_PER_NODE": 2, "NNODES": 1, "NODEID": 0, "JOB_ID": 42}
@@ -93,6 +96,7 @@ def test_a_requeued_slurm_job_resumes(lab, agrees, tmp_path):
     agrees(folder)
 
 
+@pytest.mark.slow
 def test_an_error_is_reported_once_and_leaves_no_rank_behind(lab, tmp_path):
     process = lab.start(
         "train.py", *lab.settings(tmp_path, "trainer.devices=2", "optimizer.lr=1e30")

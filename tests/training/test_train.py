@@ -228,6 +228,7 @@ def test_a_run_in_format_1_resumes_and_evaluates(lab, tmp_path, capsys):
     assert (tmp_path / "out/results.csv").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
 def test_a_compiled_run_matches_and_can_be_evaluated(lab, tmp_path):
     recipe = ("trainer.val_rules=2",)
