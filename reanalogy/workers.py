@@ -6,8 +6,12 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing.pool import AsyncResult
+from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import TypeVar
+
+from reanalogy.errors import UserError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -31,13 +35,25 @@ def parallel_map(
         return
     # Unlike an executor, a Pool can drop its work in hand. Its workers ignore Ctrl-C from their
     # very start, or each would print a traceback.
+    others = set(multiprocessing.active_children())
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         pool = multiprocessing.get_context("spawn").Pool(workers, _watch_parent)
     finally:
         signal.signal(signal.SIGINT, handler)
     with pool:
-        yield pool.imap(function, items)
+        started = set(multiprocessing.active_children()) - others
+        pending = [pool.apply_async(function, (item,)) for item in items]
+        yield (_awaited(result, started) for result in pending)
+
+
+def _awaited(result: AsyncResult[_Result], workers: set[BaseProcess]) -> _Result:
+    """A Pool replaces a worker that dies, and would wait for that one's result for ever."""
+    while not result.ready():
+        if not all(worker.is_alive() for worker in workers):
+            raise UserError("A worker was killed, perhaps for lack of memory. Give less at a time.")
+        result.wait(1)
+    return result.get()
 
 
 def ignore_signals(worker_id: int = 0) -> None:
