@@ -5,10 +5,11 @@ INSTALLED := $(VENV)/.installed
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 PAPER ?= runs/reproduce
+OUT ?= runs
 NODE_PYTHON ?= 3.12
 NODE_ARCH ?= x86_64
 
-.PHONY: install demo test lint wheels install-offline gpu-check reproduce
+.PHONY: install demo test lint wheels install-offline gpu-corpora gpu-check reproduce
 
 install: $(INSTALLED)
 
@@ -51,10 +52,15 @@ install-offline:
 	$(PYTHON) -m pip install --quiet --no-index --find-links wheels --no-build-isolation -e . || \
 		{ echo "Run make wheels where there is a network, and copy wheels/ here." >&2; exit 1; }
 
+# The GPU check's rules, built here so that it has nothing to mine or download.
+gpu-corpora: install
+	$(BIN)/python -c "from reanalogy.corpus import load_corpus; \
+		[load_corpus(name).save(f'build/corpora/{name}.json') for name in ('wild', 'pypi')]"
+
 GPU_PYTHON := $(if $(wildcard $(INSTALLED)),$(BIN)/python,$(PYTHON))
 gpu-check:
 	@$(GPU_PYTHON) -c "import reanalogy.models" 2>/dev/null || $(MAKE) install-offline
-	$(GPU_PYTHON) benchmarks/gpu.py $(OVERRIDES)
+	$(GPU_PYTHON) benchmarks/gpu.py --out $(OUT) $(if $(PARTS),--parts $(PARTS)) $(OVERRIDES)
 
 # The paper's claims at a CPU's scale. Stop it at any time: it goes on from where it was.
 CURVE := curve-large curve-medium curve-authors curve-small

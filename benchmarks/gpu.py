@@ -1,106 +1,117 @@
-"""Tests and times everything that uses a GPU, and writes it all to one file.
+"""Tests and times what uses a GPU, in parts, and adds all their output to OUT/gpu-check.txt.
 
-    python benchmarks/gpu.py [--report runs/gpu-check.txt] [OVERRIDE...]
+    python benchmarks/gpu.py --out DIR [--parts A,B] [--rehearse] [OVERRIDE...]
 
-It uses the `local` corpus, so it needs no network. Padding counts as neither tokens nor work.
-A part that fails doesn't stop the others, and its output is in the file.
+It takes the corpora that `make gpu-corpora` built, so it mines and downloads nothing.
+A part that fails or runs out of time doesn't stop the others.
 """
 
 import argparse
 import os
 import platform
-import subprocess
 import sys
 import tempfile
 import time
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 
 import torch
-from launching import command, steady
+from gpu_parts import DEFAULT_PARTS, PARTS, Bench, PartFailed, Report
 
+from reanalogy.corpus import Corpus
+from reanalogy.corpus.loading import add_to_cache
 from reanalogy.errors import UserError
 from reanalogy.models.devices import require_gpus
-from reanalogy.terminal import table
+from reanalogy.workers import usable_cores
 
-HERE = Path(__file__).parent
-WARM_UP = 40
-COMMON = ["data=local", "trainer.val_rules=0", "trainer.max_steps=120", "trainer.compile=true"]
-PAPER = ["experiment=paper_regpt", "trainer.patience=null", "trainer.micro_batch_tokens=null"]
-FORMATS = {"tokens_per_second": ",.0f", "mfu": ".1%", "peak_memory_gb": ".1f", "data_wait": ".1%"}
-
-
-class Report:
-    """Printed and saved as it grows, so that a check that is cut short still leaves one."""
-
-    def __init__(self, path: Path) -> None:
-        self.failed: list[str] = []
-        self._path = path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("")
-
-    def add(self, text: str) -> None:
-        print(text, flush=True)
-        with self._path.open("a", encoding="utf-8") as file:
-            print(text, file=file)
-
-    def run(self, title: str, *arguments: object) -> bool:
-        self.add(f"\n== {title}")
-        start = time.monotonic()
-        both = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
-        done = subprocess.run(list(map(str, arguments)), check=False, **both)
-        self.add(f"{done.stdout}Exit status {done.returncode}, {time.monotonic() - start:.0f} s")
-        self.failed += [title] if done.returncode else []
-        return not done.returncode
+CORPORA = Path(__file__).parents[1] / "build/corpora"
+DEFAULT_SECONDS = 520  # for all the default parts together
+REHEARSAL_TIME_SCALE = 5  # a CPU compiles slowly
 
 
 def machine() -> str:
     names = ("reanalogy", "torch", "transformers", "lightning")
     software = [f"Python {platform.python_version()}", *(f"{n} {version(n)}" for n in names)]
     gpus = [torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())]
-    hardware = [platform.platform(), f"{os.cpu_count()} cores", *gpus, f"CUDA {torch.version.cuda}"]
+    hardware = [platform.platform(), f"{usable_cores()} cores", *gpus, f"CUDA {torch.version.cuda}"]
     return f"{', '.join(software)}\n{', '.join(hardware)}"
 
 
-def trainings() -> dict[str, list[str]]:
-    runs = {
-        f"24 layers, {kernel}": [*PAPER, "data.batch_tokens=32768", f"trainer.attention={kernel}"]
-        for kernel in ("flash", "cudnn", "efficient")
-    }
-    if torch.cuda.device_count() > 1:
-        runs["24 layers, two GPUs"] = [*PAPER, "data.batch_tokens=65536", "trainer.devices=2"]
-    return runs | {"default": []}
+def check(bench: Bench, report: Report, parts: list[str], time_scale: float) -> list[str]:
+    """Runs the parts, and returns those that failed."""
+    failed, first_start = [], time.monotonic()
+    end = first_start + time_scale * DEFAULT_SECONDS if parts == DEFAULT_PARTS else float("inf")
+    for name in parts:
+        start, limit = time.monotonic(), time_scale * PARTS[name].seconds
+        report.deadline = min(start + limit, end)
+        report.add(f"\n== {name}, within {max(report.deadline - start, 0):.0f} s")
+        try:
+            PARTS[name].run(bench)
+            outcome = "passed"
+        except PartFailed as failure:
+            outcome = f"failed: {failure}"
+            failed.append(name)
+        report.add(f"== {name} took {time.monotonic() - start:.0f} s, and {outcome}")
+    verdict = f"Failed: {','.join(failed)}." if failed else "All passed."
+    report.add(f"\n{verdict} It took {time.monotonic() - first_start:.0f} s.")
+    return failed
 
 
-def check(report: Report, overrides: list[str]) -> None:
-    python, rows = sys.executable, []
-    report.add(machine())
-    report.run("Tests", python, "-m", "pytest", "-q", HERE.parent / "tests/training/test_gpu.py")
-    for name, own in trainings().items():
-        with tempfile.TemporaryDirectory() as scratch:
-            if report.run(name, *command("train", Path(scratch), *own, *COMMON, *overrides)):
-                found = {key: steady(Path(scratch), f"speed/{key}", WARM_UP) for key in FORMATS}
-                cells = ["-" if v is None else format(v, FORMATS[k]) for k, v in found.items()]
-                rows.append([name, *cells])
-                report.add(table([["training", *FORMATS], *rows]))
-    report.run("The sweep", python, HERE / "sweep_speed.py", "--data=local", "--ours-only")
-    report.run("The stream", python, HERE / "stream_speed.py", "local")
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--out", type=Path, default=Path("runs"), help="the folder for its files")
+    parser.add_argument("--parts", help=f"of {','.join(PARTS)}; default {','.join(DEFAULT_PARTS)}")
+    parser.add_argument("--corpora", type=Path, help=f"the built corpora; default {CORPORA}")
+    parser.add_argument("--rehearse", action="store_true", help="all parts, at a toy size on a CPU")
+    parser.add_argument("--time-scale", type=float, default=1, help="multiplies the time limits")
+    parser.add_argument("overrides", nargs="*", help="for each training")
+    args = parser.parse_args()
+    default = list(PARTS) if args.rehearse else DEFAULT_PARTS
+    args.parts = args.parts.split(",") if args.parts else default
+    for name in args.parts:
+        if name not in PARTS:
+            parser.error(f"there is no part {name!r}; choose from {', '.join(PARTS)}")
+        for taken in args.out.glob(f"{name}-*"):
+            parser.error(f"{taken} would be written over; choose another --out")
+    return args
+
+
+def toy_corpus() -> Corpus:
+    pieces = product(["id", "v", "key", "run", "no"], "-=:_/", [r"\d+", "[a-z]+", "[A-Z]{3}"])
+    rules = tuple(map("".join, pieces))
+    return Corpus("toy", "python", rules[8:], rules[:4], rules[4:8])
+
+
+def cache_corpora(folder: Path | None, cache: Path) -> None:
+    """Every command then finds them by name. With no folder, a toy one stands in for both."""
+    os.environ["REANALOGY_CACHE"] = str(cache)
+    for name in ("wild", "pypi"):  # the frozen benchmark is drawn from pypi
+        if folder and not (folder / f"{name}.json").exists():
+            raise UserError(f"{folder} has no {name}.json. Run `make gpu-corpora` with a network.")
+        add_to_cache(name, Corpus.read(folder / f"{name}.json") if folder else toy_corpus())
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--report", type=Path, default=Path("runs/gpu-check.txt"))
-    parser.add_argument("overrides", nargs="*", help="for each timed training")
-    args = parser.parse_args()
-    try:
-        require_gpus(1)
-    except UserError as problem:
-        sys.exit(f"gpu-check needs a usable GPU. {problem}")
-    report = Report(args.report)
-    check(report, args.overrides)
-    report.add(f"\nFailed: {'; '.join(report.failed)}." if report.failed else "\nAll passed.")
-    print(f"The file to send us is {args.report}")
-    sys.exit(bool(report.failed))
+    args = parse_arguments()
+    if args.rehearse:
+        os.environ.update(CUDA_VISIBLE_DEVICES="", REANALOGY_REHEARSAL="1")
+        args.time_scale *= REHEARSAL_TIME_SCALE
+    corpora = args.corpora or (None if args.rehearse else CORPORA)
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            if not args.rehearse:
+                require_gpus(1)
+            cache_corpora(corpora, Path(scratch, "cache"))
+            args.out.mkdir(parents=True, exist_ok=True)
+        except (UserError, OSError) as problem:
+            sys.exit(f"The GPU check can't start. {problem}")
+        report = Report(args.out / "gpu-check.txt")
+        report.add(f"\n{time.ctime()}: {' '.join(sys.argv)}\n{machine()}")
+        bench = Bench(report, Path(scratch), args.out, args.overrides, args.rehearse, bool(corpora))
+        failed = check(bench, report, args.parts, args.time_scale)
+    print(f"The file to send us is {report.path}")
+    sys.exit(bool(failed))
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ from reanalogy import Rule
 from reanalogy.corpus import load_corpus
 from reanalogy.induction.choosing import beliefs, ranked
 from reanalogy.induction.verifying import Evidence, Survivor, survivors
+from reanalogy.models.backbones import read_backbone
 from reanalogy.models.beam_search import BeamSearch
-from reanalogy.models.shipped import shipped_backbone
+from reanalogy.models.shipped import FOLDER
 from reanalogy.scoring import make_episodes, template
 from reanalogy.scoring.metrics import read_rule, score_rule
 from reanalogy.terminal import progress, table
@@ -27,7 +28,7 @@ def likeliest(found: list[Survivor], tightness: float = 0) -> Rule | None:
 
 
 def choices(sets: list[Evidence]) -> dict[str, list[Rule | None]]:
-    backbone = shipped_backbone()
+    backbone = read_backbone(FOLDER).eval()
     greedy = BeamSearch(backbone, width=1).propose(
         [evidence.prompt for evidence in sets], [None] * len(sets)
     )

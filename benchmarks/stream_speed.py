@@ -1,120 +1,108 @@
 """What the stream costs in CPU time, and how many workers feed an H100 at 40% MFU.
 
-    python benchmarks/stream_speed.py [CORPUS...]
+    python benchmarks/stream_speed.py [CORPUS...] [--tokens 33000000]
 
-A cold process has just started, and a warm one has compiled every rule.
-Speeds are in real tokens, for one worker of one rank in 64, at 16,384 tokens a rank.
+The first table has the first corpus alone.
 """
 
+import argparse
 import gc
 import math
-import sys
 import time
-from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
-from itertools import islice
+from itertools import product
 from multiprocessing import get_context
 from random import Random
-from types import SimpleNamespace
-from unittest.mock import patch
 
+import psutil
 import torch
 from launching import settings_of
 
-from reanalogy.corpus import load_corpus
-from reanalogy.data import FactStream, Layout
-from reanalogy.data.stream import BLOCK_STEPS, LANES, compiled_rule
-from reanalogy.data.vocabulary import PAD
+from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.data import FactStream, StreamLoader
+from reanalogy.data.blocks import BLOCK_STEPS, LANES, BlockKey
+from reanalogy.data.stream import compiled_rule
 from reanalogy.models.backbones import build_backbone, training_flops
 from reanalogy.terminal import table
+from reanalogy.training.settings import TrainSettings
 from reanalogy.training.train import layout_of
 
-CORPORA = ["local", "pypi", "wild", "kb13", "nl_rx_turk"]
-RANK_TOKENS = 16384
+CORPORA = ["pypi", "wild", "kb13", "nl_rx_turk"]
+WORKERS = [1, 5, 16]
 TARGET_FLOPS = 0.4 * 989e12
 PRESETS = {
-    "paper_gpt": ["experiment=paper_gpt"],
+    "gpu": ["experiment=gpu"],
     "paper_regpt": ["experiment=paper_regpt"],
     "table1, 6 layers": ["experiment=paper_regpt", "backbone=gpt2_6"],
     "table1, 2 layers": ["experiment=paper_regpt", "backbone=gpt2_2"],
-    "shipped": ["experiment=shipped"],
-    "default, reproduce": [],
-    "demo": ["experiment=demo"],
 }
 
 
-def blocks(name: str, layout: Layout, ranks: int) -> Iterator[tuple[torch.Tensor, float]]:
-    """For each of a worker's full blocks, the lengths of its rows and the CPU seconds taken."""
-    corpus = load_corpus(name)
-    job = {"batch_tokens": ranks * RANK_TOKENS, "world_size": ranks, "rank": ranks // 2}
-    stream = iter(FactStream(corpus.train, layout, dialect=corpus.dialect, **job))
-    worker = SimpleNamespace(id=0, num_workers=LANES)
-    with patch("reanalogy.data.stream.get_worker_info", lambda: worker):
-        list(islice(stream, BLOCK_STEPS // LANES))  # the first block is short
-    while True:
-        start = time.process_time()
-        batches = list(islice(stream, BLOCK_STEPS))
-        seconds = time.process_time() - start
-        yield torch.cat([(batch.tokens[:, 1:] != PAD).sum(1) for batch in batches]), seconds
-
-
-def speed(measured: Sequence[tuple[torch.Tensor, float]]) -> float:
-    return sum(lengths.sum().item() for lengths, _ in measured) / sum(s for _, s in measured)
-
-
-def cold(name: str) -> float:
-    return speed([next(blocks(name, Layout(), 64))])
-
-
-def first_batch(name: str) -> float:
-    """CPU seconds for the paper preset's whole first step, in one process."""
-    corpus, paper = load_corpus(name), settings_of("experiment=paper_regpt")
-    tokens, start = paper.data.batch_tokens, time.process_time()
-    next(
-        iter(
-            FactStream(corpus.train, layout_of(paper), dialect=corpus.dialect, batch_tokens=tokens)
-        )
+def stream_of(corpus: Corpus, settings: TrainSettings) -> FactStream:
+    tokens = settings.data.batch_tokens
+    return FactStream(
+        corpus.train, layout_of(settings), dialect=corpus.dialect, batch_tokens=tokens
     )
-    return time.process_time() - start
 
 
-def warm(name: str) -> tuple[float, float, list[str]]:
-    """The speeds of a lone rank and of one in 64, and the workers that each preset needs."""
-    corpus = load_corpus(name)
-    plain = Layout(plain_rules=corpus.dialect == "python")
-    for pattern in corpus.train:
-        plain.sequence(compiled_rule(pattern, corpus.dialect, "reanalogy"), Random(0))
+def workers_seconds(corpus: Corpus, workers: int, tokens: int) -> list[float]:
+    """Each worker's CPU time, once they have delivered the first `tokens` of `experiment=gpu`."""
+    loader = StreamLoader(stream_of(corpus, settings_of(*PRESETS["gpu"])), workers)
     gc.freeze()  # as training does
-    workers, block_of = [], cache(lambda layout: next(blocks(name, layout, 64)))
+    others = set(psutil.Process().children())
+    for batch in loader:
+        if (tokens := tokens - batch.step_targets) <= 0:
+            break
+    seconds = [sum(w.cpu_times()[:2]) for w in set(psutil.Process().children()) - others]
+    loader.close()
+    return seconds
+
+
+def workers_needed(corpus: Corpus) -> tuple[float, list[str]]:
+    """The seconds to compile every rule, and each preset's workers at first and later."""
+    gpu, start = layout_of(settings_of(*PRESETS["gpu"])), time.process_time()
+    for pattern in corpus.train:
+        gpu.sequence(compiled_rule(pattern, corpus.dialect, "reanalogy"), Random(0))
+    compiling, cells = time.process_time() - start, []
+    gc.freeze()
     for settings in (settings_of(*overrides) for overrides in PRESETS.values()):
-        if settings.model.plain_rules and not plain.plain_rules:
-            workers.append("-")
+        if settings.model.plain_rules and corpus.dialect != "python":
+            cells.append("-")
             continue
-        lengths, seconds = block_of(layout_of(settings))
+        stream, start = stream_of(corpus, settings), time.process_time()
+        shards, seconds, keys = [], 0.0, product(range(LANES), [1], stream.own_shards)
+        while seconds < 8 and (key := next(keys, None)):  # a few rules are slow, so take many
+            shards += stream.draw(BlockKey(*key))
+            seconds = time.process_time() - start
         with torch.device("meta"):
             per_token, per_pair = training_flops(build_backbone(**settings.backbone.model_dump()))
-        flops = per_token * lengths.sum().item() + per_pair * lengths.square().sum().item() / 2
-        workers.append(f"{math.ceil(TARGET_FLOPS * seconds / flops)}")
-    # In turns, since a machine's speed drifts.
-    turns = islice(zip(blocks(name, Layout(), 1), blocks(name, Layout(), 64), strict=True), 4)
-    lone, one_of_64 = map(speed, zip(*turns, strict=True))
-    return lone, one_of_64, workers
+        lengths = [len(row.tokens) - 1 for shard in shards for row in shard.rows]
+        later = TARGET_FLOPS * seconds / sum(n * per_token + n * n / 2 * per_pair for n in lengths)
+        drawn_ahead = seconds / len(shards) * LANES * BLOCK_STEPS * stream.plan.shards  # at most
+        cells.append(
+            f"{math.ceil(later + (compiling + drawn_ahead) / 60)}, then {math.ceil(later)}"
+        )
+    return compiling, cells
 
 
 def main() -> None:
-    costs, needs = [], []
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpora", nargs="*", default=CORPORA)
+    parser.add_argument("--tokens", type=int, default=33_000_000)
+    args = parser.parse_args()
+    corpora = list(map(load_corpus, args.corpora))
+    spent = [workers_seconds(corpora[0], workers, args.tokens) for workers in WORKERS]
+    rows = [["workers", "CPU seconds", "the least busy", "times one worker's"]]
+    for workers, each in zip(WORKERS, spent, strict=True):
+        ratio = sum(each) / sum(spent[0])
+        rows.append([f"{workers}", f"{sum(each):.1f}", f"{min(each):.1f}", f"{ratio:.2f}"])
+    print(table(rows), end="\n\n", flush=True)
+    columns = [["workers for an H100", *PRESETS, "seconds to compile"]]
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
-        for name in sys.argv[1:] or CORPORA:
-            first = fresh.submit(first_batch, name).result()
-            at_first = fresh.submit(cold, name).result()
-            lone, one_of_64, workers = fresh.submit(warm, name).result()
-            speeds = [f"{at_first:,.0f}", f"{one_of_64:,.0f}", f"{lone / one_of_64:.2f}"]
-            costs.append([name, f"{first:.1f}", *speeds])
-            needs.append([name, *workers])
-    columns = ["first batch, s", "tokens/s, cold", "warm", "cost against a lone rank"]
-    print(table([["corpus", *columns], *costs]), end="\n\n")
-    print(table(list(zip(["workers for an H100", *PRESETS], *needs, strict=True))))
+        for corpus in corpora:
+            compiling, cells = fresh.submit(workers_needed, corpus).result()
+            columns.append([corpus.name, *cells, f"{compiling:.0f}"])
+    print(table(list(zip(*columns, strict=True))))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ defaults:
 
 seed: 0
 run_dir: null  # a new folder under runs/; give an earlier run's folder to resume it
-checkpoint_every: 500  # steps
+checkpoint_every: 500  # steps; null saves by the clock alone
+checkpoint_minutes: 10  # and whenever this long has passed since the last save
 keep_every: null  # also keep checkpoints/step_000500.ckpt and so on
 init_from: null  # shipped, a run, an export or a hub name; it decides the backbone
 objective: null  # the metric that a job returns to a sweeper; null is val/loss
@@ -30,4 +31,4 @@ data:
   varied_rules: null  # the share of sequences whose rule gets other words, or another rule's end
   natural_facts: null  # the share whose facts look like people's values
   batch_tokens: 4096  # in a step, over all ranks and accumulation
-  workers: null  # processes per rank, to load and to work out rewards; null is 4 on a GPU and 0 on a CPU
+  workers: null  # processes per rank, to load and to work out rewards; null is a GPU's spare cores, and 0 on a CPU

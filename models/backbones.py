@@ -2,14 +2,15 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_model
 from torch.nn import functional
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedModel
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedModel, masking_utils
 from transformers.models.lfm2.modeling_lfm2 import Lfm2ShortConv
 
 from reanalogy.data.vocabulary import PAD, SIZE
@@ -97,8 +98,14 @@ def read_backbone(folder: Path) -> PreTrainedModel:
     return backbone
 
 
-def compile_blocks(backbone: PreTrainedModel) -> None:
-    """In place, so that weights keep their names; by block, so that depth costs no compile time."""
+def compile_blocks(backbone: PreTrainedModel, attention: str) -> None:
+    """In place, so that weights keep their names; by block, so that depth costs no compile time.
+
+    `attention` names the kernel that the blocks will run with.
+    """
+    torch.compiler.reset()  # or a sweep's job would reuse the code of the job before
+    torch.compiler.config.cache_key_tag = attention  # torch's own key leaves the kernel out
+    torch._dynamo.config.optimize_ddp = False  # it cuts each block in pieces that miss the cache
     for module in backbone.modules():
         if type(module).__name__ in (backbone._no_split_modules or ()):
             module.compile(dynamic=True)
@@ -109,10 +116,22 @@ def summed_loss(backbone: PreTrainedModel, tokens: torch.Tensor) -> torch.Tensor
 
     Padding only ever follows the real tokens, so no mask is needed and attention stays fused.
     """
-    logits = backbone(input_ids=tokens[:, :-1], use_cache=False).logits
+    with _without_packing_check():
+        logits = backbone(input_ids=tokens[:, :-1], use_cache=False).logits
     return functional.cross_entropy(
         logits.flatten(0, 1).float(), tokens[:, 1:].flatten(), ignore_index=PAD, reduction="sum"
     )
+
+
+@contextmanager
+def _without_packing_check() -> Iterator[None]:
+    """Given no mask, transformers looks for packed rows, and waits for the device to answer."""
+    check = masking_utils.find_packed_sequence_indices
+    masking_utils.find_packed_sequence_indices = lambda position_ids: None
+    try:
+        yield
+    finally:
+        masking_utils.find_packed_sequence_indices = check
 
 
 def training_flops(backbone: PreTrainedModel) -> tuple[int, int]:

@@ -2,13 +2,15 @@
 
 import warnings
 import zipfile
+from concurrent.futures import Future, ThreadPoolExecutor
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import lightning
 import torch
-from lightning.fabric.utilities import move_data_to_device
 from lightning.pytorch.plugins.io import TorchCheckpointIO
+from torch.utils._pytree import tree_leaves
 
 from reanalogy.errors import RankFailure, UserError
 from reanalogy.files import replacing
@@ -33,7 +35,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             file.seek(0)
             contents = torch.load(file, map_location="cpu", weights_only=True)
             require_known_version(path, contents["format_version"])
-            return with_lightning_keys(_with_run_keys(contents))
+            return _with_lightning_keys(_with_run_keys(contents))
         except UserError:
             raise
         except Exception as error:  # torch has many ways of saying that a file is damaged
@@ -48,7 +50,7 @@ def require_known_version(path: Path, version: int) -> None:
         )
 
 
-def with_lightning_keys(contents: dict[str, Any]) -> dict[str, Any]:
+def _with_lightning_keys(contents: dict[str, Any]) -> dict[str, Any]:
     """Derives them from our own, where they are missing."""
     if "pytorch-lightning_version" in contents:
         return contents
@@ -116,17 +118,75 @@ def write_checkpoint(contents: dict[str, Any], path: Path) -> None:
         )
 
 
-class AtomicCheckpointIO(TorchCheckpointIO):
-    """The above as a `Trainer` plugin. Lightning's own stages a file on another file system."""
+def host_copy(checkpoint: dict[str, Any]) -> dict[str, Any]:
+    """A copy on the CPU that training can't change. What stands in it twice is copied once."""
+    tensors = {id(leaf): leaf for leaf in tree_leaves(checkpoint) if isinstance(leaf, torch.Tensor)}
+    copies = {
+        key: tensor.detach().to("cpu", non_blocking=tensor.is_cuda, copy=True)
+        for key, tensor in tensors.items()
+    }
+    if any(tensor.is_cuda for tensor in tensors.values()):
+        torch.cuda.synchronize()
+    return deepcopy(checkpoint, memo=copies)
 
-    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, *_: Any, **__: Any) -> None:
-        on_cpu = move_data_to_device(checkpoint, "cpu")
-        if "optimizer_states" in on_cpu:  # or there would now be two copies
-            on_cpu["optimizer_state"] = on_cpu["optimizer_states"][0]
-        try:
-            write_checkpoint(on_cpu, Path(path))
-        except UserError as error:  # only the first rank writes
-            raise RankFailure(str(error)) from error
+
+class _Write(NamedTuple):
+    paths: list[Path]
+    contents: dict[str, Any]
+    future: Future[None]
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    """The above as a `Trainer` plugin. Lightning's own stages a file on another file system.
+
+    With `storage_options={"background": True}`, a save returns once the state is copied, and a
+    thread writes it. `"more_paths"` get the same checkpoint. Writes keep their order.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.saved_step: int | None = None  # of the latest checkpoint that is safely written
+        self._writes: list[_Write] = []  # one under way, and at most one that waits its turn
+        self._writer = ThreadPoolExecutor(1, "checkpoints")
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        options = storage_options or {}
+        paths = [Path(path), *options.get("more_paths", ())]
+        self._drop_superseded(paths)
+        self.wait(leave=1)
+        contents = host_copy(checkpoint)
+        future = self._writer.submit(self._write, contents, paths)
+        self._writes.append(_Write(paths, contents, future))
+        if not options.get("background"):
+            self.wait()
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
         return read_checkpoint(Path(path))
+
+    def poll(self) -> None:
+        """Raises the error of a write that has failed."""
+        self.wait(leave=sum(not write.future.done() for write in self._writes))
+
+    def wait(self, leave: int = 0) -> None:
+        """Waits for all writes but the last `leave`, and raises the error of any that failed."""
+        while len(self._writes) > leave:
+            try:
+                self._writes.pop(0).future.result()
+            except UserError as error:  # only rank 0 writes
+                raise RankFailure(str(error)) from error
+
+    def teardown(self) -> None:
+        self.wait()
+
+    def _drop_superseded(self, paths: list[Path]) -> None:
+        """So that on a slow disk, training needn't wait for a file that is about to be replaced."""
+        last = self._writes[-1] if len(self._writes) > 1 else None
+        if last and set(last.paths) <= set(paths) and last.future.cancel():
+            self._writes.pop().contents.clear()  # the executor's queue still holds it
+
+    def _write(self, contents: dict[str, Any], paths: list[Path]) -> None:
+        for path in paths:
+            write_checkpoint(contents, path)
+        self.saved_step = contents.get("global_step")

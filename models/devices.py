@@ -1,9 +1,12 @@
 """Which GPUs torch can really run, and which of their kernels it should use."""
 
+import os
 import re
+import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from importlib.util import find_spec
 
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -66,6 +69,17 @@ def default_device() -> str:
             notice(f"{problem} Until then, this runs on the CPU.")
         return "cpu"
     return "cuda"
+
+
+def should_compile(device: torch.device) -> bool:
+    """On a GPU, unless Triton can't run there. Then this says why."""
+    if device.type != "cuda":
+        return False
+    has_compiler = any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
+    if find_spec("triton") and has_compiler and torch.cuda.get_device_capability(device) >= (7, 0):
+        return True
+    notice("Training uncompiled, which is slower. Compiling needs Triton, gcc and a V100 or newer.")
+    return False
 
 
 def has_bf16(device: torch.device) -> bool:

@@ -16,8 +16,12 @@ def start_at(trainer: Trainer, step: int) -> None:
 
 
 def leave_signals_alone(trainer: Trainer) -> None:
-    """Lightning's own handlers save nothing, exit with 0, and can hang on several ranks."""
+    """Lightning's own handlers save nothing, exit with 0, and can hang on several ranks.
+
+    Without them there is no need to poll the ranks for a SIGTERM, which makes each batch wait.
+    """
     trainer._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]
+    trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor = lambda: None  # type: ignore[method-assign]
 
 
 def is_logged(trainer: Trainer, step: int) -> bool:

@@ -45,10 +45,8 @@ class LanguageModel(LightningModule):
         self.max_steps = max_steps
         self.clip = clip
         self.max_tokens = max_tokens
-        self.first_step = 0
         self.gradient_norm = torch.zeros(())
         self._earlier_stages: list[dict[str, Any]] = []
-        self._optimizer_state: dict[str, Any] | None = None
         # These stay on the device, so that no step waits for it. Each is a sum over all ranks.
         self._counts = torch.zeros(2, dtype=torch.long)  # in the run: tokens, and pairs that attend
         self._window = torch.zeros(2)  # since the last log line: loss, and tokens
@@ -71,15 +69,6 @@ class LanguageModel(LightningModule):
         model._earlier_stages = stages_of(saved)
         return model.to(map_location or "cpu")
 
-    def resume(self, step: int, optimizer_state: dict[str, Any]) -> None:
-        """Go on from `step` without a checkpoint file. With one, use `fit(ckpt_path=...)`."""
-        self.first_step = step
-        self._optimizer_state = optimizer_state
-
-    @property
-    def steps_done(self) -> int:
-        return self.first_step + self.global_step
-
     def totals(self) -> tuple[int, int]:
         """The real tokens trained on so far, and their FLOPs. It waits for the device."""
         (tokens, pairs), (per_token, per_pair) = (
@@ -92,8 +81,9 @@ class LanguageModel(LightningModule):
         accumulation = self.trainer.accumulate_grad_batches
         part = self.global_rank * accumulation + index % accumulation
         # `torch.manual_seed` seeds every kind of device, which takes milliseconds.
-        seed_with = torch.default_generator if self.device.type == "cpu" else torch
-        seed_with.manual_seed(stable_seed(self.seed, "dropout", self.steps_done, part))
+        generators: dict[str, Any] = {"cpu": torch.default_generator, "cuda": torch.cuda}
+        generator = generators.get(self.device.type, torch)
+        generator.manual_seed(stable_seed(self.seed, "dropout", self.global_step, part))
         tokens = batch.tokens
         if tokens.is_cpu:  # widths are rounded up for the sake of GPUs
             tokens = tokens[:, : max(int((tokens != PAD).any(0).nonzero().max()) + 1, 2)]
@@ -105,7 +95,7 @@ class LanguageModel(LightningModule):
 
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """What to minimise, and the next-token loss. Both are sums over the batch."""
-        total = summed_loss(self.backbone, batch.tokens)
+        total = torch.stack([summed_loss(self.backbone, tokens) for tokens in batch.shards()]).sum()
         return total, total
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
@@ -117,7 +107,7 @@ class LanguageModel(LightningModule):
         torch._foreach_mul_(gradients, correction * clipping)
         self.log("train/gradient_norm", self.gradient_norm)
         self.log("train/lr", torch.tensor(optimizer.param_groups[0]["lr"], dtype=torch.float64))
-        self.log("step", torch.tensor(self.steps_done + 1.0))  # loggers would count from 0
+        self.log("step", torch.tensor(self.global_step + 1.0))  # loggers would count from 0
         if self.max_tokens and self._counts[0] >= self.max_tokens:
             self.trainer.should_stop = True
 
@@ -151,15 +141,11 @@ class LanguageModel(LightningModule):
 
     def on_validation_epoch_end(self) -> None:
         loss, (tokens, _) = self._sum_parts(self._validated)
-        metrics = {"val/loss": loss / tokens.clamp(min=1), "step": float(self.steps_done)}
+        metrics = {"val/loss": loss / tokens.clamp(min=1), "step": float(self.global_step)}
         self.log_dict(metrics, sync_dist=True, reduce_fx="max")  # which all ranks agree on
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        optimizer = self.recipe.build(self.backbone)
-        if self._optimizer_state:
-            optimizer.load_state_dict(self._optimizer_state)
-            self._optimizer_state = None
-        return optimizer
+        return self.recipe.build(self.backbone)
 
     def on_train_start(self) -> None:
         if self.trainer.max_steps > self.max_steps:
@@ -173,7 +159,7 @@ class LanguageModel(LightningModule):
         self._set_learning_rate()  # early, for callbacks that watch it
 
     def _set_learning_rate(self) -> None:
-        last_step, step = self.max_steps, self.steps_done
+        last_step, step = self.max_steps, self.global_step
         if self.max_tokens and (tokens := int(self._counts[0])):
             last_step = min(last_step, math.ceil(self.max_tokens * step / tokens))
         for group in self.trainer.optimizers[0].param_groups:

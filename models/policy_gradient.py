@@ -51,7 +51,7 @@ class PolicyGradient(LanguageModel):
         self._pool: Executor | None = None
 
     def setup(self, stage: str) -> None:
-        self._workers = self._data.workers_on(self.trainer.strategy.root_device)
+        self._workers = self._data.workers_for(self.trainer)
         self._pool = process_pool(self._workers) if self._workers else None
 
     def teardown(self, stage: str) -> None:
@@ -64,7 +64,7 @@ class PolicyGradient(LanguageModel):
 
     @property
     def _has_begun(self) -> bool:
-        return self.steps_done >= (self.options.after_steps or 0)
+        return self.global_step >= (self.options.after_steps or 0)
 
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         if not self._has_begun:
@@ -83,7 +83,7 @@ class PolicyGradient(LanguageModel):
         tokens, data = row[: row.find(RULE) + 1], self._data
         if not (facts := tuple(decode(tokens)[0])):
             return None
-        seed = stable_seed(self.seed, self.steps_done, pattern, *facts)
+        seed = stable_seed(self.seed, self.global_step, pattern, *facts)
         return _Prompt(
             tokens, Task(pattern, data.corpus.dialect, seed, facts, data.episode_sampler)
         )

@@ -2,24 +2,12 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from reanalogy.models.beams import BeamLimits
 from reanalogy.models.numpy_lfm2 import NumpyLfm2
 from reanalogy.models.numpy_search import NumpyBeamSearch
 
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel
-
 FOLDER = Path(__file__).parent / "weights"
-
-
-@cache
-def shipped_backbone() -> "PreTrainedModel":
-    """The model in transformers, for evaluation and further training."""
-    from reanalogy.models.backbones import read_backbone  # torch is slow to import
-
-    return read_backbone(FOLDER).eval()
 
 
 @cache

@@ -18,6 +18,10 @@ _Result = TypeVar("_Result")
 _MOST_WORKERS = 8
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def process_pool(workers: int) -> ProcessPoolExecutor:
     """Its workers are spawned, since a process with CUDA or threads isn't safe to fork."""
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
@@ -28,8 +32,7 @@ def parallel_map(
     function: Callable[[_Item], _Result], items: Sequence[_Item]
 ) -> Iterator[Iterator[_Result]]:
     """`map` on several cores, if there are enough items to repay starting a process on each."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, len(items) // 2, _MOST_WORKERS)
+    workers = min(usable_cores(), len(items) // 2, _MOST_WORKERS)
     if workers < 2:
         yield map(function, items)
         return

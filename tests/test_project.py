@@ -1,23 +1,13 @@
-"""The project's shape: old module paths, lazy imports, and what the wheel holds."""
+"""The project's shape: lazy imports, and what the wheel holds."""
 
 import shutil
 import subprocess
 import sys
 import zipfile
-from importlib import import_module
 from pathlib import Path
-
-import pytest
-
-from reanalogy.moved import MOVED
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"reanalogy": "reanalogy", "models": "reanalogy/models", "conf": "reanalogy/conf"}
-
-
-@pytest.mark.parametrize("old", MOVED)
-def test_an_old_path_gives_the_moved_module_itself(old):
-    assert import_module(f"reanalogy.{old}") is import_module(f"reanalogy.{MOVED[old]}")
 
 
 def test_commands_that_need_no_model_import_no_torch():

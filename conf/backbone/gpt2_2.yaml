@@ -4,4 +4,4 @@ layers: 2
 width: 256
 heads: 4
 mlp_width: 1024
-dropout: 0.1
+dropout: 0.0  # ours; the paper mentions none

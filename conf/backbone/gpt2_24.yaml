@@ -4,4 +4,4 @@ layers: 24
 width: 1024
 heads: 16
 mlp_width: 4096
-dropout: 0.1
+dropout: 0.0  # ours; the paper mentions none

@@ -4,4 +4,4 @@ layers: 6
 width: 512
 heads: 8
 mlp_width: 2048
-dropout: 0.1
+dropout: 0.0  # ours; the paper mentions none

@@ -48,6 +48,7 @@ class Job:
     started: str  # when the command was, in ISO format
     number: int | None  # in a sweep
     swept: list[str]  # the keys that the sweep varies
+    overridden: list[str]  # the keys that this job's overrides set
 
     def folder(self) -> Path:
         return choose_folder(self.command, self.config, self.started, self.number)
@@ -87,8 +88,10 @@ def run_jobs(command: str, words: list[str], run: Callable[[Job], float | None])
         values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         state = HydraConfig.get()
         number = state.job.num if state.mode == RunMode.MULTIRUN else None
+        overridden = [override.partition("=")[0].lstrip("+") for override in state.overrides.task]
         try:
-            return run(Job(command, values, started, number, _swept(words, state.sweeper)))
+            swept = _swept(words, state.sweeper)
+            return run(Job(command, values, started, number, swept, overridden))
         except Diverged as error:
             if number is None:
                 raise _JobFailed from error

@@ -39,14 +39,15 @@ def _run(job: Job) -> float:
             settings = settings.model_copy(update={"logger": logger})
         config = _logger_config(settings, folder)
         loggers = [_built("logger", config, Logger)] if config else []
-        return train(settings, folder, ranks, Extensions(callbacks, loggers, arguments))
+        extensions = Extensions(callbacks, loggers, arguments)
+        return train(settings, job.overridden, folder, ranks, extensions)
 
 
 def _folder(job: Job, settings: TrainSettings) -> Path:
     folder = job.folder()
     if job.number is None or folder.name != str(job.number):
         return folder
-    return job_folder(folder.parent, job.number, settings, job.swept)
+    return job_folder(folder.parent, job.number, settings, job.swept, job.overridden)
 
 
 def _group(sweep: Path) -> str:

@@ -46,6 +46,11 @@ def load_corpus(
     return corpora[0] if len(corpora) == 1 else mixture(name, corpora)
 
 
+def add_to_cache(name: str, corpus: Corpus) -> None:
+    """Caches the published corpus `name` as it was built elsewhere, so that it needs no network."""
+    cached(name, f"{corpus.dialect} {PUBLISHED[name].checksums}", lambda: corpus)
+
+
 def _load_part(name: str, path: Path, asked: SourceDialect | None) -> Corpus:
     if name == "file":
         return _load_file(path, asked)
@@ -53,8 +58,7 @@ def _load_part(name: str, path: Path, asked: SourceDialect | None) -> Corpus:
     if name == "local":
         return _load_named(name, "python", dialect, describe_environment(), mine_environment)
     source = PUBLISHED[name]
-    checksums = " ".join(file.checksum for file in source.files)
-    return _load_named(name, source.dialect, dialect, checksums, source.patterns)
+    return _load_named(name, source.dialect, dialect, source.checksums, source.patterns)
 
 
 def _load_named(

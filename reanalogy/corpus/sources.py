@@ -18,6 +18,10 @@ class Source:
     dialect: Dialect
     files: dict[Download, Callable[[bytes], list[str]]]  # each with its reader
 
+    @property
+    def checksums(self) -> str:
+        return " ".join(file.checksum for file in self.files)
+
     def patterns(self) -> list[str]:
         return [pattern for file, read in self.files.items() for pattern in read(file.fetch())]
 

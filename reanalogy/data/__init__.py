@@ -8,9 +8,10 @@ from reanalogy.data.vocabulary import decode
 if TYPE_CHECKING:
     from reanalogy.data.datamodule import FactDataModule
     from reanalogy.data.layout import Layout
+    from reanalogy.data.loader import StreamLoader
     from reanalogy.data.stream import Batch, FactStream
 
-__all__ = ["Batch", "FactDataModule", "FactStream", "Layout", "decode"]
+__all__ = ["Batch", "FactDataModule", "FactStream", "Layout", "StreamLoader", "decode"]
 
 # Imported on first use, since `infer` needs the vocabulary and can't wait for torch.
 _MODULE_OF = {
@@ -18,6 +19,7 @@ _MODULE_OF = {
     "FactDataModule": "datamodule",
     "FactStream": "stream",
     "Layout": "layout",
+    "StreamLoader": "loader",
 }
 
 

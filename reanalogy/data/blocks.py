@@ -1,18 +1,24 @@
-"""Batching by length: a block of steps is drawn at once, so that each step's rows are alike.
+"""Batching by length: rows are drawn for a block of steps at once, and sorted into shards.
 
-A large step is made of shards. The first is sorted freely, which fixes each step's shape. Any
-other is drawn to fit those shapes, so a process needs the first shard and its own, and no more.
+A shard is a set of rows of nearly one length. A small step is one shard. A large step is several,
+each from a block of its own, so it mixes lengths and its shards can be drawn in different places.
 """
 
 import math
-from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
 from reanalogy.seeds import stable_seed
 
-_SURPLUS = 1.1  # rows drawn for each one needed; with fewer, short rows stand in for long ones
+SHARD_TOKENS = 16384  # the least in each of several shards; a pass with fewer underuses a GPU
+BLOCK_STEPS = 48  # with 24, a large step would have 9% padding and not 5%
+LANES = 8  # steps take turns among this many series of blocks, which workers draw side by side
+
+_SHARING_TOKENS = 8192  # from this size of step, each series of blocks has its own rules
+_RULES_IN_A_SHARE = 256  # at least, so that all shares give rows of about one mean length
+_WIDTHS_PER_OCTAVE = 16
 
 
 class Row(NamedTuple):
@@ -20,65 +26,82 @@ class Row(NamedTuple):
     rule: str
 
 
-class Block:
-    """`steps` batches in each shard, of at most `shard_tokens` positions. `key` seeds them."""
+class Shard(NamedTuple):
+    rows: list[Row]
+    width: int
 
-    def __init__(
-        self,
-        draw: Callable[[Random], Row],
-        key: tuple[int, ...],
-        steps: int,
-        shard_tokens: int,
-        widths_per_octave: int,
-    ) -> None:
-        self.key = key
-        self._draw = draw
-        self._widths_per_octave = widths_per_octave
-        self._shards = {0: self._sorted(Random(stable_seed(*key)), steps, shard_tokens)}
-        self.widths = [self._width(rows[0]) for rows in self._shards[0]]
 
-    def rows(self, step: int, shard: int) -> list[Row]:
-        """Within a step, all shards have as many."""
-        if shard not in self._shards:
-            self._shards[shard] = self._fitted(Random(stable_seed(*self.key, shard)))
-        return self._shards[shard][step]
+class BlockKey(NamedTuple):
+    lane: int
+    number: int  # within the lane
+    shard: int  # which of its steps' shards the block holds
 
-    def _sorted(self, rng: Random, steps: int, shard_tokens: int) -> list[list[Row]]:
+
+@dataclass(frozen=True)
+class BlockPlan:
+    """Which block holds each shard of each step, and how a block is drawn."""
+
+    patterns: Sequence[str]
+    batch_tokens: int
+    seed: int
+
+    @property
+    def shards(self) -> int:
+        """The number of shards in a step."""
+        return max(self.batch_tokens // SHARD_TOKENS, 1)
+
+    @property
+    def shares(self) -> int:
+        """The number of shares that the rules are split into. A block draws from one of them."""
+        series = LANES * self.shards if self._is_large else 1
+        most = max(len(self.patterns) // _RULES_IN_A_SHARE, 1)
+        return max(n for n in range(1, min(series, most) + 1) if series % n == 0)
+
+    def locate(self, step: int, shard: int) -> tuple[BlockKey, int]:
+        """The block that holds a step's shard, and its index there, counted back from the end."""
+        turn, lane = divmod(step, LANES)
+        number, position = divmod(turn + self._head_start(lane), BLOCK_STEPS)
+        return BlockKey(lane, number, shard), position - BLOCK_STEPS
+
+    def draw(self, key: BlockKey, draw_row: Callable[[Sequence[str], Random], Row]) -> list[Shard]:
+        """A shard for each step of the block. `draw_row` makes a row of one of the patterns."""
+        steps, rng = BLOCK_STEPS, Random(stable_seed(self.seed, key.lane, key.number))
+        if self._is_large:
+            rng = Random(stable_seed(self.seed, *key))
+            if key.number == 0:  # drawing the skipped steps would delay the start
+                steps -= self._head_start(key.lane)
+        share = (key.lane * self.shards + key.shard) % self.shares
+        patterns = self.patterns[share :: self.shares]
+        shard_tokens = self.batch_tokens // self.shards
         rows, positions = [], 0
         while positions < steps * shard_tokens:
-            rows.append(self._draw(rng))
-            positions += self._width(rows[-1]) - 1
-        rows.sort(key=lambda row: -len(row.tokens))
-        batches, start = [], 0
-        while start < len(rows):
-            end = start + shard_tokens // (self._width(rows[start]) - 1)
-            batches.append(rows[start:end])
-            start = end
-        return rng.sample(batches, steps)  # there are a few to spare
+            rows.append(draw_row(patterns, rng))
+            positions += _width(rows[-1]) - 1
+        return rng.sample(_sorted_into_shards(rows, shard_tokens), steps)  # a few are to spare
 
-    def _fitted(self, rng: Random) -> list[list[Row]]:
-        """Batches in the first shard's shapes. The widest choose first, from the longest rows."""
-        widths = sorted(set(self.widths))
-        buckets: list[list[Row]] = [[] for _ in range(len(widths) + 1)]  # the last is too wide
+    @property
+    def _is_large(self) -> bool:
+        return self.batch_tokens >= _SHARING_TOKENS
 
-        def draw(count: float) -> None:
-            for _ in range(math.ceil(count)):
-                row = self._draw(rng)
-                buckets[bisect_left(widths, len(row.tokens))].append(row)
+    def _head_start(self, lane: int) -> int:
+        """Lanes start part-way into their first block, so that they don't all run out at once."""
+        place = LANES - 1 - lane if self._is_large else lane
+        return place * BLOCK_STEPS // LANES
 
-        sizes = list(map(len, self._shards[0]))
-        draw(_SURPLUS * sum(sizes))
-        batches: list[list[Row]] = [[] for _ in sizes]
-        for step in sorted(range(len(sizes)), key=lambda step: -self.widths[step]):
-            fitting = buckets[widths.index(self.widths[step]) :: -1]
-            for _ in range(sizes[step]):
-                while not any(fitting):
-                    draw(1)
-                batches[step].append(next(filter(None, fitting)).pop())
-        return batches
 
-    def _width(self, row: Row) -> int:
-        """Its length, rounded up so that the model sees few shapes."""
-        inputs = len(row.tokens) - 1
-        grain = 1 << max(inputs.bit_length() - self._widths_per_octave.bit_length(), 0)
-        return math.ceil(inputs / grain) * grain + 1
+def _sorted_into_shards(rows: list[Row], shard_tokens: int) -> list[Shard]:
+    rows = sorted(rows, key=lambda row: -len(row.tokens))
+    shards, start = [], 0
+    while start < len(rows):
+        width = _width(rows[start])
+        end = start + shard_tokens // (width - 1)
+        shards.append(Shard(rows[start:end], width))
+        start = end
+    return shards
+
+
+def _width(row: Row) -> int:
+    """The row's length, rounded up so that the model sees few shapes."""
+    inputs = len(row.tokens) - 1
+    grain = 1 << max(inputs.bit_length() - _WIDTHS_PER_OCTAVE.bit_length(), 0)
+    return math.ceil(inputs / grain) * grain + 1

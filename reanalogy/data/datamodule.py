@@ -1,8 +1,8 @@
 """A corpus as a Lightning DataModule: the endless training stream, and fixed validation rows."""
 
 import gc
-import multiprocessing
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import cached_property
 from random import Random
@@ -10,35 +10,30 @@ from typing import Any
 
 import torch
 from lightning.pytorch import LightningDataModule, Trainer
+from lightning.pytorch.plugins.environments import SLURMEnvironment
 from lightning.pytorch.utilities import rank_zero_warn
 from torch.utils.data import DataLoader
 
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.data.layout import Layout
-from reanalogy.data.stream import (
-    BLOCK_STEPS,
-    STREAM_VERSION,
-    Batch,
-    FactStream,
-    SamplerName,
-    useful_workers,
-)
+from reanalogy.data.loader import StreamLoader
+from reanalogy.data.stream import STREAM_VERSION, Batch, FactStream, SamplerName
 from reanalogy.data.vocabulary import BEGIN, PAD
 from reanalogy.errors import UserError
 from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.scoring import Episode, make_episodes
 from reanalogy.scoring.episodes import EpisodeSampler
-from reanalogy.workers import ignore_signals
+from reanalogy.workers import usable_cores
 
 _VAL_SEED = 0  # the same episodes in every run, so that curves can be compared
 _VAL_ROWS = 32
+_MOST_WORKERS = 16
 
 
 class FactDataModule(LightningDataModule):
     """The stream starts at the trainer's `global_step`, and is shared among its ranks.
 
-    `corpus` may be a name. `workers` is per rank; None is 4 on a GPU and 0 on a CPU, where a
-    worker would only take a core away from the model.
+    `corpus` may be a name. `workers` is per rank; see `default_workers` for what None means.
     """
 
     def __init__(
@@ -63,7 +58,7 @@ class FactDataModule(LightningDataModule):
         self._options |= {"seed": seed, "dialect": self.corpus.dialect}
         shares = {"varied_rules": varied_rules, "natural_facts": natural_facts}
         self._options |= {name: share for name, share in shares.items() if share}
-        self._loaders: list[_StepLoader] = []
+        self._loaders: list[StreamLoader] = []
         self.stream()  # which checks its arguments
 
     def stream(self, **place: Any) -> FactStream:
@@ -85,28 +80,18 @@ class FactDataModule(LightningDataModule):
     def episode_sampler(self) -> EpisodeSampler:
         return "authors" if self._options["sampler"] == "authors" else "reanalogy"
 
-    def workers_on(self, device: torch.device) -> int:
-        return 4 * (device.type == "cuda") if self.workers is None else self.workers
+    def workers_for(self, trainer: Trainer) -> int:
+        return default_workers(trainer) if self.workers is None else self.workers
 
-    def train_dataloader(self) -> DataLoader[Batch]:
+    def train_dataloader(self) -> Iterable[Batch]:
         trainer = self.trainer
         if trainer is None:
             return DataLoader(self.stream(), batch_size=None)
         place = {"rank": trainer.global_rank, "world_size": trainer.world_size}
         self._accumulation = trainer.accumulate_grad_batches
         stream = self.stream(**place, accumulation=self._accumulation)
-        workers = self.workers_on(device := trainer.strategy.root_device)
-        loader = _StepLoader(
-            stream,
-            batch_size=None,
-            num_workers=workers and useful_workers(workers, self._accumulation),
-            pin_memory=device.type == "cuda",
-            prefetch_factor=BLOCK_STEPS if workers else None,  # to cover making the next block
-            worker_init_fn=ignore_signals,
-        )
-        loader.trainer, loader.processes = trainer, set()
-        self._loaders.append(loader)
-        return loader
+        self._loaders.append(_TrainerLoader(stream, self.workers_for(trainer), trainer))
+        return self._loaders[-1]
 
     def val_dataloader(self) -> "_Batches":
         """This rank's share, with no row repeated. Ranks work in lockstep, so none gets nothing."""
@@ -137,10 +122,8 @@ class FactDataModule(LightningDataModule):
 
     def teardown(self, stage: str) -> None:
         gc.unfreeze()
-        while self._loaders:  # workers ignore the SIGTERM with which torch ends them
-            for worker in self._loaders.pop().processes:
-                worker.kill()
-                worker.join()
+        while self._loaders:
+            self._loaders.pop().close()
 
     def on_exception(self, exception: BaseException) -> None:
         gc.unfreeze()
@@ -166,19 +149,26 @@ class FactDataModule(LightningDataModule):
                 rank_zero_warn(f"The data's {key} was {state_dict[key]}, and is now {now[key]}.")
 
 
-class _StepLoader(DataLoader[Batch]):
-    """Starts each pass at the trainer's present step, and notes the workers that it starts."""
+def default_workers(trainer: Trainer) -> int:
+    """On a GPU, one for each of this rank's cores but its own. On a CPU, the model needs them."""
+    if trainer.strategy.root_device.type != "cuda":
+        return 0
+    cores = usable_cores() // trainer.num_devices
+    if isinstance(getattr(trainer.strategy, "cluster_environment", None), SLURMEnvironment):
+        cores = int(os.environ.get("SLURM_CPUS_PER_TASK", cores))  # it may bind each task to those
+    return min(max(cores - 1, 1), _MOST_WORKERS)
 
-    dataset: FactStream
-    trainer: Trainer
-    processes: set[Any]
 
-    def __iter__(self) -> Any:
-        self.dataset.first_step = self.trainer.global_step
-        others = set(multiprocessing.active_children())
-        batches = super().__iter__()
-        self.processes |= set(multiprocessing.active_children()) - others
-        return batches
+class _TrainerLoader(StreamLoader):
+    """Starts each pass at the trainer's present step."""
+
+    def __init__(self, stream: FactStream, workers: int, trainer: Trainer) -> None:
+        super().__init__(stream, workers, pin_memory=trainer.strategy.root_device.type == "cuda")
+        self._trainer = trainer
+
+    def __iter__(self) -> Iterator[Batch]:
+        self.stream.first_step = self._trainer.global_step
+        return super().__iter__()
 
 
 class _Batches:

@@ -4,7 +4,8 @@ A step's batch is a pure function of the seed and the step's number. Ranks, work
 accumulation only share out the work, and a resumed run needs no state but the step.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 from random import Random
@@ -14,7 +15,7 @@ import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
 from reanalogy.data.augmentation import Augmentation
-from reanalogy.data.blocks import Block, Row
+from reanalogy.data.blocks import LANES, BlockKey, BlockPlan, Row, Shard
 from reanalogy.data.exrex_rule import ExrexRule
 from reanalogy.data.layout import Layout
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, PAD
@@ -26,17 +27,11 @@ from reanalogy.settings import check_sampler
 
 SamplerName = Literal["reanalogy", "exrex", "authors"]
 
-STREAM_VERSION = 2  # raise it when a seed's batches change; checkpoints record it
-
-# A step is split into shards of at least this many positions, whoever is to make them.
-SHARD_TOKENS = 4096
-# Sequences are made for a block of steps at once, and sorted, so that each batch is of one length.
-BLOCK_STEPS = 48
-# Steps take turns among this many blocks, so that workers can each make different ones.
-LANES = 8
+STREAM_VERSION = 3  # raise it when a seed's batches change; checkpoints record it
 
 _RULES_KEPT = 100_000  # compiled, in each process
 _UNUSABLE_IN_A_ROW = 1000
+_USUAL_FILL = 0.92  # real tokens over `batch_tokens`
 
 
 class Batch(NamedTuple):
@@ -44,14 +39,22 @@ class Batch(NamedTuple):
     rules: list[str]  # the true rule of each row
     step_targets: int  # the real tokens to predict in the whole step, or a close estimate
     step_positions: int  # the same, padding included
+    shapes: tuple[tuple[int, int], ...] = ()  # the rows and width of each shard in `tokens`
+
+    def shards(self) -> list[torch.Tensor]:
+        """`tokens` in groups of rows, each cut to its own width and so with little padding."""
+        if not self.shapes:
+            return [self.tokens]
+        groups = self.tokens.split([rows for rows, _ in self.shapes])
+        return [group[:, :width] for group, (_, width) in zip(groups, self.shapes, strict=True)]
 
 
 class FactStream(IterableDataset[Batch]):
-    """Use it as `DataLoader(stream, batch_size=None)`, with any number of workers.
+    """Iterate over it, or give it to a `StreamLoader` or a `DataLoader(batch_size=None)`.
 
     Each step has at most `batch_tokens` positions. Its rows are dealt out to `world_size` ranks,
-    and a rank yields its share in `accumulation` consecutive parts. A process draws only the
-    shards that its rows are in. `Augmentation` explains `varied_rules` and `natural_facts`.
+    and a rank yields its share in `accumulation` consecutive micro-batches. A process draws only
+    the shards that its rows are in. `Augmentation` explains `varied_rules` and `natural_facts`.
     """
 
     def __init__(
@@ -75,7 +78,6 @@ class FactStream(IterableDataset[Batch]):
         if batch_tokens < CONTEXT:
             raise UserError(f"batch_tokens must be at least {CONTEXT}, to hold any one sequence.")
         check_sampler(sampler, dialect)
-        self._patterns = patterns
         self._layout = layout
         self._dialect = dialect
         self._sampler = sampler
@@ -87,69 +89,76 @@ class FactStream(IterableDataset[Batch]):
                     "Set data.dialect=python and data.sampler=reanalogy, or leave them out."
                 )
             self._augmentation = Augmentation(patterns, self._compiled, varied_rules, natural_facts)
-        self._shards = max(batch_tokens // SHARD_TOKENS, 1)
-        self._shard_tokens = batch_tokens // self._shards
-        self._seed = seed
+        self.plan = BlockPlan(patterns, batch_tokens, seed)
         self.first_step = first_step
-        self._first_part = rank * accumulation
-        self._parts = world_size * accumulation
         self._accumulation = accumulation
-        self._lanes: dict[int, Block] = {}
+        self._parts = world_size * accumulation  # micro-batches in a step
+        self._own_parts = range(rank * accumulation, (rank + 1) * accumulation)
+        self.own_shards = self._shards_under(self._own_parts)
 
     def __iter__(self) -> Iterator[Batch]:
         worker = get_worker_info()
-        me, workers = (worker.id, worker.num_workers) if worker else (0, 1)
-        workers = useful_workers(workers, self._accumulation)
-        if me >= workers:
-            return
-        # If every part of a step is made here, its tokens can be counted at no further cost.
-        alone = self._parts == 1 or (self._parts == self._accumulation and workers == 1)
-        for index in count(me, workers):
+        me, given = (worker.id, worker.num_workers) if worker else (0, 1)
+        # A DataLoader's workers take turns. With any other number, two would draw the same block.
+        workers = max(n for n in range(1, given + 1) if LANES * self._accumulation % n == 0)
+        return self.batches(self.draw, me, workers) if me < workers else iter(())
+
+    def batches(
+        self, get_block: Callable[[BlockKey], list[Shard]], start: int = 0, stride: int = 1
+    ) -> Iterator[Batch]:
+        """This rank's micro-batches, or every `stride`-th of them from `start` on."""
+        held: dict[tuple[int, int], tuple[BlockKey, list[Shard]]] = {}
+
+        def shard_of(step: int, shard: int) -> Shard:
+            key, index = self.plan.locate(step, shard)
+            if (series := (key.lane, shard)) not in held or held[series][0] != key:
+                held[series] = key, get_block(key)
+            return held[series][1][index]
+
+        # Whether the step can be counted at no further cost. All its micro-batches must agree.
+        alone = self._parts == 1 or (self._parts == self._accumulation and stride == 1)
+        exact = alone or self.plan.shards == 1
+        estimate = round(_USUAL_FILL * self.plan.batch_tokens), self.plan.batch_tokens
+        for index in count(start, stride):
             steps, part = divmod(index, self._accumulation)
-            yield self._batch(self.first_step + steps, self._first_part + part, alone)
+            needed = self._own_parts if exact else self._own_parts[part : part + 1]
+            shards = {n: shard_of(self.first_step + steps, n) for n in self._shards_under(needed)}
+            step_size = _size(shards.values()) if exact else estimate
+            yield _batch(self._rows_of(self._own_parts[part], shards), *step_size)
 
-    def _batch(self, step: int, part: int, alone: bool) -> Batch:
-        block, position = self._block(step)
-        width, per_shard = block.widths[position], len(block.rows(position, 0))
-        total = per_shard * self._shards
-        indices = range(total * part // self._parts, total * (part + 1) // self._parts)
-        mine = [block.rows(position, index // per_shard)[index % per_shard] for index in indices]
-        # Ranks work in lockstep, so a part that gets no row still needs something to run on.
-        mine = mine or [Row(bytes([BEGIN]), "")]
-        padded = bytearray().join(row.tokens.ljust(width, bytes([PAD])) for row in mine)
-        counted = range(self._shards if alone else 1)  # every process has the first
-        targets = sum(
-            len(row.tokens) - 1 for shard in counted for row in block.rows(position, shard)
-        )
-        return Batch(
-            tokens=torch.frombuffer(padded, dtype=torch.uint8).view(len(mine), width).long(),
-            rules=[row.rule for row in mine],
-            step_targets=targets * self._shards // len(counted),
-            step_positions=total * (width - 1),
-        )
+    def block_keys(self) -> Iterator[BlockKey]:
+        """This rank's blocks, in the order in which `batches` asks for them."""
+        for step in count(self.first_step):
+            for shard in self.own_shards:
+                key, _ = self.plan.locate(step, shard)
+                before, _ = self.plan.locate(step - LANES, shard)
+                if key != before or step - LANES < self.first_step:
+                    yield key
 
-    def _block(self, step: int) -> tuple[Block, int]:
-        """The block that holds a step, and the step's position in it."""
-        sharded = self._shards > 1
-        turn, lane = divmod(step, LANES)
-        # Lanes start part-way into their first block, so that they don't all run out at once.
-        skipped = (LANES - 1 - lane if sharded else lane) * BLOCK_STEPS // LANES
-        number, position = divmod(turn + skipped, BLOCK_STEPS)
-        # Large steps would be slow to start if those skipped were drawn too.
-        undrawn = skipped if sharded and not number else 0
-        key = self._seed, lane, number
-        if lane not in self._lanes or self._lanes[lane].key != key:
-            per_octave = 8 if sharded else 16  # a new shape costs a GPU more than some padding
-            steps = BLOCK_STEPS - undrawn
-            self._lanes[lane] = Block(self._row, key, steps, self._shard_tokens, per_octave)
-        return self._lanes[lane], position - undrawn
+    def draw(self, key: BlockKey) -> list[Shard]:
+        return self.plan.draw(key, self._row)
+
+    def _shards_under(self, parts: range) -> range:
+        """The shards of a step that these micro-batches take rows from."""
+        first, last = (part * self.plan.shards / self._parts for part in (parts.start, parts.stop))
+        return range(math.floor(first), math.ceil(last))
+
+    def _rows_of(self, part: int, shards: dict[int, Shard]) -> list[Shard]:
+        """A micro-batch's rows: with every shard cut in `_parts` slices, its run of slices."""
+        taken = []
+        for number, (rows, width) in shards.items():
+            first = part * self.plan.shards - number * self._parts
+            slices = max(first, 0), max(first + self.plan.shards, 0)
+            start, stop = (len(rows) * n // self._parts for n in slices)
+            taken.append(Shard(rows[start:stop], width))
+        return [shard for shard in taken if shard.rows]
 
     def _compiled(self, pattern: str) -> Rule:
         return compiled_rule(pattern, self._dialect, self._sampler)
 
-    def _row(self, rng: Random) -> Row:
+    def _row(self, patterns: Sequence[str], rng: Random) -> Row:
         for _ in range(_UNUSABLE_IN_A_ROW):
-            rule = self._compiled(rng.choice(self._patterns))
+            rule = self._compiled(rng.choice(patterns))
             if self._augmentation:
                 rule = self._augmentation(rule, rng)
             if tokens := self._layout.sequence(rule, rng):
@@ -160,9 +169,24 @@ class FactStream(IterableDataset[Batch]):
         )
 
 
-def useful_workers(workers: int, accumulation: int) -> int:
-    """The most of `workers` that can take turns without any two drawing the same block."""
-    return max(n for n in range(1, workers + 1) if LANES * accumulation % n == 0)
+def _size(shards: Collection[Shard]) -> tuple[int, int]:
+    """The real tokens to predict, and the same with padding."""
+    targets = sum(len(row.tokens) - 1 for rows, _ in shards for row in rows)
+    return targets, sum(len(rows) * (width - 1) for rows, width in shards)
+
+
+def _batch(shards: list[Shard], step_targets: int, step_positions: int) -> Batch:
+    # Ranks work in lockstep, so a micro-batch that gets no row still needs something to run on.
+    rows = [row for shard in shards for row in shard.rows] or [Row(bytes([BEGIN]), "")]
+    width = max((shard.width for shard in shards), default=2)
+    padded = bytearray().join(row.tokens.ljust(width, bytes([PAD])) for row in rows)
+    return Batch(
+        tokens=torch.frombuffer(padded, dtype=torch.uint8).view(len(rows), width).long(),
+        rules=[row.rule for row in rows],
+        step_targets=step_targets,
+        step_positions=step_positions,
+        shapes=tuple((len(shard.rows), shard.width) for shard in shards),
+    )
 
 
 @lru_cache(maxsize=_RULES_KEPT)

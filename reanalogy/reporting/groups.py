@@ -19,8 +19,9 @@ _TEST_SET = (
 )
 # These change how a run goes, not what it learns, so its seeds may differ in them.
 _INCIDENTAL = re.compile(
-    r"checkpoint_every|keep_every|objective|data\.(workers|path)|trainer\.(accelerator|devices"
-    r"|num_nodes|compile|attention|max_time|accumulate_.*|micro_.*|log_.*|val_.*)"
+    r"checkpoint_(every|minutes)|keep_every|objective|presets_version|data\.(workers|path)"
+    r"|trainer\.(accelerator|devices|num_nodes|compile|attention|max_time|accumulate_.*|micro_.*"
+    r"|log_.*|val_.*)"
 )
 _SCALE = re.compile(
     r"step|backbone\.(layers|width|heads|mlp_width)|data\.batch_tokens|trainer\.max_(steps|tokens)"

@@ -21,13 +21,9 @@ from reanalogy.models.checkpoint_io import (
     read_checkpoint,
     require_known_version,
     stages_of,
-    with_lightning_keys,
-    write_checkpoint,
 )
 from reanalogy.rules import Dialect
-from reanalogy.runs.folder import BEST, LAST, ORIGIN
-
-__all__ = ["BEST", "LAST", "Checkpoint"]
+from reanalogy.runs.folder import LAST, ORIGIN
 
 _NOT_EXPORTED = ("backbone_config", "state_dict", "optimizer_state", "val_losses")
 
@@ -49,9 +45,6 @@ class Checkpoint:
     train_flops: int | None = None
     earlier_stages: list[dict[str, Any]] = field(default_factory=list)  # see `stages`
     stopped_early: bool = False  # by an `EarlyStopping` callback
-
-    def save(self, path: Path) -> None:
-        write_checkpoint(with_lightning_keys(dict(vars(self))), path)
 
     def export(self, folder: Path) -> None:
         """For plain `transformers`, with enough beside it to be evaluated, but not resumed."""

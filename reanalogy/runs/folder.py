@@ -30,6 +30,7 @@ LAST = Path("checkpoints/last.ckpt")
 BEST = Path("checkpoints/best.ckpt")
 KEPT = "checkpoints/step_*.ckpt"  # those of `keep_every`
 ORIGIN = "reanalogy.json"  # in an exported folder
+SAVED_STEP = "train/saved_step"  # the metric that shows that a checkpoint has been written
 
 _LOCK_SECONDS = 10  # the loader workers of a killed launch hold the lock for a few
 

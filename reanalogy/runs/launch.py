@@ -24,12 +24,12 @@ from reanalogy.runs.ranks import Ranks
 from reanalogy.runs.settings import DeviceSettings
 from reanalogy.terminal import notice
 
-_CLUSTERS = (
+_CLUSTERS: tuple[type[environments.ClusterEnvironment], ...] = (
     environments.TorchElasticEnvironment,
     environments.SLURMEnvironment,
     environments.LSFEnvironment,
-    environments.MPIEnvironment,
 )
+_MPI_VARIABLES = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK", "MV2_COMM_WORLD_SIZE"}
 _LOST_PEER = ("closed by peer", "reset by peer", "remote process exited", "gloo/transport")
 _PATIENCE = timedelta(minutes=30)  # the others wait while the leader builds a corpus
 _RESUME = "Launch again with the same run_dir, and training goes on from its last checkpoint."
@@ -49,9 +49,7 @@ def launch(settings: DeviceSettings, command: str, variables: Mapping[str, str])
     try:
         rank = local_rank = 0
         if (size := devices * settings.num_nodes) > 1:
-            cluster = next(
-                (c for c in _CLUSTERS if c.detect()), environments.LightningEnvironment
-            )()
+            cluster = cluster_environment()
             os.environ.update(MASTER_ADDR=cluster.main_address, MASTER_PORT=str(cluster.main_port))
             os.environ.setdefault("OMP_NUM_THREADS", str(max(threads // devices, 1)))
             local_rank, rank = cluster.local_rank(), cluster.global_rank()
@@ -85,6 +83,13 @@ def launch(settings: DeviceSettings, command: str, variables: Mapping[str, str])
         os.environ.clear()
         os.environ.update(environment)
         torch.set_num_threads(threads)
+
+
+def cluster_environment() -> environments.ClusterEnvironment:
+    """Lightning's choice, but its probe for MPI raises where mpi4py has no MPI library to load."""
+    mpi = [environments.MPIEnvironment] if _MPI_VARIABLES & os.environ.keys() else []
+    found = (cluster for cluster in (*_CLUSTERS, *mpi) if cluster.detect())
+    return next(found, environments.LightningEnvironment)()
 
 
 def _start_rank(rank: int, command: str, variables: Mapping[str, str]) -> subprocess.Popen[bytes]:

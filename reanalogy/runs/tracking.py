@@ -45,7 +45,10 @@ class Tracker:
         for path in paths:
             if self.run and path.exists():
                 with self._surviving():
-                    self.run.log_artifact(path, f"model-{run_id}", "model", [path.stem])
+                    artifact = self.run.log_artifact(path, f"model-{run_id}", "model", [path.stem])
+                    if not self.run.offline:
+                        notice(f"Uploading {path} to W&B.")
+                        artifact.wait()  # `finish` has a time limit, and would drop the rest
 
     def _send(self, message: Callable[[Any], dict[str, Any]]) -> None:
         if self.run:
@@ -105,11 +108,23 @@ def tracked(
         exit_code = 0
     finally:
         if run:
-            import wandb
+            _finish(run, exit_code)
 
-            with suppress(Exception):
-                run.finish(exit_code=exit_code)
-                wandb.teardown()
+
+def _finish(run: Any, exit_code: int) -> None:
+    import wandb
+
+    sync = _sync_command(run)
+    try:
+        run.finish(exit_code=exit_code)
+    except Exception as error:
+        notice(f"W&B didn't get all of this run ({type(error).__name__}); {sync} uploads the rest.")
+    with suppress(Exception):
+        wandb.teardown()
+
+
+def _sync_command(run: Any) -> str:
+    return f"`wandb sync {shlex.quote(str(Path(run.dir).parent))}`"
 
 
 def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
@@ -129,7 +144,9 @@ def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
             name=settings.name or "/".join(details["dir"].absolute().parts[-2:]),
             tags=settings.tags,
             resume="allow",  # offline too, or syncing a resumed run would replace its history
-            settings=wandb.Settings(console="off", init_timeout=30, finish_timeout=120),
+            settings=wandb.Settings(
+                console="off", init_timeout=30, finish_timeout=120, finish_timeout_raises=True
+            ),
             **details,
         )
         # Against our own step, since W&B's can't go back to a checkpoint.
@@ -152,9 +169,7 @@ def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
     except Exception as error:
         notice(f"W&B can't start, so there will be local files only: {error}")
         return None
-    notice(
-        f"{reason}; `wandb sync {shlex.quote(str(Path(run.dir).parent))}` uploads this run later."
-    )
+    notice(f"{reason}; {_sync_command(run)} uploads this run later.")
     return run
 
 

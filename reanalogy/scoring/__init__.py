@@ -23,15 +23,13 @@ __all__ = [
     "Results",
     "Sample",
     "make_episodes",
-    "spreadsheet_safe",
     "sweep",
     "template",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    """Two of those names are `reporting`'s, which builds on this package, so they load on use."""
-    homes = {"Results": "results", "spreadsheet_safe": "result_files"}
-    if name not in homes:
+    """`Results` is from `reporting`, which builds on this package, so it loads on first use."""
+    if name != "Results":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"reanalogy.reporting.{homes[name]}"), name)
+    return import_module("reanalogy.reporting.results").Results

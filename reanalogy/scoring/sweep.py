@@ -5,7 +5,7 @@ whatever the batch size, the rest of the grid, or the process that it falls to.
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -24,17 +24,9 @@ Replies = dict[tuple[Method, int], Reply]  # of one trial, by method and top-k
 
 
 def sweep(
-    learner: Named | None,
-    episodes: Sequence[Episode],
-    grid: Grid,
-    *,
-    batch_size: int,
-    on_progress: Callable[[int], object] | None = None,
+    learner: Named | None, episodes: Sequence[Episode], grid: Grid, *, batch_size: int
 ) -> list[Sample]:
-    """Score the learner's outputs, or the baselines' if there is no learner.
-
-    `on_progress` is told how many more prompts are done, of `len(episodes) * grid.n_prompts`.
-    """
+    """Score the learner's outputs, or the baselines' if there is no learner."""
     if batch_size < 1:
         raise UserError(f"batch_size must be at least 1, not {batch_size}.")
     if learner is None:
@@ -44,8 +36,6 @@ def sweep(
     samples: list[Sample] = []
     for batch in batches(episodes, grid, batch_size):
         samples += _run(learner, methods, batch, grid) if methods else ()
-        if on_progress:
-            on_progress(len(batch))
     return samples
 
 

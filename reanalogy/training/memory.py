@@ -17,6 +17,11 @@ def accumulation(settings: TrainSettings, ranks: Ranks) -> int:
     return max(settings.trainer.accumulate_grad_batches, needed)
 
 
+def prompts_per_batch(settings: TrainSettings, ranks: Ranks) -> int:
+    """For decoding in validation, where a prompt takes about the memory of 64 training tokens."""
+    return max(_tokens_per_pass(settings, ranks) // 64, 32)
+
+
 def advice(settings: TrainSettings, ranks: Ranks) -> str:
     tokens = _tokens_per_pass(settings, ranks)
     if tokens // 2 < 1024:  # a pass holds at least one whole row

@@ -6,7 +6,7 @@ isn't this run's own.
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,6 +29,7 @@ from reanalogy.runs.folder import (
     METRICS,
     ORIGIN,
     RECORD,
+    SAVED_STEP,
     DamagedRecord,
     new_run_id,
     read_record,
@@ -43,12 +44,14 @@ from reanalogy.training.settings import TrainSettings, defines_run
 class Run:
     folder: Path
     id: str
+    settings: TrainSettings
     corpus: Corpus
     resume_from: Path | None
     resumed: Checkpoint | None  # without its tensors, which the `Trainer` loads
 
 
-def open_run(folder: Path, settings: TrainSettings) -> Run:
+def open_run(folder: Path, settings: TrainSettings, overridden: Collection[str]) -> Run:
+    """`overridden` has the keys that were given on the command line."""
     damaged: list[Path] = []
     try:
         record = read_record(folder)
@@ -58,21 +61,23 @@ def open_run(folder: Path, settings: TrainSettings) -> Run:
         raise UserError(f"{folder} holds an evaluation. Choose another run_dir.")
     path, resumed = _latest_whole_checkpoint(folder, damaged)
     if resumed and resumed.run_id != "none":
+        settings = settings.as_begun(resumed.config, overridden)
         _refuse_differences(folder, resumed.config, settings)
-        run = Run(
-            folder, resumed.run_id, _corpus(folder, resumed, settings, damaged), path, resumed
-        )
+        corpus = _corpus(folder, resumed, settings, damaged)
+        run = Run(folder, resumed.run_id, settings, corpus, path, resumed)
         _say_if_the_data_changed(resumed)
     else:
+        if record and read_metrics(folder):
+            settings = settings.as_begun(record["config"], overridden)
         run = _new_run(folder, record, settings, damaged)
     for file in damaged:
         notice(f"{file} is damaged, so it is kept as {set_aside(file, 'damaged').name}.")
     if run.resume_from:
-        _restore_files(run, run.resume_from, settings)
+        _restore_files(run, run.resume_from)
     return run
 
 
-def _restore_files(run: Run, checkpoint: Path, settings: TrainSettings) -> None:
+def _restore_files(run: Run, checkpoint: Path) -> None:
     """Here rather than as it trains, since the run may have finished."""
     if checkpoint != run.folder / LAST:
         notice(f"Going on from {checkpoint}, the latest whole checkpoint.")
@@ -81,7 +86,7 @@ def _restore_files(run: Run, checkpoint: Path, settings: TrainSettings) -> None:
     if not (run.folder / CORPUS).exists():
         run.corpus.save(run.folder / CORPUS)
     if not (run.folder / RECORD).exists():
-        write_record(run.folder, "train", run.id, settings)
+        write_record(run.folder, "train", run.id, run.settings)
 
 
 def _latest_whole_checkpoint(
@@ -116,14 +121,11 @@ def _new_run(
     agents_id = os.environ.get("WANDB_RUN_ID") if "WANDB_SWEEP_ID" in os.environ else None
     run_id, history = agents_id or new_run_id(), read_metrics(folder)
     if record and history:
-        before, step = record["config"], history[-1]["step"]
-        _refuse_differences(folder, before, settings)
-        # The total is recorded after the last save, but not by versions that record no version.
-        at_end = "version" not in record and step >= before["trainer"]["max_steps"]
-        if step > before["checkpoint_every"] or "train_tokens" in record or at_end:
+        _refuse_differences(folder, record["config"], settings)
+        if _had_saved(record, history):
             raise UserError(
-                f"{folder} has a history up to step {step}, but its checkpoints are gone. "
-                "Restore them, or choose another run_dir."
+                f"{folder} has a history up to step {history[-1]['step']}, but its checkpoints are "
+                "gone. Restore them, or choose another run_dir."
             )
         run_id = record["id"]
     data = settings.data
@@ -131,7 +133,19 @@ def _new_run(
     if history:
         kept = set_aside(folder / METRICS, "earlier").name
         notice(f"The last launch saved nothing, so this starts again. Its metrics are in {kept}.")
-    return Run(folder, run_id, corpus, None, None)
+    return Run(folder, run_id, settings, corpus, None, None)
+
+
+def _had_saved(record: dict[str, Any], history: list[dict[str, Any]]) -> bool:
+    """Whether the run ever finished writing a checkpoint."""
+    if "train_tokens" in record or any(SAVED_STEP in line for line in history):
+        return True  # the total is recorded after the last save
+    config, step = record["config"], history[-1]["step"]
+    if "checkpoint_minutes" in config:
+        return False
+    # Earlier releases saved before they went on, and the first recorded neither total nor version.
+    at_end = "version" not in record and step >= config["trainer"]["max_steps"]
+    return step > config["checkpoint_every"] or at_end
 
 
 def _refuse_differences(folder: Path, before: dict[str, Any], settings: TrainSettings) -> None:

@@ -3,7 +3,7 @@
 This imports no torch, so that a mistake is reported at once.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -36,6 +36,10 @@ _DEFINING = (
     "trainer.gradient_clip_val",
 )
 _INCIDENTAL = ("data.workers", "data.path", "data.dialect")  # the corpus itself is compared
+# By `presets_version`: the settings that define a run, and that some preset then changed.
+_CHANGED_IN_PRESETS = {
+    2: {"backbone.dropout", "optimizer.warmup_steps", "trainer.gradient_clip_val"},
+}
 
 _NO_EPOCHS = "it would break exact resume, since the stream has no epochs. Count in steps"
 # Arguments of Lightning's `Trainer` that can't be given, and why.
@@ -130,7 +134,7 @@ class TrainerSettings(DeviceSettings):
     model_config = ConfigDict(extra="allow")
 
     precision: Literal["auto", "32", "32-true", "bf16-mixed", "16-mixed"] | Literal[32]
-    compile: bool
+    compile: bool | Literal["auto"]
     max_steps: PositiveInt
     max_time: str | None
     accumulate_grad_batches: PositiveInt
@@ -139,6 +143,7 @@ class TrainerSettings(DeviceSettings):
     val_check_interval: PositiveInt
     val_rules: NonNegativeInt
     patience: PositiveInt | None
+    val_decoded_rules: PositiveInt | None = None
     max_tokens: PositiveInt | None = None
     micro_batch_tokens: Annotated[int, Field(ge=1024)] | None = None
     attention: Literal["flash", "cudnn", "efficient"] = "flash"
@@ -173,7 +178,8 @@ class TrainSettings(Settings):
 
     seed: int
     run_dir: str | None
-    checkpoint_every: PositiveInt
+    checkpoint_every: PositiveInt | None
+    checkpoint_minutes: Annotated[float, Field(gt=0)] | None = None
     keep_every: PositiveInt | None = None
     init_from: str | None = None
     objective: str | None = None
@@ -184,6 +190,7 @@ class TrainSettings(Settings):
     trainer: TrainerSettings
     logger: LoggerSettings
     callbacks: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
+    presets_version: int = max(_CHANGED_IN_PRESETS)  # that the run began with
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -197,6 +204,19 @@ class TrainSettings(Settings):
                 "trainer.patience watches val/loss, which reward training raises. Set it to null."
             )
         return self
+
+    def as_begun(self, stored: Mapping[str, Any], overridden: Collection[str]) -> Self:
+        """These settings, with a stored run's values wherever the presets have changed since.
+
+        So its own command still resumes it. The keys that the user has `overridden` are left alone.
+        """
+        version = stored.get("presets_version", 1)
+        changed = {key for at, keys in _CHANGED_IN_PRESETS.items() if at > version for key in keys}
+        settings = self.model_copy(update={"presets_version": version})
+        for group, name in (key.split(".") for key in changed - set(overridden)):
+            kept = getattr(settings, group).model_copy(update={name: stored[group][name]})
+            settings = settings.model_copy(update={group: kept})
+        return settings
 
     def differences(self, stored: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
         """Each setting that a stored run had otherwise, with its value then and now."""

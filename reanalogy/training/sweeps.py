@@ -10,7 +10,13 @@ from reanalogy.runs.folder import RECORD, read_record
 from reanalogy.training.settings import TrainSettings, defines_run
 
 
-def job_folder(sweep: Path, number: int, settings: TrainSettings, swept: Collection[str]) -> Path:
+def job_folder(
+    sweep: Path,
+    number: int,
+    settings: TrainSettings,
+    swept: Collection[str],
+    overridden: Collection[str],
+) -> Path:
     """That of the same run, if the sweep has it. Otherwise `number`, or the next that is free.
 
     Two jobs are the same run if they agree in all that defines one, and in the keys `swept`.
@@ -21,7 +27,9 @@ def job_folder(sweep: Path, number: int, settings: TrainSettings, swept: Collect
         with suppress(UserError):
             record = read_record(folder)
             if record and record["command"] == "train":
-                keys = settings.differences(record["config"]).keys() - {"run_dir", "logger.group"}
+                stored = record["config"]
+                differences = settings.as_begun(stored, overridden).differences(stored)
+                keys = differences.keys() - {"run_dir", "logger.group"}
                 if not any(defines_run(key) or f"{key}.".startswith(groups) for key in keys):
                     same.append((len(keys), folder.name != str(number), folder))
     if same:

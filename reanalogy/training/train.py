@@ -1,7 +1,7 @@
 """A training run from start to end: new or resumed, on any number of ranks."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,12 +12,13 @@ from lightning.pytorch import Callback
 from lightning.pytorch.loggers import Logger
 
 from reanalogy.data import Layout
+from reanalogy.data.blocks import SHARD_TOKENS
 from reanalogy.data.datamodule import FactDataModule
 from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
 from reanalogy.models.architectures import sizes_of
 from reanalogy.models.backbones import backbone_from, compile_blocks
-from reanalogy.models.devices import attention_kernels
+from reanalogy.models.devices import attention_kernels, should_compile
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
 from reanalogy.models.policy_gradient import PolicyGradient, RewardOptions
@@ -49,27 +50,31 @@ class Extensions:
     trainer_arguments: Mapping[str, Any] = field(default_factory=dict)
 
 
-def train(settings: TrainSettings, folder: Path, ranks: Ranks, extensions: Extensions) -> float:
+def train(
+    settings: TrainSettings,
+    overridden: Collection[str],
+    folder: Path,
+    ranks: Ranks,
+    extensions: Extensions,
+) -> float:
     """Returns the last value of the objective, for a sweeper."""
     with ExitStack() as cleanup:
         ranks.on_leader(lambda: cleanup.enter_context(lock_run_dir(folder)))
-        run = ranks.on_leader(lambda: open_run(folder, settings))
-        if _is_finished(run, settings):
+        run = ranks.on_leader(lambda: open_run(folder, settings, overridden))
+        if _is_finished(run):
             outcome = f"{folder} finished at step {run.resumed and run.resumed.global_step}. To go "
             outcome += "on, raise trainer.max_steps, and any other limit that is set."
         else:
             with explaining_memory(memory.advice(settings, ranks)):
-                step = _fit(settings, run, ranks, extensions, cleanup)
-            outcome = f"Done; step {step} is saved in {folder / LAST}. "
-            outcome += f"Next: reanalogy evaluate {override('checkpoint', folder)}"
+                outcome = _fit(run, ranks, extensions, cleanup)
         if ranks.leads:
             notice(outcome if (folder / LAST).exists() else "Done; nothing was saved.")
         return ranks.on_leader(lambda: _objective(folder, settings.objective))
 
 
-def _fit(
-    settings: TrainSettings, run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack
-) -> int:
+def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> str:
+    """Trains, and returns the closing message."""
+    settings = run.settings
     data = ranks.on_each(lambda: _datamodule(settings, run))
     model, stages = ranks.on_each(lambda: _model(settings, run, ranks))
     if settings.init_from:
@@ -81,35 +86,50 @@ def _fit(
     about["earlier_stages"] = stages
     about |= {"corpus_fingerprint": run.corpus.fingerprint, "dialect": run.corpus.dialect}
     about |= {"stream_version": STREAM_VERSION, "sampler_version": SAMPLER_VERSION}
+    stop = CoordinatedStop(run.folder / LAST, limits.max_seconds, override("run_dir", run.folder))
+    speed = SpeedMeter()
     callbacks = [
         NanGuard(),
-        RunCheckpoints(run.folder, settings, about, _val_losses(run, settings)),
-        CoordinatedStop(run.folder / LAST, limits.max_seconds, override("run_dir", run.folder)),
-        SpeedMeter(),
-        FactScore(),
+        RunCheckpoints(run.folder, settings, about, _val_losses(run)),
+        stop,
+        speed,
+        FactScore(limits.val_decoded_rules, memory.prompts_per_batch(settings, ranks)),
         Progress(),
         *extensions.callbacks,
     ]
     loggers = [*extensions.loggers, wandb, JsonlLogger(run.folder)]
     arguments = {**extensions.trainer_arguments, **({} if data.val_episodes else _NO_VALIDATION)}
     trainer = build_trainer(settings, ranks, run.folder, callbacks, loggers, arguments)
-    facts = provenance() | {"parameters": model.backbone.num_parameters()}
+    metadata: dict[str, Any] = provenance() | {"parameters": model.backbone.num_parameters()}
     wandb.tracker = ranks.on_each(
-        lambda: _begin_records(settings, run, facts, cleanup) if ranks.leads else Tracker()
+        lambda: _begin_records(settings, run, metadata, cleanup) if ranks.leads else Tracker()
     )
     if ranks.device.type == "cuda":
         cleanup.enter_context(attention_kernels(limits.attention))
     else:
         memory.keep_freed_memory()
+    point_to_gpu_preset(settings, ranks)
     cleanup.callback(data.teardown, "fit")  # which Lightning skips after an error
     with explaining_lightning():
         trainer.fit(model, data, ckpt_path=run.resume_from, weights_only=True)
     if ranks.leads and (run.folder / LAST).exists():
-        facts |= dict(zip(("train_tokens", "train_flops"), model.totals(), strict=True))
-        write_record(run.folder, "train", run.id, settings, **facts)
+        metadata |= dict(zip(("train_tokens", "train_flops"), model.totals(), strict=True))
+        metadata["training_share"] = speed.training_share
+        write_record(run.folder, "train", run.id, settings, **metadata)
         if settings.logger.log_model:
             wandb.tracker.log_checkpoints(run.id, [run.folder / LAST, run.folder / BEST])
-    return trainer.global_step
+    saved = f"step {trainer.global_step} is saved in {run.folder / LAST}"
+    if stop.ran_out_of_time:
+        return (
+            f"trainer.max_time passed before the end of the schedule; {saved}. To resume, launch "
+            f"again with {override('run_dir', run.folder)}"
+        )
+    return f"Done; {saved}. Next: reanalogy evaluate {override('checkpoint', run.folder)}"
+
+
+def point_to_gpu_preset(settings: TrainSettings, ranks: Ranks) -> None:
+    if ranks.leads and ranks.device.type == "cuda" and settings.data.batch_tokens < SHARD_TOKENS:
+        notice("This preset is sized for a CPU, and leaves a GPU idle. For a GPU: experiment=gpu")
 
 
 def _datamodule(settings: TrainSettings, run: Run) -> FactDataModule:
@@ -144,8 +164,9 @@ def _model(
         backbone, stages = backbone_from(run.resumed.backbone_config), run.resumed.earlier_stages
     else:
         backbone, stages = initial_backbone(settings, run.folder if ranks.leads else None)
-    if settings.trainer.compile:
-        compile_blocks(backbone)
+    wanted = settings.trainer.compile
+    if should_compile(ranks.device) if wanted == "auto" else wanted:
+        compile_blocks(backbone, settings.trainer.attention)
     module: Callable[..., LanguageModel] = LanguageModel
     if reward := settings.model.reward:
         module = partial(PolicyGradient, options=RewardOptions(**reward.model_dump()))
@@ -161,9 +182,9 @@ def _model(
 
 
 def _begin_records(
-    settings: TrainSettings, run: Run, facts: dict[str, Any], cleanup: ExitStack
+    settings: TrainSettings, run: Run, metadata: dict[str, Any], cleanup: ExitStack
 ) -> Tracker:
-    write_record(run.folder, "train", run.id, settings, **facts)
+    write_record(run.folder, "train", run.id, settings, **metadata)
     copy, source = run.folder / CORPUS, Path(settings.data.path or "").expanduser()
     if not run.resumed and copy.resolve() != source.resolve():
         run.corpus.save(copy)
@@ -171,14 +192,13 @@ def _begin_records(
     limits, origin = settings.trainer, f", from {settings.init_from}" * bool(settings.init_from)
     notice(
         f"{'Resuming' if run.resumed else 'Training'} {settings.model.name} "
-        f"({settings.backbone.architecture}, {facts['parameters']:,} parameters{origin}) on "
+        f"({settings.backbone.architecture}, {metadata['parameters']:,} parameters{origin}) on "
         f"{len(run.corpus.train):,} {run.corpus.name} rules, in {run.folder}"
     )
     if (limits.max_tokens or 0) > limits.max_steps * settings.data.batch_tokens:
         notice("trainer.max_steps will end this run before trainer.max_tokens does.")
-    config = (
-        settings.model_dump(mode="json") | facts | {"corpus_fingerprint": run.corpus.fingerprint}
-    )
+    config = settings.model_dump(mode="json") | metadata
+    config["corpus_fingerprint"] = run.corpus.fingerprint
     return cleanup.enter_context(
         tracked(
             settings.logger,
@@ -191,18 +211,19 @@ def _begin_records(
     )
 
 
-def _val_losses(run: Run, settings: TrainSettings) -> dict[int, float]:
-    """Those of earlier launches, unless they were on other rules and so can't be compared."""
-    same = run.resumed and run.resumed.config["trainer"]["val_rules"] == settings.trainer.val_rules
-    return dict(run.resumed.val_losses) if run.resumed and same else {}
+def _val_losses(run: Run) -> dict[int, float]:
+    """The validation losses of earlier launches. They are dropped if `val_rules` has changed."""
+    if run.resumed and run.resumed.config["trainer"]["val_rules"] == run.settings.trainer.val_rules:
+        return dict(run.resumed.val_losses)
+    return {}
 
 
-def _is_finished(run: Run, settings: TrainSettings) -> bool:
+def _is_finished(run: Run) -> bool:
     """Whether the last checkpoint is the end, under the settings of this launch."""
     if not (resumed := run.resumed):
         return False
-    stopped = resumed.stopped_early and resumed.config["callbacks"] == settings.callbacks
-    config, losses = settings.model_dump(), _val_losses(run, settings)
+    stopped = resumed.stopped_early and resumed.config["callbacks"] == run.settings.callbacks
+    config, losses = run.settings.model_dump(), _val_losses(run)
     return replace(resumed, config=config, val_losses=losses, stopped_early=stopped).is_last
 
 

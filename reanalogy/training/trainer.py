@@ -11,6 +11,7 @@ from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import Checkpoint, ModelCheckpoint, StochasticWeightAveraging
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins import MixedPrecision
+from lightning.pytorch.plugins.environments import ClusterEnvironment
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from torch.nn.parallel import DistributedDataParallel
@@ -19,6 +20,7 @@ from reanalogy.errors import RankFailure, UserError
 from reanalogy.models.checkpoint_io import AtomicCheckpointIO
 from reanalogy.models.devices import has_bf16
 from reanalogy.runs.folder import LAST
+from reanalogy.runs.launch import cluster_environment
 from reanalogy.runs.ranks import Ranks
 from reanalogy.settings import unknown_setting
 from reanalogy.training.memory import accumulation
@@ -72,6 +74,9 @@ def build_trainer(
     }
     theirs = arguments.get("plugins") or []
     plugins += theirs if isinstance(theirs, list) else [theirs]
+    chosen = [*plugins, getattr(arguments.get("strategy"), "cluster_environment", None)]
+    if not any(isinstance(plugin, ClusterEnvironment) for plugin in chosen):
+        plugins.append(cluster_environment())
     validates = arguments.get("limit_val_batches") != 0
     if limits.patience and not validates:
         raise UserError("trainer.patience needs validation rules, and there are none.")

@@ -2,14 +2,12 @@ import random
 import re
 from itertools import islice
 from pathlib import Path
-from statistics import quantiles
 from types import SimpleNamespace
 
 import pytest
 from torch.utils.data import DataLoader
 
 from reanalogy.data import FactStream, Layout, decode, stream
-from reanalogy.data.blocks import Block, Row
 from reanalogy.data.vocabulary import CONTEXT, PAD, RULE
 from reanalogy.errors import UserError
 from reanalogy.seeds import stable_seed
@@ -29,7 +27,8 @@ def steps(patterns, n, *, workers=0, world_size=1, accumulation=1, batch_tokens=
         )
         loader = DataLoader(share, batch_size=None, num_workers=workers)
         for index, batch in enumerate(islice(loader, n * accumulation)):
-            real = zip(batch.tokens.tolist(), batch.rules, strict=True)
+            tokens = [row for shard in batch.shards() for row in shard.tolist()]
+            real = zip(tokens, batch.rules, strict=True)
             rows[index // accumulation] += [row for row, rule in real if rule]
     return [sorted(step) for step in rows]
 
@@ -39,13 +38,13 @@ def steps(patterns, n, *, workers=0, world_size=1, accumulation=1, batch_tokens=
     [{"workers": 2}, {"world_size": 2}, {"accumulation": 3}, {"world_size": 2, "accumulation": 9}],
     ids=str,
 )
-@pytest.mark.parametrize("tokens", [1024, 13000], ids=["one shard", "three"])
+@pytest.mark.parametrize("tokens", [1024, 50000], ids=["one shard", "three"])
 def test_sharing_out_the_work_leaves_the_batches_alone(patterns, sharing, tokens):
     options = {"batch_tokens": tokens}
     assert steps(patterns, 2, **sharing, **options) == steps(patterns, 2, **options)
 
 
-def test_a_sharded_stream_starts_anywhere_and_never_repeats_a_row():
+def test_a_stream_of_large_steps_starts_anywhere_and_never_repeats_a_row():
     options = {"patterns": [r"\w{9,30}", r"\w{40,60}"], "batch_tokens": 8192}
     straight = steps(n=58, **options)  # step 48 is the first of a lane's second block
     assert steps(n=2, first_step=47, **options) == straight[47:49]
@@ -61,14 +60,29 @@ def drawn(monkeypatch):
     return made
 
 
-def test_a_rank_of_many_draws_little_more_than_a_lone_rank(patterns, drawn):
+def test_a_rank_of_many_draws_no_more_than_a_lone_rank(patterns, drawn):
     next(iter(FactStream(patterns, batch_tokens=16384)))
     alone = len(drawn)
     batch = next(iter(FactStream(patterns, batch_tokens=64 * 16384, world_size=64, rank=40)))
-    assert len(drawn) - alone < 1.35 * alone
-    assert batch.step_positions == 64 * batch.tokens[:, 1:].numel()
-    real = (batch.tokens[:, 1:] != PAD).sum().item()
-    assert batch.step_targets == pytest.approx(64 * real, rel=0.1)
+    assert len(drawn) - alone < 1.1 * alone
+    assert batch.step_positions == pytest.approx(64 * batch.tokens[:, 1:].numel(), rel=0.05)
+
+
+def test_a_large_step_mixes_widths_with_little_padding():
+    stream = FactStream([r"\w{1,4}", r"\w{9,30}", r"\w{40,60}"], batch_tokens=65536, first_step=7)
+    batch = next(iter(stream))
+    shards = [tokens[:, 1:] for tokens in batch.shards()]
+    assert len({tokens.shape[1] for tokens in shards}) > 2
+    assert sum(tokens.numel() for tokens in shards) == batch.step_positions <= 65536
+    real = sum((tokens != PAD).sum().item() for tokens in shards)
+    assert real == (batch.tokens[:, 1:] != PAD).sum() == batch.step_targets
+    assert real > 0.9 * batch.step_positions
+
+
+def test_all_micro_batches_of_a_step_have_one_estimate(patterns):
+    """The middle one has rows of both shards, and so could have counted them."""
+    ranks = [FactStream(patterns, batch_tokens=32768, rank=n, world_size=3) for n in range(3)]
+    assert len({next(iter(rank)).step_targets for rank in ranks}) == 1
 
 
 def test_workers_do_not_repeat_each_other(patterns, drawn, monkeypatch):
@@ -86,34 +100,20 @@ def test_workers_do_not_repeat_each_other(patterns, drawn, monkeypatch):
 
 @pytest.mark.parametrize("accumulation", [1, 3])
 def test_one_rank_counts_a_sharded_step_exactly(patterns, accumulation):
-    parts = FactStream(patterns, batch_tokens=16384, accumulation=accumulation)
+    parts = FactStream(patterns, batch_tokens=32768, accumulation=accumulation)
     parts = list(islice(parts, accumulation))
     real = sum((part.tokens[:, 1:] != PAD).sum().item() for part in parts)
-    positions = sum(part.tokens[:, 1:].numel() for part in parts)
+    positions = sum(tokens[:, 1:].numel() for part in parts for tokens in part.shards())
     assert {(part.step_targets, part.step_positions) for part in parts} == {(real, positions)}
-
-
-def test_fitted_shards_have_the_mix_of_lengths_of_the_sorted_one():
-    def draw(rng):
-        return Row(bytes(min(8 + int(rng.expovariate(1 / 100)), 900)), "")
-
-    block = Block(draw, (0,), steps=48, shard_tokens=4096, widths_per_octave=8)
-    first, other = ([block.rows(step, shard) for step in range(48)] for shard in (0, 5))
-    for width, rows, like in zip(block.widths, other, first, strict=True):
-        assert len(rows) == len(like)
-        assert max(len(row.tokens) for row in rows) <= width
-    expected, found = (
-        quantiles([len(row.tokens) for rows in shard for row in rows], n=5)
-        for shard in (first, other)
-    )
-    assert found == pytest.approx(expected, rel=0.1)
 
 
 def test_a_change_of_batches_raises_the_version(patterns):
     """Checkpoints record it, so that a resumed run can tell."""
-    options = [{}, {"batch_tokens": 8192}, {"patterns": ["[a-z]+&~(.*e.*)"], "dialect": "brics"}]
-    batches = [steps(**{"patterns": patterns, "n": 1} | each) for each in options]
-    assert (stream.STREAM_VERSION, stable_seed(str(batches))) == (2, 5225306439079713242)
+    small = [{}, {"patterns": ["[a-z]+&~(.*e.*)"], "dialect": "brics"}]
+    batches = [steps(**{"patterns": patterns, "n": 9} | each) for each in small]
+    assert stable_seed(str(batches)) == 2190449093231579228  # as in version 2
+    large = steps([rf"{n}\d+" for n in range(600)], 1, batch_tokens=32768)
+    assert (stream.STREAM_VERSION, stable_seed(str(large))) == (3, 3041028355563478105)
 
 
 def test_the_step_and_the_seed_decide_a_batch(patterns):

@@ -1,17 +1,24 @@
 """What would go wrong on a GPU. The `meta` device stands in for one, or `torch.cuda` is mocked."""
 
+import shutil
+
 import pytest
 import torch
+from lightning.pytorch import Trainer
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from reanalogy.errors import UserError
-from reanalogy.models.backbones import summed_loss
+from reanalogy.models import devices
+from reanalogy.models.backbones import build_backbone, compile_blocks, summed_loss
 from reanalogy.models.beam_search import BeamSearch
 from reanalogy.models.caches import padded
 from reanalogy.models.decoding import continue_prompts
 from reanalogy.models.devices import attention_kernels, default_device, inference, require_gpus
 from reanalogy.models.learner import ByteLearner
+from reanalogy.models.lightning_internals import leave_signals_alone
 from reanalogy.models.optimizers import Muon
 from reanalogy.scoring.protocol import Prompt, Request
 
@@ -65,6 +72,49 @@ def test_a_training_step_stays_on_the_device(backbone):
     assert {tensor.device.type for tensor in states if tensor.ndim} == {"meta"}
 
 
+@pytest.mark.parametrize("architecture", ["gpt2", "lfm2", "llama", "qwen3"])
+def test_a_forward_pass_reads_no_value_from_the_device(architecture):
+    backbone = build_backbone(architecture, 2, 16, 1, 16, 0).train()
+    tokens = padded([b"abcd", b"ab"], backbone.device, left=False)
+
+    def reads(forward):
+        with torch.profiler.profile() as profiler:
+            forward()
+        return sum(event.name == "aten::is_nonzero" for event in profiler.events())
+
+    assert reads(lambda: summed_loss(backbone, tokens)) == 0
+    assert reads(lambda: backbone(tokens, use_cache=False)) > 0
+
+
+def test_lightning_does_not_poll_the_ranks_for_a_signal(monkeypatch):
+    polls = []
+    monkeypatch.setattr(torch.distributed, "broadcast", lambda *_, **__: polls.append(1))
+    trainer = Trainer(accelerator="cpu", plugins=LightningEnvironment(), barebones=True)
+    trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor()
+    leave_signals_alone(trainer)
+    trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor()
+    assert polls == [1]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
+def test_a_compiled_block_runs_the_attention_kernel_that_was_asked_for():
+    def runs_flash(kernel, backend):
+        torch.manual_seed(0)
+        backbone = build_backbone("gpt2", 1, 8, 1, 8, 0).train()
+        compile_blocks(backbone, kernel)
+        tokens = padded([b"abcdef"] * 2, backbone.device, left=False)
+        with sdpa_kernel(backend):
+            summed_loss(backbone, tokens)
+            with torch.profiler.profile() as profiler:
+                summed_loss(backbone, tokens)
+        return any("flash" in event.name for event in profiler.events())
+
+    assert runs_flash("flash", SDPBackend.FLASH_ATTENTION)
+    assert not runs_flash("math", SDPBackend.MATH)
+    assert not torch._dynamo.config.optimize_ddp
+
+
 def test_sampling_stays_on_the_device_and_seldom_waits_for_it(backbone):
     steps = []
     backbone.to("meta").register_forward_hook(lambda *_: steps.append(1))
@@ -112,6 +162,23 @@ def gpu(monkeypatch):
 def test_a_usable_gpu_is_used(gpu, capability):
     gpu(capability)
     assert default_device() == "cuda"
+
+
+@pytest.mark.parametrize(
+    ("device", "capability", "compiler", "compiles"),
+    [
+        ("cuda", (9, 0), "gcc", True),
+        ("cuda", (9, 0), None, False),
+        ("cuda", (6, 1), "gcc", False),
+        ("cpu", (9, 0), "gcc", False),
+    ],
+)
+def test_a_gpu_compiles_if_it_can(gpu, monkeypatch, capsys, device, capability, compiler, compiles):
+    gpu(capability)
+    monkeypatch.setattr(devices, "find_spec", lambda name: name == "triton")
+    monkeypatch.setattr(shutil, "which", lambda name: compiler)
+    assert devices.should_compile(torch.device(device)) == compiles
+    assert ("uncompiled" in capsys.readouterr().err) == (device == "cuda" and not compiles)
 
 
 def test_ptx_serves_later_generations(gpu):

@@ -11,9 +11,10 @@ from reanalogy.induction.choosing import beliefs, ranked
 from reanalogy.induction.drafts import PrefixMatcher
 from reanalogy.induction.drawing import agreed_fact
 from reanalogy.induction.verifying import Survivor
+from reanalogy.models.backbones import read_backbone
 from reanalogy.models.beam_search import BeamSearch
 from reanalogy.models.learner import ByteLearner
-from reanalogy.models.shipped import FOLDER, shipped_backbone
+from reanalogy.models.shipped import FOLDER
 from reanalogy.scoring import Grid, make_episodes, sweep
 
 RULES = [
@@ -50,7 +51,7 @@ def test_a_draft_is_dropped_as_soon_as_no_quantifier_could_save_it():
 
 
 def test_the_beam_has_the_probabilities_of_a_plain_forward_pass():
-    backbone, prompts = shipped_backbone(), [["7", "301"], ["id=a8Z", "id=__q", "id=0"]]
+    backbone, prompts = read_backbone(FOLDER).eval(), [["7", "301"], ["id=a8Z", "id=__q", "id=0"]]
     found = BeamSearch(backbone).propose(
         prompts, [PrefixMatcher(tuple(facts)).blank() for facts in prompts]
     )
@@ -77,10 +78,10 @@ def test_agreement_favours_what_the_rules_have_in_common():
 
 def test_the_shipped_model_is_small_and_beats_the_template():
     assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 6e6
-    assert shipped_backbone().num_parameters() < 3e6
+    assert read_backbone(FOLDER).num_parameters() < 3e6
     patterns = [r"\d+\.\d+", r"<\w+>", r"name:\s*\w+", r"#[0-9a-f]{6}", r"\[.*\]", r"\w+=\S+"]
     episodes = make_episodes(patterns, "python", n_rules=None, seed=0)
-    learner = ByteLearner("shipped", shipped_backbone(), "python")
+    learner = ByteLearner("shipped", read_backbone(FOLDER).eval(), "python")
     grid = Grid(("iil_verified",), (2,), (2,))
 
     def total(samples):

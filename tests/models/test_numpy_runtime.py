@@ -7,12 +7,13 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from transformers import Lfm2Config, Lfm2ForCausalLM
 
 from reanalogy.induction.drafts import PrefixMatcher
+from reanalogy.models.backbones import read_backbone
 from reanalogy.models.beam_search import BeamSearch
 from reanalogy.models.beams import BeamLimits
 from reanalogy.models.numpy_cache import NumpyCache
 from reanalogy.models.numpy_lfm2 import NumpyLfm2
 from reanalogy.models.numpy_search import NumpyBeamSearch
-from reanalogy.models.shipped import FOLDER, shipped_backbone, shipped_proposer
+from reanalogy.models.shipped import FOLDER, shipped_proposer
 
 PROMPTS = [["7", "301"], ["id=a8Z", "id=__q", "id=0"], ["Zoë", "José"], ["7", "301"]]
 
@@ -68,7 +69,7 @@ def test_logits_are_those_of_a_plain_forward_pass(folder):
 @pytest.mark.parametrize("prune", [True, False])
 def test_proposals_are_those_of_torch(prune):
     drafts = [PrefixMatcher(tuple(facts)).blank() if prune else None for facts in PROMPTS]
-    expected = BeamSearch(shipped_backbone()).propose(PROMPTS, drafts)
+    expected = BeamSearch(read_backbone(FOLDER).eval()).propose(PROMPTS, drafts)
     assert any(expected)
     found = NumpyBeamSearch(NumpyLfm2(FOLDER), BeamLimits()).propose(PROMPTS, drafts)
     assert found == [pytest.approx(rules, abs=1e-3) for rules in expected]
@@ -86,7 +87,7 @@ def test_a_floor_drops_just_the_rules_below_it():
 def test_log_probabilities_are_those_of_torch():
     patterns = [r"\d+", "", r"\d{1,3}", r"\d+", "é.*", r"(id=)?[\dA-Za-z_]{1,3}" * 9]
     prompts, patterns = zip(*((p, rule) for rule in patterns for p in [*PROMPTS, []]), strict=True)
-    expected = BeamSearch(shipped_backbone()).log_probabilities(prompts, patterns)
+    expected = BeamSearch(read_backbone(FOLDER).eval()).log_probabilities(prompts, patterns)
     found = shipped_proposer().log_probabilities(prompts, patterns)
     assert found == pytest.approx(expected, rel=1e-4, abs=1e-3)
 

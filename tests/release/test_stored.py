@@ -10,7 +10,7 @@ import pytest
 from reanalogy.cli.main import main
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.models.learner import ByteLearner
-from reanalogy.training.checkpoints import Checkpoint
+from reanalogy.runs.checkpoints import Checkpoint
 
 pytestmark = pytest.mark.usefixtures("stored")
 

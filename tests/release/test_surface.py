@@ -87,12 +87,6 @@ def assert_takes_the_same_calls(now, then):
         assert optional or new.name in then.parameters, new
 
 
-@pytest.mark.parametrize("package", SURFACE["modules"])
-def test_modules(package):
-    for name in [package, *(f"{package}.{end}" for end in SURFACE["modules"][package].split())]:
-        assert inspect.ismodule(import_module(name))
-
-
 @pytest.mark.parametrize(("module", "entry"), NAMES)
 def test_names(module, entry):
     head, _, attributes = entry.partition(":")
@@ -200,5 +194,5 @@ def test_a_users_own_trainer(patterns):
     model = LanguageModel(backbone, Recipe("muon", 0.01, 0, 0, 0), seed=0, max_steps=2, clip=1.0)
     trainer = Trainer(accelerator="cpu", max_steps=2, barebones=True)
     trainer.fit(model, DataLoader(FactStream(patterns, batch_tokens=1024), batch_size=None))
-    assert model.steps_done == 2
+    assert model.global_step == 2
     assert not torch.equal(model.backbone.get_input_embeddings().weight, before)

@@ -12,7 +12,8 @@ import pytest
 
 from reanalogy.errors import UserError
 from reanalogy.reporting.intervals import estimate
-from reanalogy.scoring import METHODS, METRICS, Grid, Results, Sample, spreadsheet_safe, sweep
+from reanalogy.reporting.result_files import spreadsheet_safe
+from reanalogy.scoring import METHODS, METRICS, Grid, Results, Sample, sweep
 
 GRID = Grid(METHODS, top_k=(2, 6), n_facts=(2, 5))
 HOSTILE = "=1+1<script>alert(1)</script>\x1b[2J\u202e$^$"

@@ -108,9 +108,9 @@ def test_every_method_sees_the_same_facts(learner, episodes):
 
 
 def test_prompts_are_read_once_in_batches_of_like_length(learner, episodes):
-    fake, done = learner(), []
-    sweep(fake, episodes, GRID, batch_size=6, on_progress=done.append)
-    assert [len(call) for call in fake.calls] == done == [6, 6, 4]
+    fake = learner()
+    sweep(fake, episodes, GRID, batch_size=6)
+    assert [len(call) for call in fake.calls] == [6, 6, 4]
     prompts = [prompt for call in fake.calls for prompt in call]
     fewer, more = prompts[::2], prompts[1::2]  # an episode's fact counts stay together
     assert all(b.facts[: len(a.facts)] == a.facts for a, b in zip(fewer, more, strict=True))

@@ -13,8 +13,9 @@ import torch
 
 from reanalogy.cli.main import main
 from reanalogy.corpus import Corpus
+from reanalogy.models.backbones import read_backbone
 from reanalogy.models.learner import ByteLearner
-from reanalogy.models.shipped import shipped_backbone
+from reanalogy.models.shipped import FOLDER
 
 SMALL = ("top_k=[2,18]", "n_facts=[2,5]")
 
@@ -180,7 +181,7 @@ def test_the_shipped_model_stands_beside_another_on_that_ones_corpus(lab, traine
     lab.evaluate(tmp_path, f"checkpoint=[shipped,{trained}]", "n_rules=2", "top_k=2", "n_facts=2")
     found = {(row["model"], row["parameters"], row["corpus"]) for row in rows(tmp_path)}
     assert {model for model, _, _ in found} == {"shipped", "regpt", "baseline"}
-    assert ("shipped", str(shipped_backbone().num_parameters()), "file") in found
+    assert ("shipped", str(read_backbone(FOLDER).num_parameters()), "file") in found
 
 
 def test_an_export_scores_as_its_checkpoint_does(lab, trained, tmp_path):

@@ -8,8 +8,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, Llama
 from reanalogy.cli.main import main
 from reanalogy.corpus import Corpus
 from reanalogy.data.vocabulary import END
+from reanalogy.models.backbones import read_backbone
 from reanalogy.models.pretrained import _byte_tokens
-from reanalogy.models.shipped import FOLDER, shipped_backbone
+from reanalogy.models.shipped import FOLDER
 from reanalogy.runs.checkpoints import Checkpoint
 
 STILL = ("optimizer.lr=1e-12", "trainer.max_steps=1")
@@ -17,7 +18,7 @@ STILL = ("optimizer.lr=1e-12", "trainer.max_steps=1")
 
 def test_from_the_shipped_model(lab, tmp_path, refused):
     saved = lab.checkpoint(lab.train(tmp_path, "init_from=shipped", *STILL))
-    torch.testing.assert_close(saved["state_dict"], shipped_backbone().state_dict())
+    torch.testing.assert_close(saved["state_dict"], read_backbone(FOLDER).state_dict())
     assert (saved["config"]["backbone"]["layers"], saved["global_step"]) == (6, 1)
     assert Checkpoint.read(tmp_path / "checkpoints/last.ckpt").kind == "regpt_reward"
     assert "init_from was shipped" in refused(lab.train, tmp_path, STILL[0])

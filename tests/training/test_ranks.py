@@ -39,7 +39,7 @@ def test_accumulation(lab, agrees, tmp_path):
 
 
 def test_ranks_that_draw_different_shards_take_the_steps_of_one(lab, tmp_path):
-    recipe = ("data.batch_tokens=12288", "trainer.max_steps=3")
+    recipe = ("data.batch_tokens=49152", "trainer.max_steps=2")
     output = lab.finish(
         lab.start("train.py", *lab.settings(tmp_path / "two", *recipe, "trainer.devices=2"))
     )
@@ -49,6 +49,14 @@ def test_ranks_that_draw_different_shards_take_the_steps_of_one(lab, tmp_path):
         assert lab.curve(tmp_path / "two", metric) == pytest.approx(
             lab.curve(one, metric), rel=1e-5
         )
+
+
+@pytest.mark.slow
+def test_two_ranks_save_by_the_clock_at_one_step(lab, tmp_path):
+    clock = ("checkpoint_every=null", "checkpoint_minutes=1e-6", "trainer.max_steps=60")
+    lab.finish(lab.start("train.py", *lab.settings(tmp_path, *clock, "trainer.devices=2")))
+    saved = set(lab.curve(tmp_path, "train/saved_step").values())
+    assert saved and all(step % 10 == 0 for step in saved)
 
 
 @pytest.mark.slow
@@ -121,6 +129,8 @@ def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
         return process
 
     killed = once_under_way(launch("checkpoint_every=7"), 0)
+    while not (folder / "checkpoints/last.ckpt").exists():  # it is written in the background
+        time.sleep(0.01)
     os.killpg(killed.pid, signal.SIGKILL)
     killed.communicate()
     step = lab.checkpoint(folder)["global_step"]

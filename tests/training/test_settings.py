@@ -3,10 +3,15 @@ from pathlib import Path
 import hydra
 import pytest
 import torch
+from lightning.pytorch.plugins.environments import MPIEnvironment
 from omegaconf import OmegaConf
 
 import reanalogy.conf
+from reanalogy.data.blocks import SHARD_TOKENS
+from reanalogy.runs.launch import cluster_environment
+from reanalogy.runs.ranks import Ranks
 from reanalogy.training.settings import TrainSettings
+from reanalogy.training.train import point_to_gpu_preset
 
 CONF = Path(reanalogy.conf.__file__).parent
 OF_EVALUATE = ("benchmark", "llm", "suite")
@@ -30,6 +35,35 @@ def test_the_papers_presets():
     assert (gpt.backbone.architecture, gpt.backbone.layers) == ("gpt2", 24)
     assert (gpt.optimizer.name, gpt.optimizer.lr) == ("adam", 0.001)
     assert gpt.trainer.patience
+    assert gpt.optimizer.warmup_steps and gpt.trainer.gradient_clip_val
+    assert (gpt.optimizer.decay_share, gpt.backbone.dropout) == (0, 0)
+
+
+@pytest.mark.parametrize("model", ["gpt", "regpt"])
+def test_the_gpu_preset_gives_each_of_eight_gpus_a_shard_and_ends_its_schedule(model):
+    gpu = composed("experiment=gpu", f"model={model}", "trainer.devices=8")
+    assert gpu.data.batch_tokens == 8 * SHARD_TOKENS == 8 * gpu.trainer.micro_batch_tokens
+    assert gpu.optimizer.decay_share > 0
+    assert (gpu.trainer.max_time, gpu.trainer.compile, gpu.backbone.dropout) == (None, "auto", 0)
+
+
+@pytest.mark.parametrize(
+    ("preset", "device", "lines"), [("demo", "cuda", 1), ("demo", "cpu", 0), ("gpu", "cuda", 0)]
+)
+def test_a_cpu_preset_on_a_gpu_points_to_the_gpu_preset(capsys, preset, device, lines):
+    point_to_gpu_preset(composed(f"experiment={preset}"), Ranks(0, 1, torch.device(device), 1))
+    assert capsys.readouterr().err.count("experiment=gpu\n") == lines
+
+
+def test_mpi_is_left_alone_unless_it_launched_the_job(lab, tmp_path, monkeypatch):
+    def no_library():
+        raise RuntimeError("cannot load MPI library")
+
+    monkeypatch.setattr(MPIEnvironment, "detect", no_library)
+    assert len(lab.curve(lab.train(tmp_path))) == 6
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "2")
+    with pytest.raises(RuntimeError, match="MPI library"):
+        cluster_environment()
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,17 @@ def test_no_failure_of_wandb_costs_the_run(lab, tmp_path, init, broken):
     assert len(lab.curve(lab.train(tmp_path, "logger=wandb"))) == 6
 
 
+def test_an_upload_has_no_time_limit_and_a_finish_that_runs_out_says_so(
+    lab, tmp_path, init, capsys
+):
+    run = init.return_value
+    run.offline, run.finish.side_effect = False, TimeoutError
+    lab.train(tmp_path, "logger=wandb", "logger.log_model=true", "trainer.max_steps=1")
+    assert init.call_args.kwargs["settings"].finish_timeout_raises
+    run.log_artifact.return_value.wait.assert_called_once_with()
+    assert "`wandb sync wandb/run` uploads the rest" in capsys.readouterr().err
+
+
 def test_text_in_tables_stays_text():
     run = MagicMock()
     Tracker(run).log_table("t", [{"fact": "=1+1", "facts": ("\x1b[2J", "@x"), "score": -1}])

@@ -10,12 +10,15 @@ import pytest
 import torch
 
 from reanalogy.cli.main import main
+from reanalogy.corpus import Corpus
 from reanalogy.data import FactStream
 from reanalogy.errors import UserError
 from reanalogy.models import module
+from reanalogy.models.checkpoint_io import read_checkpoint, write_checkpoint
+from reanalogy.models.learner import ByteLearner
 from reanalogy.models.module import LanguageModel
 from reanalogy.runs import folder as run_folder
-from reanalogy.runs.checkpoints import LAST, Checkpoint
+from reanalogy.runs.folder import LAST
 from reanalogy.settings import flattened
 from reanalogy.training import resume
 
@@ -59,18 +62,17 @@ def test_a_resumed_checkpoint_is_let_go_before_training(lab, tmp_path, monkeypat
 
 
 def test_a_busy_worker_does_not_outlive_the_run(lab, tmp_path, monkeypatch):
-    def stalling(stream, step, *more, make=FactStream._batch):
-        time.sleep(0 if step < 8 else 600)
-        return make(stream, step, *more)
+    def stalling(stream, key, draw=FactStream.draw):
+        time.sleep(0 if key.lane < 7 else 600)
+        return draw(stream, key)
 
-    monkeypatch.setattr(FactStream, "_batch", stalling)
+    monkeypatch.setattr(FactStream, "draw", stalling)
     monkeypatch.setattr(torch.utils.data._utils, "MP_STATUS_CHECK_INTERVAL", 0.2)
     lab.train(tmp_path, "data.workers=1")
     assert not multiprocessing.active_children()
 
 
 def test_the_cap_on_a_forward_pass_changes_no_step(lab, tmp_path, monkeypatch):
-    """With workers, the stream only estimates a step's tokens, and the trainer must count them."""
     recipe, sizes, loss = ("data.batch_tokens=8192", "trainer.max_steps=3"), [], module.summed_loss
     whole = lab.train(tmp_path / "whole", *recipe)
     monkeypatch.setattr(module, "summed_loss", lambda b, t: sizes.append(t.numel()) or loss(b, t))
@@ -152,8 +154,42 @@ def test_best_stands_in_for_a_lost_last_and_scratch_files_go(lab, tmp_path):
     assert {path.name for path in tmp_path.glob("checkpoints/*")} == {"best.ckpt", "last.ckpt"}
 
 
-def test_max_time_saves_and_ends(lab, tmp_path):
+def test_max_time_saves_and_ends_and_does_not_call_the_run_done(lab, tmp_path, capsys):
     assert lab.checkpoint(lab.train(tmp_path, "trainer.max_time=00:00:00"))["global_step"] == 1
+    assert "before the end of the schedule" in capsys.readouterr().err
+
+
+def test_validation_decodes_its_first_rules_in_one_batch(lab, tmp_path, monkeypatch):
+    sizes, answer = [], ByteLearner.answer
+    monkeypatch.setattr(ByteLearner, "answer", lambda s, p: sizes.append(len(p)) or answer(s, p))
+    many = tmp_path / "rules.json"
+    Corpus("many", "python", (r"\d+",), tuple(rf"{n}\d+" for n in range(50)), ()).save(many)
+    limits = ("trainer.val_rules=50", "trainer.val_decoded_rules=40", "trainer.max_steps=1")
+    lab.train(tmp_path / "run", f"data.path={many}", "data.batch_tokens=4096", *limits)
+    assert sizes == [40, 40]  # for `direct` and for `iil`
+
+
+@pytest.mark.parametrize("sweep", [(), ("-m", "seed=0")], ids=["a run", "a sweep"])
+def test_a_run_keeps_what_the_presets_were_when_it_began(lab, tmp_path, refused, sweep):
+    """The latest release had no warm-up, no clipping and dropout in the paper's presets."""
+    then = {"optimizer.warmup_steps": 0, "trainer.gradient_clip_val": None, "backbone.dropout": 0.1}
+    spelt = [f"{key}={json.dumps(value)}" for key, value in then.items()]
+    paper = ("experiment=paper_regpt", "trainer.patience=null", *sweep)
+    straight = lab.train(tmp_path / "straight", *paper, *spelt) / ("0" if sweep else "")
+    folder = lab.train(tmp_path / "run", *paper, *spelt, "trainer.max_steps=2")
+    run = folder / ("0" if sweep else "")
+    checkpoint, record = lab.checkpoint(run), json.loads((run / "run.json").read_text())
+    if not sweep:
+        assert "warmup_steps was 0" in refused(lab.train, folder, *paper)
+    del checkpoint["config"]["presets_version"], record["config"]["presets_version"]
+    torch.save(checkpoint, run / LAST)
+    (run / "run.json").write_text(json.dumps(record))
+    if not sweep:
+        assert "dropout was 0.1" in refused(lab.train, folder, *paper, "backbone.dropout=0")
+    for steps in (4, 6):
+        lab.train(folder, *paper, f"trainer.max_steps={steps}")
+    assert lab.curve(run) == lab.curve(straight)
+    assert lab.same_weights(run, straight)
 
 
 def spoil_loss(monkeypatch, at_step, spoil):
@@ -203,7 +239,7 @@ def test_a_failed_write_names_its_cause_and_the_old_file_survives(
 
     monkeypatch.setattr(torch, "save", half_written)
     with pytest.raises(UserError, match=cause):
-        Checkpoint.read(path).save(path)
+        write_checkpoint(read_checkpoint(path), path)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
 
@@ -221,7 +257,7 @@ def test_a_run_in_format_1_resumes_and_evaluates(lab, tmp_path, capsys):
     same = [f"{key}={json.dumps(value)}" for key, value in flattened(groups) if key != "data.path"]
     lab.train(folder, *same, f"data.path={folder / 'corpus.json'}", "trainer.max_steps=3")
     assert list(lab.curve(folder)) == [1, 2, 3]
-    assert "version 1 of the stream, and goes on with version 2" in capsys.readouterr().err
+    assert "version 1 of the stream, and goes on with version 3" in capsys.readouterr().err
     lab.train(folder, *same, f"data.path={folder / 'corpus.json'}", "trainer.max_steps=4")
     assert "version" not in capsys.readouterr().err
     lab.evaluate(tmp_path / "out", f"checkpoint={folder}", "n_rules=1", "top_k=2", "n_facts=2")

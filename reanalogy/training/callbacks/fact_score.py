@@ -14,24 +14,32 @@ from reanalogy.scoring import Grid, Sample, sweep
 from reanalogy.scoring.metrics import HEADLINE_METRICS
 from reanalogy.terminal import notice, visible
 
-_BATCH_SIZE = 32
 _TOP_K = {"direct": 18, "iil": 2}  # what suits each best in the paper
 _SAMPLES_SHOWN, _SAMPLES_LOGGED = 3, 32
 _COLUMNS = ["rule", "facts", "inferred_rule", "fact", "verdict"]
 
 
 class FactScore(Callback):
-    """Logs `val/METHOD/fact_score` and its kin, for a `LanguageModel` on a `FactDataModule`."""
+    """Logs `val/METHOD/fact_score` and its kin, for a `LanguageModel` on a `FactDataModule`.
+
+    It decodes the first `max_rules` of the validation rules, or all, `batch_size` at a time.
+    """
+
+    def __init__(self, max_rules: int | None = None, batch_size: int = 32) -> None:
+        self._max_rules = max_rules
+        self._batch_size = batch_size
 
     def on_validation_epoch_end(self, trainer: Any, module: Any) -> None:
         data, ranks = trainer.datamodule, Ranks.of(trainer)
         dialect = data.corpus.dialect if data.layout.with_rule else None
         fewest, most = data.layout.n_facts
         grids = [Grid((m,), (k,), (min(max(5, fewest), most),)) for m, k in _TOP_K.items()]
-        learner, mine = ByteLearner("model", module.backbone, dialect), data.val_episodes
-        mine = mine[ranks.rank :: ranks.size]
+        learner = ByteLearner("model", module.backbone, dialect)
+        mine = data.val_episodes[: self._max_rules][ranks.rank :: ranks.size]
+        samples: list[Sample] = []
         with torch.compiler.set_stance("force_eager"):
-            samples = [s for g in grids for s in sweep(learner, mine, g, batch_size=_BATCH_SIZE)]
+            for grid in grids:
+                samples += sweep(learner, mine, grid, batch_size=self._batch_size)
         samples = sorted(ranks.all_gather(samples), key=lambda sample: sample.facts[0][::-1])
         module.log_dict(_means(samples), sync_dist=True, reduce_fx="max")  # which all agree on
         self._samples = [sample for sample in samples if sample.method == "iil"] or samples

@@ -16,12 +16,11 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from reanalogy.errors import Interrupted
 from reanalogy.models.lightning_internals import leave_signals_alone
 from reanalogy.runs.ranks import Ranks
-from reanalogy.training.callbacks.steps import ends_step, starts_step
+from reanalogy.training.callbacks.steps import ends_step, may_poll_ranks, starts_step
 
 # SLURM can be told to send SIGUSR1 ahead of a time limit. Windows has only the first two.
 _SIGNALS = ("SIGTERM", "SIGINT", "SIGUSR1", "SIGHUP")
 _SIGPIPE = 13
-_STEPS_BETWEEN_POLLS = 10  # asking the other ranks whether to stop makes a GPU wait
 
 
 class CoordinatedStop(Callback):
@@ -37,6 +36,7 @@ class CoordinatedStop(Callback):
         self._max_seconds = max_seconds
         self._resume_with = resume_with or "that as ckpt_path"
         self._restore = ExitStack()
+        self.ran_out_of_time = False
 
     def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
         if stage != "fit":
@@ -57,10 +57,11 @@ class CoordinatedStop(Callback):
         if not ends_step(trainer, index):
             return
         trainer.should_stop |= trainer.global_step == trainer.max_steps
-        if trainer.world_size == 1 or trainer.global_step % _STEPS_BETWEEN_POLLS == 0:
+        if may_poll_ranks(trainer):
             mine = self._received, time.monotonic() > self._deadline
             signals, late = zip(*Ranks.of(trainer).all_gather([mine]), strict=True)
             self._agreed = max(signals)
+            self.ran_out_of_time = any(late) and not trainer.should_stop
             trainer.should_stop |= any(late)
 
     def on_train_batch_start(

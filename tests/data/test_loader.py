@@ -1,0 +1,108 @@
+import multiprocessing
+import os
+from collections import defaultdict
+from itertools import islice
+from types import SimpleNamespace
+
+import pytest
+import torch
+from lightning.pytorch.plugins.environments import LightningEnvironment, SLURMEnvironment
+
+from reanalogy.data import FactStream, Layout, StreamLoader, blocks, datamodule
+from reanalogy.errors import UserError
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    """Large steps in miniature: shards of 1,024 tokens, blocks of 8 steps, shares of 4 rules."""
+    for name, value in {"SHARD_TOKENS": 1024, "BLOCK_STEPS": 8, "_SHARING_TOKENS": 2048}.items():
+        monkeypatch.setattr(blocks, name, value)
+    monkeypatch.setattr(blocks, "_RULES_IN_A_SHARE", 4)
+
+
+def first(count, stream, workers):
+    loader = StreamLoader(stream, workers)
+    batches = [(batch.tokens.tolist(), *batch[1:]) for batch in islice(loader, count)]
+    loader.close()
+    assert not multiprocessing.active_children()
+    return batches
+
+
+@pytest.mark.parametrize(
+    ("workers", "place"),
+    [
+        (3, {"batch_tokens": 1024}),
+        (5, {"batch_tokens": 4096, "first_step": 61}),
+        (2, {"batch_tokens": 4096, "accumulation": 3}),
+        (11, {"batch_tokens": 4096, "world_size": 8, "rank": 5}),
+        (3, {"batch_tokens": 5120, "world_size": 3, "rank": 1, "accumulation": 2}),
+    ],
+    ids=str,
+)
+def test_workers_leave_the_batches_alone(patterns, workers, place):
+    stream = FactStream(patterns, **place)
+    assert first(150, stream, workers) == first(150, stream, 0)
+
+
+@pytest.fixture
+def drawers(monkeypatch):
+    """The processes that drew each rule, over the first 80 steps of a stream."""
+    row = FactStream._row
+
+    def signed(*given):
+        drawn = row(*given)
+        return drawn._replace(rule=(drawn.rule, os.getpid()))
+
+    def drawers(stream, workers):
+        found = defaultdict(set)
+        for _, rules, *_ in first(80, stream, workers):
+            for rule, process in rules:
+                found[rule].add(process)
+        return found
+
+    monkeypatch.setattr(FactStream, "_row", signed)
+    return drawers
+
+
+@pytest.mark.parametrize("workers", [5, 16])
+def test_every_worker_works_and_each_rule_has_one(patterns, drawers, workers):
+    found = drawers(FactStream(patterns, batch_tokens=4096), workers)
+    assert found.keys() == set(patterns)
+    assert {len(processes) for processes in found.values()} == {1}
+    assert len(set().union(*found.values())) == workers
+
+
+def test_more_workers_than_lanes_all_work(patterns, drawers):
+    assert len(set().union(*drawers(FactStream(patterns, batch_tokens=1024), 11).values())) == 11
+
+
+def test_no_two_ranks_compile_the_same_rule(patterns):
+    ranks = [FactStream(patterns, batch_tokens=4096, world_size=4, rank=n) for n in range(4)]
+    met = [{rule for batch in islice(rank, 80) for rule in batch.rules} for rank in ranks]
+    assert sorted(rule for rules in met for rule in rules) == sorted(patterns)
+
+
+def test_a_workers_error_comes_without_its_traceback():
+    loader = StreamLoader(FactStream(["a"], Layout()), workers=1)
+    with pytest.raises(UserError, match=r"^The training rules give too few"):
+        next(iter(loader))
+    loader.close()
+
+
+@pytest.mark.parametrize(
+    ("device", "cores", "devices", "cluster", "workers"),
+    [
+        ("cpu", 16, 1, LightningEnvironment, 0),
+        ("cuda", 16, 1, LightningEnvironment, 15),
+        ("cuda", 64, 8, LightningEnvironment, 7),
+        ("cuda", 8, 8, LightningEnvironment, 1),
+        ("cuda", 200, 1, LightningEnvironment, 16),
+        ("cuda", 6, 8, SLURMEnvironment, 5),
+    ],
+)
+def test_default_workers_follow_the_cores(monkeypatch, device, cores, devices, cluster, workers):
+    monkeypatch.setattr(datamodule, "usable_cores", lambda: cores)
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "6")
+    strategy = SimpleNamespace(root_device=torch.device(device), cluster_environment=cluster())
+    trainer = SimpleNamespace(strategy=strategy, num_devices=devices)
+    assert datamodule.default_workers(trainer) == workers
