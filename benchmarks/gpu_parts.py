@@ -24,7 +24,9 @@ from reanalogy.terminal import table
 HERE = Path(__file__).parent
 # The blocks that were drawn while the model compiled are all taken by step 8.
 PAST_THE_PREFETCH = 40
-SECONDS_TO_EVALUATE = 90
+SECONDS_AROUND_TRAINING = 110  # to start, to save and to evaluate
+# Its validation and best.ckpt would take half a minute, after the timing.
+PAPER = ["experiment=paper_regpt", "trainer.val_rules=0", "trainer.patience=null"]
 FORMATS = {"tokens_per_second": ",.0f", "mfu": ".1%", "peak_memory_gb": ".1f", "data_wait": ".1%"}
 TOY_MODEL = ["backbone.layers=2", "backbone.width=16", "backbone.heads=1", "backbone.mlp_width=16"]
 TOY_RUN = [*TOY_MODEL, "data.batch_tokens=1024", "data.workers=2", "trainer.val_rules=2"]
@@ -118,8 +120,7 @@ def kernels(bench: Bench) -> None:
     """The paper's preset with the other attention kernels. `paper` has timed flash."""
     for kernel in ("cudnn", "efficient"):
         bench.report.add(f"trainer.attention={kernel}")
-        preset = ["experiment=paper_regpt", f"trainer.attention={kernel}"]
-        time_training(bench, preset, steps=100)
+        time_training(bench, [*PAPER, f"trainer.attention={kernel}"], steps=60)
 
 
 def ranks(bench: Bench) -> None:
@@ -141,7 +142,7 @@ def experiment(bench: Bench, name: str, model: str) -> None:
     kept = bench.scratch if bench.rehearse else Path("runs")  # for the sake of its checkpoints
     kept.mkdir(exist_ok=True)
     run = Path(tempfile.mkdtemp(prefix=f"gpu-check-{name}-", dir=kept))
-    seconds = max(int(bench.report.deadline - time.monotonic()) - SECONDS_TO_EVALUATE, 1)
+    seconds = max(int(bench.report.deadline - time.monotonic()) - SECONDS_AROUND_TRAINING, 1)
     recipe = ["experiment=gpu", f"model={model}", f"trainer.max_time='0:0:{seconds}'"]
     grid = [f"checkpoint={run}", "top_k=[2,18]", "n_facts=5", "batch_size=512"]
     if bench.has_corpora:
@@ -171,14 +172,14 @@ PARTS = {  # the most important first
     "gpu": Part(
         partial(time_training, preset=["experiment=gpu"], steps=240, toy_compiles=True), 240
     ),
-    "paper": Part(partial(time_training, preset=["experiment=paper_regpt"], steps=140), 240),
+    "paper": Part(partial(time_training, preset=PAPER, steps=100), 240),
     "tests": Part(tests, 180),
     "sweep": Part(sweep, 60),
     "saving": Part(saving, 180),
     "kernels": Part(kernels, 400),
     "ranks": Part(ranks, 240),
     "stream": Part(stream, 500),
-    "gpt": Part(partial(experiment, name="gpt", model="gpt"), 530),
-    "regpt": Part(partial(experiment, name="regpt", model="regpt_plain"), 530),
+    "gpt": Part(partial(experiment, name="gpt", model="gpt"), 520),
+    "regpt": Part(partial(experiment, name="regpt", model="regpt_plain"), 520),
 }
 DEFAULT_PARTS = ["gpu", "paper", "tests", "sweep"]

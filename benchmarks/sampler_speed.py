@@ -1,4 +1,4 @@
-"""Facts per second against other samplers, and the stream's tokens per second.
+"""Facts per second against other samplers.
 
     python benchmarks/sampler_speed.py [--corpus pypi] [--rules 5000]
 
@@ -15,7 +15,6 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
-from itertools import islice
 
 import rstr
 from hypothesis import HealthCheck, Phase, given, settings, strategies
@@ -24,7 +23,6 @@ from xeger import Xeger
 
 from reanalogy import Rule
 from reanalogy.corpus import load_corpus
-from reanalogy.data import FactStream
 from reanalogy.terminal import table
 
 FACTS_A_CALL = 12
@@ -118,17 +116,6 @@ def compare(patterns: list[str]) -> None:
     print(table(rows))
 
 
-def stream_speed(patterns: tuple[str, ...]) -> None:
-    """Cold is a worker's first steps, with no rule compiled; warm is the same steps again."""
-    for state in ("cold", "warm"):
-        start = time.perf_counter()
-        tokens = padded = 0
-        for batch in islice(FactStream(patterns, batch_tokens=2048), 1920):
-            tokens, padded = tokens + batch.step_targets, padded + batch.step_positions
-        speed = tokens / (time.perf_counter() - start)
-        print(f"stream, {state}: {speed:,.0f} tokens/s, {1 - tokens / padded:.1%} padding")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--corpus", default="pypi")
@@ -136,7 +123,6 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     corpus = load_corpus(args.corpus)
-    stream_speed(corpus.train)
     compare(random.Random(0).sample(corpus.patterns, min(args.rules, corpus.kept)))
 
 

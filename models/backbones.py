@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +107,9 @@ def compile_blocks(backbone: PreTrainedModel, attention: str) -> None:
     torch.compiler.reset()  # or a sweep's job would reuse the code of the job before
     torch.compiler.config.cache_key_tag = attention  # torch's own key leaves the kernel out
     torch._dynamo.config.optimize_ddp = False  # it cuts each block in pieces that miss the cache
+    triton = import_module("torch._inductor.config").triton
+    if hasattr(triton, "mix_order_reduction_non_strict_mode"):  # from torch 2.11
+        triton.mix_order_reduction_non_strict_mode = True  # or a short shard would compile anew
     for module in backbone.modules():
         if type(module).__name__ in (backbone._no_split_modules or ()):
             module.compile(dynamic=True)

@@ -157,7 +157,8 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         self._drop_superseded(paths)
         self.wait(leave=1)
         contents = host_copy(checkpoint)
-        future = self._writer.submit(self._write, contents, paths)
+        earlier = [write.future for write in self._writes]
+        future = self._writer.submit(self._write, contents, paths, earlier)
         self._writes.append(_Write(paths, contents, future))
         if not options.get("background"):
             self.wait()
@@ -186,7 +187,9 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         if last and set(last.paths) <= set(paths) and last.future.cancel():
             self._writes.pop().contents.clear()  # the executor's queue still holds it
 
-    def _write(self, contents: dict[str, Any], paths: list[Path]) -> None:
+    def _write(self, contents: dict[str, Any], paths: list[Path], earlier: list[Future]) -> None:
+        for future in earlier:  # after a failure, this might name a best.ckpt that is missing
+            future.result()
         for path in paths:
             write_checkpoint(contents, path)
         self.saved_step = contents.get("global_step")

@@ -1,5 +1,5 @@
 # @package _global_
-# Our recipe for one H100: 92M parameters and 217M tokens, in an estimated six minutes.
+# Our recipe for one H100: 92M parameters and 193M tokens, in an estimated six minutes.
 # With trainer.devices=8 it takes the same steps, sooner.
 defaults:
   - override /data: wild
@@ -19,5 +19,5 @@ optimizer:
 
 trainer:
   micro_batch_tokens: 16384
-  max_steps: 1800
-  val_check_interval: 900
+  max_steps: 1600
+  val_check_interval: 800

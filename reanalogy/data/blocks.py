@@ -77,7 +77,10 @@ class BlockPlan:
         while positions < steps * shard_tokens:
             rows.append(draw_row(patterns, rng))
             positions += _width(rows[-1]) - 1
-        return rng.sample(_sorted_into_shards(rows, shard_tokens), steps)  # a few are to spare
+        shards = _sorted_into_shards(rows, shard_tokens)
+        if self._is_large and len(shards[-1].rows) == 1:  # torch would compile anew for one row
+            shards.pop()
+        return rng.sample(shards, steps)  # a few are to spare
 
     @property
     def _is_large(self) -> bool:

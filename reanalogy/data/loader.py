@@ -82,10 +82,11 @@ class _Blocks(IterableDataset[list[Shard] | UserError]):
 
 
 def _owner(stream: FactStream, key: BlockKey, workers: int) -> int:
+    """A share of the rules stays with one worker. With too few shares for all, they take turns."""
     shards = stream.own_shards
     series, n_series = key.lane * len(shards) + shards.index(key.shard), LANES * len(shards)
-    if stream.plan.shares > 1 and workers <= n_series:
-        return series % workers
+    if workers <= (shares := min(stream.plan.shares, n_series)):
+        return series % shares % workers
     return (key.number * n_series + series) % workers
 
 

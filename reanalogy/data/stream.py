@@ -144,7 +144,11 @@ class FactStream(IterableDataset[Batch]):
         return range(math.floor(first), math.ceil(last))
 
     def _rows_of(self, part: int, shards: dict[int, Shard]) -> list[Shard]:
-        """A micro-batch's rows: with every shard cut in `_parts` slices, its run of slices."""
+        """A micro-batch's rows, by shard.
+
+        Picture every shard cut in as many slices as the step has micro-batches. Each micro-batch
+        takes the next few slices, as many as there are shards.
+        """
         taken = []
         for number, (rows, width) in shards.items():
             first = part * self.plan.shards - number * self._parts

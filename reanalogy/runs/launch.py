@@ -24,7 +24,7 @@ from reanalogy.runs.ranks import Ranks
 from reanalogy.runs.settings import DeviceSettings
 from reanalogy.terminal import notice
 
-_CLUSTERS: tuple[type[environments.ClusterEnvironment], ...] = (
+_CLUSTERS = (
     environments.TorchElasticEnvironment,
     environments.SLURMEnvironment,
     environments.LSFEnvironment,
@@ -87,9 +87,12 @@ def launch(settings: DeviceSettings, command: str, variables: Mapping[str, str])
 
 def cluster_environment() -> environments.ClusterEnvironment:
     """Lightning's choice, but its probe for MPI raises where mpi4py has no MPI library to load."""
-    mpi = [environments.MPIEnvironment] if _MPI_VARIABLES & os.environ.keys() else []
-    found = (cluster for cluster in (*_CLUSTERS, *mpi) if cluster.detect())
-    return next(found, environments.LightningEnvironment)()
+    for cluster in _CLUSTERS:
+        if cluster.detect():
+            return cluster()
+    if _MPI_VARIABLES & os.environ.keys() and environments.MPIEnvironment.detect():
+        return environments.MPIEnvironment()
+    return environments.LightningEnvironment()
 
 
 def _start_rank(rank: int, command: str, variables: Mapping[str, str]) -> subprocess.Popen[bytes]:

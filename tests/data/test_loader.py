@@ -65,7 +65,9 @@ def drawers(monkeypatch):
 
 
 @pytest.mark.parametrize("workers", [5, 16])
-def test_every_worker_works_and_each_rule_has_one(patterns, drawers, workers):
+@pytest.mark.parametrize("n_rules", [64, 300], ids=["16 shares", "32 shares"])
+def test_every_worker_works_and_each_rule_has_one(patterns, drawers, workers, n_rules):
+    patterns = patterns[:n_rules]
     found = drawers(FactStream(patterns, batch_tokens=4096), workers)
     assert found.keys() == set(patterns)
     assert {len(processes) for processes in found.values()} == {1}

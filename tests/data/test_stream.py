@@ -8,6 +8,7 @@ import pytest
 from torch.utils.data import DataLoader
 
 from reanalogy.data import FactStream, Layout, decode, stream
+from reanalogy.data.blocks import BlockKey, BlockPlan, Row
 from reanalogy.data.vocabulary import CONTEXT, PAD, RULE
 from reanalogy.errors import UserError
 from reanalogy.seeds import stable_seed
@@ -77,6 +78,13 @@ def test_a_large_step_mixes_widths_with_little_padding():
     real = sum((tokens != PAD).sum().item() for tokens in shards)
     assert real == (batch.tokens[:, 1:] != PAD).sum() == batch.step_targets
     assert real > 0.9 * batch.step_positions
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_large_step_has_no_shard_of_one_row(seed):
+    """273 of these rows fill a shard, and the first block's 1,639 leave one over."""
+    block = BlockPlan(["x"], 8192, seed).draw(BlockKey(0, 0, 0), lambda *_: Row(bytes(31), "x"))
+    assert [len(shard.rows) for shard in block] == [273] * 6
 
 
 def test_all_micro_batches_of_a_step_have_one_estimate(patterns):

@@ -65,6 +65,18 @@ def test_a_slow_disk_skips_a_stale_last_and_nothing_else(tmp_path, disk):
     assert disk.written == [(1, "last"), (4, "best"), (4, "last"), (5, "last")]
 
 
+def test_no_write_follows_one_that_failed(tmp_path, disk):
+    writer = AtomicCheckpointIO()
+    (tmp_path / "best.ckpt").mkdir()
+    for name in ("best.ckpt", "last.ckpt"):
+        writer.save_checkpoint({"global_step": 1}, tmp_path / name, BACKGROUND)
+    disk.free.set()
+    for _ in range(2):
+        with pytest.raises(UserError, match=r"Can't write .*best"):
+            writer.wait()
+    assert not (tmp_path / "last.ckpt").exists()
+
+
 def test_the_state_is_copied_once_for_all_its_files(lab, tmp_path, monkeypatch):
     copies = []
     monkeypatch.setattr(checkpoint_io, "host_copy", lambda c: copies.append(host_copy(c)) or c)

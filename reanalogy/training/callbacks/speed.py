@@ -57,7 +57,8 @@ class SpeedMeter(Callback):
     def on_train_batch_end(
         self, trainer: Trainer, module: Any, outputs: Any, batch: Any, index: int
     ) -> None:
-        self._positions += sum(rows * (width - 1) for rows, width in batch.shapes)
+        if batch.rules != [""]:  # which is a filler
+            self._positions += sum(tokens[:, 1:].numel() for tokens in batch.shards())
         if ends_logged_step(trainer, index):
             for name, value in self._reading(trainer, module).items():
                 module.log(name, torch.tensor(value, dtype=torch.float64))
