@@ -9,6 +9,7 @@ A part that fails or runs out of time doesn't stop the others.
 import argparse
 import os
 import platform
+import signal
 import sys
 import tempfile
 import time
@@ -17,7 +18,7 @@ from itertools import product
 from pathlib import Path
 
 import torch
-from gpu_parts import DEFAULT_PARTS, PARTS, Bench, PartFailed, Report
+from gpu_parts import DEFAULT_PARTS, PARTS, RESULTS, Bench, PartFailed, Report
 
 from reanalogy.corpus import Corpus
 from reanalogy.corpus.loading import add_to_cache
@@ -72,8 +73,9 @@ def parse_arguments() -> argparse.Namespace:
     for name in args.parts:
         if name not in PARTS:
             parser.error(f"there is no part {name!r}; choose from {', '.join(PARTS)}")
-        for taken in args.out.glob(f"{name}-*"):
-            parser.error(f"{taken} would be written over; choose another --out")
+        for file in RESULTS:
+            if (taken := args.out / f"{name}-{file.name}").exists():
+                parser.error(f"{taken} would be written over; choose another --out")
     return args
 
 
@@ -94,6 +96,8 @@ def cache_corpora(folder: Path | None, cache: Path) -> None:
 
 def main() -> None:
     args = parse_arguments()
+    for number in (signal.SIGINT, signal.SIGTERM):  # so that the present part ends too
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
     if args.rehearse:
         os.environ.update(CUDA_VISIBLE_DEVICES="", REANALOGY_REHEARSAL="1")
         args.time_scale *= REHEARSAL_TIME_SCALE

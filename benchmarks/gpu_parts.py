@@ -27,6 +27,7 @@ PAST_THE_PREFETCH = 40
 SECONDS_AROUND_TRAINING = 110  # to start, to save and to evaluate
 # Its validation and best.ckpt would take half a minute, after the timing.
 PAPER = ["experiment=paper_regpt", "trainer.val_rules=0", "trainer.patience=null"]
+RESULTS = [Path("metrics.jsonl"), Path("test/results.csv"), Path("test/report.html")]  # in a run
 FORMATS = {"tokens_per_second": ",.0f", "mfu": ".1%", "peak_memory_gb": ".1f", "data_wait": ".1%"}
 TOY_MODEL = ["backbone.layers=2", "backbone.width=16", "backbone.heads=1", "backbone.mlp_width=16"]
 TOY_RUN = [*TOY_MODEL, "data.batch_tokens=1024", "data.workers=2", "trainer.val_rules=2"]
@@ -156,9 +157,9 @@ def experiment(bench: Bench, name: str, model: str) -> None:
         bench.report.add(f"After the first step, {record['training_share']:.1%} was training.")
         bench.report.run(*command("evaluate", run / "test", *grid))
     finally:
-        for file in (run / "metrics.jsonl", run / "test/results.csv", run / "test/report.html"):
-            if file.exists():
-                shutil.copyfile(file, bench.out / f"{name}-{file.name}")
+        for file in RESULTS:
+            if (run / file).exists():
+                shutil.copyfile(run / file, bench.out / f"{name}-{file.name}")
     if read_metrics(run)[-1]["step"] < record["config"]["trainer"]["max_steps"]:
         raise PartFailed("time ran out before the end of the schedule, so the scores are too low")
 

@@ -193,3 +193,4 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         for path in paths:
             write_checkpoint(contents, path)
         self.saved_step = contents.get("global_step")
+        contents.clear()  # here, since freeing gigabytes would hold up a step

@@ -4,6 +4,7 @@ import multiprocessing
 from collections.abc import Iterator
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
+from multiprocessing.util import Finalize
 
 from torch.utils.data import DataLoader, IterableDataset
 
@@ -25,12 +26,14 @@ class StreamLoader:
         self._pin_memory = pin_memory
         self._queues: list[Iterator[list[Shard] | UserError]] = []
         self._processes: set[BaseProcess] = set()
+        # Without this, Python would wait for ever at exit for workers that ignore its signal.
+        Finalize(self, _end_workers, (self._queues, self._processes), exitpriority=20)
 
     def __iter__(self) -> Iterator[Batch]:
         self.close()
         others = set(multiprocessing.active_children())
-        self._queues = [self._start_worker(worker) for worker in range(self.workers)]
-        self._processes = set(multiprocessing.active_children()) - others
+        self._queues += [self._start_worker(worker) for worker in range(self.workers)]
+        self._processes |= set(multiprocessing.active_children()) - others
         batches = self.stream.batches(self._receive if self.workers else self.stream.draw)
         if self._pin_memory:
             return (batch._replace(tokens=batch.tokens.pin_memory()) for batch in batches)
@@ -38,11 +41,7 @@ class StreamLoader:
 
     def close(self) -> None:
         """Ends the workers, even a busy one."""
-        self._queues.clear()
-        while self._processes:  # they ignore the SIGTERM with which torch ends them
-            worker = self._processes.pop()
-            worker.kill()
-            worker.join()
+        _end_workers(self._queues, self._processes)
 
     def _start_worker(self, worker: int) -> Iterator[list[Shard] | UserError]:
         """Each has a `DataLoader` to itself, since those of a shared one must take strict turns."""
@@ -79,6 +78,14 @@ class _Blocks(IterableDataset[list[Shard] | UserError]):
                     yield self.stream.draw(key)
         except UserError as error:
             yield error  # if it were raised, torch would put a traceback in its message
+
+
+def _end_workers(queues: list[Iterator], processes: set[BaseProcess]) -> None:
+    queues.clear()
+    while processes:  # they ignore the SIGTERM with which torch ends them
+        worker = processes.pop()
+        worker.kill()
+        worker.join()
 
 
 def _owner(stream: FactStream, key: BlockKey, workers: int) -> int:

@@ -1,5 +1,7 @@
 import multiprocessing
 import os
+import subprocess
+import sys
 from collections import defaultdict
 from itertools import islice
 from types import SimpleNamespace
@@ -82,6 +84,16 @@ def test_no_two_ranks_compile_the_same_rule(patterns):
     ranks = [FactStream(patterns, batch_tokens=4096, world_size=4, rank=n) for n in range(4)]
     met = [{rule for batch in islice(rank, 80) for rule in batch.rules} for rank in ranks]
     assert sorted(rule for rules in met for rule in rules) == sorted(patterns)
+
+
+@pytest.mark.slow
+def test_a_script_that_never_closes_its_loader_ends():
+    script = """if True:
+        from reanalogy.data import FactStream, StreamLoader
+        batches = iter(StreamLoader(FactStream(["[a-z]+"]), workers=2))
+        print(next(batches).rules[0])"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"[a-z]+\n", b"")
 
 
 def test_a_workers_error_comes_without_its_traceback():
