@@ -4,6 +4,7 @@ import warnings
 import zipfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -147,7 +148,11 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         super().__init__()
         self.saved_step: int | None = None  # of the latest checkpoint that is safely written
         self._writes: list[_Write] = []  # one under way, and at most one that waits its turn
-        self._writer = ThreadPoolExecutor(1, "checkpoints")
+
+    @cached_property
+    def _writer(self) -> ThreadPoolExecutor:
+        """Made on first use, since a `Trainer` that spawns its ranks pickles its plugins."""
+        return ThreadPoolExecutor(1, "checkpoints")
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
@@ -188,7 +193,7 @@ class AtomicCheckpointIO(TorchCheckpointIO):
             self._writes.pop().contents.clear()  # the executor's queue still holds it
 
     def _write(self, contents: dict[str, Any], paths: list[Path], earlier: list[Future]) -> None:
-        for future in earlier:  # after a failure, this might name a best.ckpt that is missing
+        for future in earlier:  # if one failed, these may record a best.ckpt that is missing
             future.result()
         for path in paths:
             write_checkpoint(contents, path)

@@ -1,6 +1,7 @@
 """Checkpoints are written in the background, and the time that training loses is logged."""
 
 import json
+import pickle
 import shutil
 import threading
 import time
@@ -66,7 +67,7 @@ def test_a_slow_disk_skips_a_stale_last_and_nothing_else(tmp_path, disk):
 
 
 def test_no_write_follows_one_that_failed(tmp_path, disk):
-    writer = AtomicCheckpointIO()
+    writer = pickle.loads(pickle.dumps(AtomicCheckpointIO()))  # as under ddp_spawn
     (tmp_path / "best.ckpt").mkdir()
     for name in ("best.ckpt", "last.ckpt"):
         writer.save_checkpoint({"global_step": 1}, tmp_path / name, BACKGROUND)
