@@ -22,6 +22,7 @@ ROUNDS = 5
 RECIPE = [
     "experiment=paper_regpt",
     "data.batch_tokens=1024",
+    "data.workers=1",  # or drawing the next batch would be timed as a part of the save
     "logger=none",
     "checkpoint_every=1",
     "trainer.compile=false",

@@ -65,11 +65,10 @@ class BlockPlan:
 
     def draw(self, key: BlockKey, draw_row: Callable[[Sequence[str], Random], Row]) -> list[Shard]:
         """A shard for each step of the block. `draw_row` makes a row of one of the patterns."""
-        steps, rng = BLOCK_STEPS, Random(stable_seed(self.seed, key.lane, key.number))
-        if self._is_large:
-            rng = Random(stable_seed(self.seed, *key))
-            if key.number == 0:  # drawing the skipped steps would delay the start
-                steps -= self._head_start(key.lane)
+        rng = Random(stable_seed(self.seed, *(key if self._is_large else key[:2])))
+        steps = BLOCK_STEPS
+        if self._is_large and key.number == 0:  # drawing the skipped steps would delay the start
+            steps -= self._head_start(key.lane)
         share = (key.lane * self.shards + key.shard) % self.shares
         patterns = self.patterns[share :: self.shares]
         shard_tokens = self.batch_tokens // self.shards

@@ -9,6 +9,8 @@ import pytest
 
 from reanalogy.corpus import Corpus, building, load_corpus
 from reanalogy.corpus import cache as cache_module
+from reanalogy.corpus.downloads import Download
+from reanalogy.corpus.loading import add_to_cache
 from reanalogy.corpus.sources import PUBLISHED
 from reanalogy.errors import UserError
 
@@ -143,3 +145,10 @@ def test_kb13_reads_as_published(monkeypatch):
     monkeypatch.setenv("REANALOGY_DATA", str(COPIES))
     lines = PUBLISHED["kb13"].patterns()
     assert (len(lines), len(set(lines)), lines[0]) == (824, 732, "~(.*e.*)")
+
+
+def test_a_published_corpus_that_was_built_elsewhere_needs_no_download(monkeypatch):
+    monkeypatch.setattr(Download, "fetch", lambda _: pytest.fail("It tried to download."))
+    built = Corpus("wild", "python", (r"a\d+",), (), ())
+    add_to_cache("wild", built)
+    assert load_corpus("wild") == built
