@@ -21,13 +21,18 @@ _SKIPS_SHOWN = 20
 
 
 def load_corpus(
-    name: str, *, path: str | Path | None = None, dialect: SourceDialect | None = None
+    name: str,
+    *,
+    path: str | Path | None = None,
+    dialect: SourceDialect | None = None,
+    column: str | None = None,
 ) -> Corpus:
     """The corpus called `name`, or with "file", the rules in `path`. "wild+file" mixes two.
 
     `dialect` defaults to the source's own, which for a file is Python. Give "python" to read
     `kb13` or `nl_rx_turk` as the paper did. With "javascript" or "pcre", a file's rules are
-    translated, and the corpus is a Python one.
+    translated, and the corpus is a Python one. `column` names the file's column or key that holds
+    the patterns.
     """
     parts = parts_of(name)
     for part in parts or [name]:
@@ -42,6 +47,8 @@ def load_corpus(
         raise UserError("The file corpus needs a path, as in data=file data.path=rules.txt.")
     if path and "file" not in parts:
         raise UserError(f"The {name} corpus takes no path. To read {path}, use data=file.")
+    if column and "file" not in parts:
+        raise UserError(f"Only a file has columns. Give {name} no column.")
     corpora = [_load_part(part, Path(path or "").expanduser(), dialect) for part in parts]
     return corpora[0] if len(corpora) == 1 else mixture(name, corpora)
 
