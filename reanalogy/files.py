@@ -51,7 +51,7 @@ def set_aside(path: Path, why: str) -> Path:
 
 def remove_scratch_files(folder: Path) -> None:
     """Those that a killed writer left. Nothing else may be writing in the folder."""
-    for scratch in folder.glob(".*.????????.tmp"):
+    for scratch in folder.glob(f".*.{'[0-9a-f]' * 8}.tmp"):
         scratch.unlink()
 
 

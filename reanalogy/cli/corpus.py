@@ -7,10 +7,11 @@ from typing import Any, get_args
 
 from reanalogy.corpus import CORPUS_NAMES, SPLITS, Corpus, load_corpus
 from reanalogy.corpus.building import REASONS
-from reanalogy.corpus.export import destination, json_lines, write_records
+from reanalogy.corpus.export import json_lines, write_records
 from reanalogy.corpus.figures import PLOT_SUFFIXES, plot
 from reanalogy.corpus.mixing import parts_of
 from reanalogy.errors import UserError
+from reanalogy.outputs import USE_FORCE, new_file
 from reanalogy.rules.translation import SourceDialect
 from reanalogy.terminal import notice, table
 
@@ -30,13 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write the kept rules as JSON Lines, or .csv or .tsv",
     )
     add("--plot", type=Path, metavar="FILE", help="draw Figure 2 as .png, .pdf or .svg")
+    add("--force", action="store_true", help="replace the files of -o and --plot if they exist")
 
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
     files = [label for label in args.corpora if not _is_name(label)]
-    output = args.output and destination(args.output, files)
-    figure = args.plot and destination(args.plot, files)
+    output = args.output and new_file(args.output, USE_FORCE, args.force, files)
+    figure = args.plot and new_file(args.plot, USE_FORCE, args.force, files)
 
     corpora = {label: _load(label, args.dialect) for label in args.corpora}
     if args.json:
@@ -59,6 +61,8 @@ def _check(args: argparse.Namespace) -> None:
             raise UserError(f"{label} is neither a file nor one of {', '.join(_NAMES)}.")
     if args.output and len(args.corpora) > 1:
         raise UserError("-o writes one corpus. Run the command once for each.")
+    if args.output and args.output == args.plot:
+        raise UserError("-o and --plot name the same file. Give each its own.")
     if args.plot and args.plot.suffix.lower() not in PLOT_SUFFIXES:
         raise UserError(f"--plot needs a name that ends in one of {', '.join(PLOT_SUFFIXES)}.")
 

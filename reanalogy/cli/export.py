@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reanalogy.errors import UserError
+from reanalogy.outputs import refuse_existing
 from reanalogy.terminal import notice
 
 
@@ -15,8 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     output = args.output.expanduser().absolute()
-    if output.exists() and (output.is_file() or any(output.iterdir())):
-        raise UserError(f"{output} is not an empty folder. Choose another for -o.")
+    refuse_existing(output, ["*"], "Give -o a new or empty folder.")
     from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
 
     checkpoint = Checkpoint.read(find_checkpoint(args.checkpoint))

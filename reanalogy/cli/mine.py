@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from reanalogy.corpus.export import destination, json_lines, write_records
+from reanalogy.corpus.export import json_lines, write_records
 from reanalogy.corpus.mining import mine
 from reanalogy.errors import UserError
+from reanalogy.outputs import USE_FORCE, new_file
 from reanalogy.terminal import notice
 
 _UNREADABLE_SHOWN = 20
@@ -16,15 +17,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="write JSON Lines, or .csv or .tsv"
     )
+    parser.add_argument("--force", action="store_true", help="replace the file of -o if it exists")
 
 
 def run(args: argparse.Namespace) -> None:
-    output = args.output and destination(args.output, args.targets)
+    output = args.output and new_file(args.output, USE_FORCE, args.force, args.targets)
     haul = mine(args.targets)
     for message in haul.unreadable[:_UNREADABLE_SHOWN]:
         notice(f"Skipped {message}")
     if not haul.files_read:
         raise UserError("Found no Python file that could be read, so nothing was written.")
+    if output and not haul.records:
+        raise UserError("Found no regex, so nothing was written. Check the paths.")
     if output:
         write_records(output, haul.records)
     else:

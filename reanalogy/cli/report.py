@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from reanalogy.errors import UserError
+from reanalogy.outputs import refuse_existing
 from reanalogy.reporting.merging import read_evaluations
-from reanalogy.reporting.result_files import RESULT_FILES
+from reanalogy.reporting.result_files import REPORT
 from reanalogy.reporting.results import Results
 from reanalogy.runs.folder import RECORD
 from reanalogy.terminal import notice
@@ -18,8 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     output = args.output.expanduser()
-    if output.is_file() or any((output / name).exists() for name in (*RESULT_FILES, RECORD)):
-        raise UserError(f"{output} already holds something. Choose another folder for -o.")
+    refuse_existing(output, [REPORT, RECORD], "Choose another folder for -o.")
     samples, models = read_evaluations(args.folders)
     if any(not model.is_tested_like(models[0]) for model in models):
         notice("These evaluations are on different episodes. Only those on the same are paired.")

@@ -1,11 +1,10 @@
-"""Writing rules out as JSON Lines or a table, without harming what is already there."""
+"""Writing rules out as JSON Lines or a table."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX, table_text
-from reanalogy.errors import UserError
 from reanalogy.files import write_text
 
 
@@ -18,13 +17,3 @@ def write_records(path: Path, records: Sequence[Mapping[str, object]]) -> None:
     """As a table if the suffix names one, and otherwise as JSON Lines."""
     delimiter = DELIMITER_OF_SUFFIX.get(path.suffix.lower())
     write_text(path, table_text(records, delimiter) if delimiter else json_lines(records))
-
-
-def destination(path: Path, inputs: Iterable[str]) -> Path:
-    """Where to write `path`, with links followed. Call it before the work, to fail early."""
-    target = path.expanduser().resolve()
-    if path.exists() and not target.is_file():
-        raise UserError(f"{path} is not a regular file. Name a file to write to.")
-    if target.suffix == ".py" or any(Path(name).resolve() == target for name in inputs):
-        raise UserError(f"Writing to {path} could overwrite an input. Name another file.")
-    return target

@@ -16,6 +16,7 @@ from reanalogy.evaluation.records import published, run_id_for
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.files import remove_scratch_files
 from reanalogy.reporting.groups import ModelInfo
+from reanalogy.reporting.result_files import REPORT
 from reanalogy.reporting.results import Results
 from reanalogy.reporting.samples import AnySample
 from reanalogy.reporting.stored import read_models
@@ -104,7 +105,7 @@ def _begin(
 ) -> str | None:
     """The run's id, or None if this very evaluation has finished already."""
     run_id = run_id_for(folder, settings)
-    if (folder / "report.html").exists() and not journal.folder.exists():
+    if (folder / REPORT).exists() and not journal.files():
         if read_models(folder) != models:
             refuse_to_overwrite(folder)
         print(Results.load(folder).table(), flush=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 from reanalogy.errors import UserError
 from reanalogy.evaluation.episodes import choose_episodes
 from reanalogy.evaluation.settings import EvaluateSettings
-from reanalogy.reporting.result_files import Row, write_json_lines
+from reanalogy.files import write_bytes
+from reanalogy.reporting.result_files import Row, as_json_lines
 from reanalogy.terminal import notice
 
 FORMAT_VERSION = 1  # of exported episodes
@@ -27,5 +28,5 @@ def export(records: Iterable[Row], settings: EvaluateSettings) -> None:
     path = Path(settings.export or "").expanduser()
     if path.exists():
         raise UserError(f"{path} exists. Give export another name.")
-    write_json_lines(path, records := list(records))
+    write_bytes(path, as_json_lines(records := list(records)))
     notice(f"Lines written to {path}: {len(records):,}")

@@ -4,7 +4,6 @@ Each rank has a file that grows by a line for each batch, and goes once the resu
 """
 
 import json
-import shutil
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -24,11 +23,15 @@ class Journal:
         self.folder = folder / FOLDER
         self._path = self.folder / f"rank_{rank}.v{FORMAT_VERSION}.jsonl"
 
+    def files(self) -> list[Path]:
+        """Those of every rank."""
+        return sorted(self.folder.glob(f"rank_[0-9]*.v{FORMAT_VERSION}.jsonl"))
+
     def read(self, episodes: Collection[Episode]) -> dict[str, dict[str, list[AnySample]]]:
         """By source and episode id, whichever rank wrote them."""
         wanted = {episode.id for episode in episodes}
         found: dict[str, dict[str, list[AnySample]]] = defaultdict(dict)
-        for path in sorted(self.folder.glob(f"rank_*.v{FORMAT_VERSION}.jsonl")):
+        for path in self.files():
             with path.open("rb") as lines:
                 for line in lines:
                     with suppress(ValueError, KeyError, TypeError):  # it may be torn
@@ -45,4 +48,7 @@ class Journal:
             file.write("\n" + json.dumps({"source": source, "samples": records}))
 
     def remove(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        for path in self.files():
+            path.unlink()
+        with suppress(OSError):  # it may hold the user's files too
+            self.folder.rmdir()

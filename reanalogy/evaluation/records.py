@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from reanalogy.evaluation.settings import EvaluateSettings
-from reanalogy.reporting.result_files import SAMPLES
+from reanalogy.outputs import LEDGER
+from reanalogy.reporting.result_files import MODELS, SAMPLES
 from reanalogy.reporting.results import Results
 from reanalogy.reporting.samples import is_baseline
 from reanalogy.reporting.stored import read_evaluation
@@ -81,7 +82,9 @@ def published(
     training: Mapping[str, Any],
 ) -> Iterator[Tracker]:
     """Writes, prints and logs the results. `training` links the W&B run to the models' own."""
-    results.write(folder, about)
+    # Results that were written before there was a ledger are ours, as `run_id_for` has checked.
+    has_results = any((folder / name).exists() for name in (MODELS, SAMPLES))
+    results.write(folder, about, force=has_results and not (folder / LEDGER).exists())
     print(results.table(), flush=True)
     # Where a training run's config has the same key, it has the same type, so W&B can filter both.
     config = {**about, **settings.model_dump(mode="json"), **training}

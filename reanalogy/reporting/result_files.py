@@ -1,13 +1,11 @@
-"""Writing the data files of an evaluation."""
+"""The data files of an evaluation."""
 
 import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
-from reanalogy.files import replacing, write_text
 from reanalogy.terminal import visible
 
 Row = dict[str, Any]
@@ -16,17 +14,18 @@ FORMAT_VERSION = 1  # of them all; raise it when a column or key changes its mea
 
 SAMPLES = "samples.jsonl"
 MODELS = "evaluation.json"
-RESULT_FILES = ("results.csv", SAMPLES, "report.html", "summary.csv", "differences.csv", MODELS)
+REPORT = "report.html"
+RESULT_FILES = ("results.csv", SAMPLES, REPORT, "summary.csv", "differences.csv", MODELS)
 
 
-def write_csv(path: Path, rows: Sequence[Row], columns: Sequence[str] = ()) -> None:
+def as_csv(rows: Sequence[Row], columns: Sequence[str] = ()) -> bytes:
     """`columns` head a file that has no rows."""
     rows, text = with_all_columns(rows), io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [spreadsheet_safe(value) if isinstance(value, str) else value for value in line]
         for line in [rows[0] if rows else columns, *(row.values() for row in rows)]
     )
-    write_text(path, text.getvalue())
+    return text.getvalue().encode()
 
 
 def with_all_columns(rows: Sequence[Row]) -> list[Row]:
@@ -35,10 +34,9 @@ def with_all_columns(rows: Sequence[Row]) -> list[Row]:
     return [blank | row for row in rows]
 
 
-def write_json_lines(path: Path, records: Iterable[Row]) -> None:
+def as_json_lines(records: Iterable[Row]) -> bytes:
     # JSON's escapes keep a line printable ASCII, so the text is exact, and safe to `cat`.
-    with replacing(path) as scratch, scratch.open("w", newline="") as lines:
-        lines.writelines(json.dumps(record) + "\n" for record in records)
+    return b"".join(json.dumps(record).encode() + b"\n" for record in records)
 
 
 def spreadsheet_safe(text: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from reanalogy.errors import UserError
-from reanalogy.files import write_bytes, write_text
+from reanalogy.outputs import write_files
 from reanalogy.reporting import rows
 from reanalogy.reporting.cells import Cell, gather
 from reanalogy.reporting.differences import Difference, differences
@@ -22,11 +22,12 @@ from reanalogy.reporting.report import render_report
 from reanalogy.reporting.result_files import (
     FORMAT_VERSION,
     MODELS,
+    REPORT,
     SAMPLES,
     Row,
+    as_csv,
+    as_json_lines,
     with_all_columns,
-    write_csv,
-    write_json_lines,
 )
 from reanalogy.reporting.samples import AnySample, SuiteSample, to_record
 from reanalogy.reporting.suite_breakdowns import breakdown_tables
@@ -98,23 +99,24 @@ class Results:
             figures = draw_figures(cells)
         return figures | dict(figure for grids in self._grids for figure in suite_figures(grids))
 
-    def write(self, folder: Path, about: Mapping[str, str] | None = None) -> None:
+    def write(
+        self, folder: Path, about: Mapping[str, str] | None = None, *, force: bool = False
+    ) -> None:
         """Write the result files. `about` says what was run, and is recorded with the scores.
 
-        The samples come first, since all else can be made from them again.
+        A file that isn't from an earlier call is replaced only with `force`.
         """
         models = [replace(m, about={**(about or {}), **m.about}) for m in self._models]
         document = {"format_version": FORMAT_VERSION, "models": list(map(asdict, models))}
-        write_text(folder / MODELS, json.dumps(document, indent=1) + "\n")
-        write_json_lines(folder / SAMPLES, map(to_record, _samples(self._cells)))
-        self._write_rows(folder, {model.name: model.about for model in models})
-        tables = score_tables(self._final) + difference_tables(self._differences)
-        tables += [table for grids in self._grids for table in grids.scores() + grids.differences()]
-        breakdowns = [table for grids in self._grids for table in breakdown_tables(grids)]
-        _write_tables(folder / "tables", [table for table in tables + breakdowns if table.is_main])
-        images = _write_figures(folder / "figures", self.figures())
-        page = render_report(self._final, tables, breakdowns, images, models)
-        write_text(folder / "report.html", page)
+        files = {
+            MODELS: json.dumps(document, indent=1).encode() + b"\n",
+            SAMPLES: as_json_lines(map(to_record, _samples(self._cells))),
+        }
+        try:
+            files |= self._csv_files({model.name: model.about for model in models})
+            files |= self._report_files(models)
+        finally:  # all else can be made from the samples again
+            write_files(folder, files, force)
 
     @cached_property
     def _grids(self) -> list[Grids]:
@@ -124,36 +126,37 @@ class Results:
     def _differences(self) -> list[Difference]:
         return differences(self._final)
 
-    def _write_rows(self, folder: Path, of_model: Mapping[str, Mapping[str, str]]) -> None:
+    def _csv_files(self, of_model: Mapping[str, Mapping[str, str]]) -> dict[str, bytes]:
         def with_about(found: list[Row], about: Mapping[str, Mapping[str, str]]) -> list[Row]:
             return [{**row, **about[row["model"]], **row} for row in found]
 
         of_group = {cell.group.label: of_model[cell.group.members[0].name] for cell in self._cells}
-        write_csv(folder / "results.csv", with_about(self.rows, of_model))
-        write_csv(folder / "summary.csv", with_about(self.summary, of_group))
         columns = ("model", "other_model", "metric", "difference", "low", "high")
-        write_csv(folder / "differences.csv", with_about(self.differences, of_group), columns)
+        return {
+            "results.csv": as_csv(with_about(self.rows, of_model)),
+            "summary.csv": as_csv(with_about(self.summary, of_group)),
+            "differences.csv": as_csv(with_about(self.differences, of_group), columns),
+        }
+
+    def _report_files(self, models: Sequence[ModelInfo]) -> dict[str, bytes]:
+        """The tables, the figures and last the report, which so marks a finished folder."""
+        tables = score_tables(self._final) + difference_tables(self._differences)
+        tables += [table for grids in self._grids for table in grids.scores() + grids.differences()]
+        breakdowns = [table for grids in self._grids for table in breakdown_tables(grids)]
+        files, images = {}, {}
+        for table in tables + breakdowns:
+            if table.is_main:
+                name = re.sub(r"\W+", "_", table.title.replace("@", "_at_"))[:100]
+                files[f"tables/{name}.md"] = as_markdown(table).encode()
+                files[f"tables/{name}.tex"] = as_latex(table).encode()
+        for name, figure in self.figures().items():
+            from reanalogy.reporting.figures import rendered
+
+            files |= {f"figures/{name}.{kind}": image for kind, image in rendered(figure).items()}
+            images[name] = files[f"figures/{name}.svg"]
+        files[REPORT] = render_report(self._final, tables, breakdowns, images, models).encode()
+        return files
 
 
 def _samples(cells: Sequence[Cell]) -> Iterator[AnySample]:
     return (sample for cell in cells for run in cell.runs for sample in run.samples)
-
-
-def _write_tables(folder: Path, tables: Sequence[Table]) -> None:
-    for table in tables:
-        name = re.sub(r"\W+", "_", table.title.replace("@", "_at_"))[:100]
-        write_text(folder / f"{name}.md", as_markdown(table))
-        write_text(folder / f"{name}.tex", as_latex(table))
-
-
-def _write_figures(folder: Path, figures: Mapping[str, "Figure"]) -> dict[str, bytes]:
-    """Returns each as SVG."""
-    images = {}
-    for name, figure in figures.items():
-        from reanalogy.reporting.figures import rendered
-
-        files = rendered(figure)
-        images[name] = files["svg"]
-        for suffix, content in files.items():
-            write_bytes(folder / f"{name}.{suffix}", content)
-    return images

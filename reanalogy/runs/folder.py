@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from reanalogy.errors import UserError
 from reanalogy.files import remove_scratch_files, write_text
+from reanalogy.outputs import refuse_existing
 from reanalogy.reporting.result_files import RESULT_FILES
 from reanalogy.seeds import stable_seed
 from reanalogy.settings import Settings
@@ -31,6 +32,8 @@ BEST = Path("checkpoints/best.ckpt")
 KEPT = "checkpoints/step_*.ckpt"  # those of `keep_every`
 ORIGIN = "reanalogy.json"  # in an exported folder
 SAVED_STEP = "train/saved_step"  # the metric that shows that a checkpoint has been written
+
+ANOTHER_RUN_DIR = "Choose another run_dir."
 
 _LOCK_SECONDS = 10  # the loader workers of a killed launch hold the lock for a few
 
@@ -78,7 +81,9 @@ def lock_run_dir(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Give run_dir a folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
+    if (path := folder / ".lock").exists() and path.stat().st_size:  # locking would empty it
+        raise UserError(f"{path} isn't ours. {ANOTHER_RUN_DIR}")
+    lock = FileLock(path)
     try:
         lock.acquire(timeout=_LOCK_SECONDS)
     except Timeout:
@@ -106,9 +111,7 @@ def new_run_id() -> str:
 
 
 def refuse_to_overwrite(folder: Path) -> None:
-    for name in (*RESULT_FILES, RECORD, METRICS):
-        if (folder / name).exists():
-            raise UserError(f"{folder} already holds {name}. Choose another run_dir.")
+    refuse_existing(folder, [*RESULT_FILES, RECORD, METRICS], ANOTHER_RUN_DIR)
 
 
 def read_record(folder: Path) -> dict[str, Any] | None:

@@ -18,10 +18,12 @@ from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
 from reanalogy.files import replacing, set_aside
 from reanalogy.models.checkpoint_io import DamagedCheckpoint
+from reanalogy.outputs import refuse_existing
 from reanalogy.reporting.result_files import RESULT_FILES
 from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.runs.checkpoints import Checkpoint
 from reanalogy.runs.folder import (
+    ANOTHER_RUN_DIR,
     BEST,
     CORPUS,
     KEPT,
@@ -115,9 +117,7 @@ def _new_run(
             "from. Restore one from a copy, or choose another run_dir."
         )
     ours_by_now = () if record else (CORPUS, METRICS)
-    for name in (ORIGIN, *RESULT_FILES, *ours_by_now, LAST, BEST):
-        if (folder / name).exists():
-            raise UserError(f"{folder} already holds {name}. Choose another run_dir.")
+    refuse_existing(folder, [ORIGIN, *RESULT_FILES, *ours_by_now, LAST, BEST], ANOTHER_RUN_DIR)
     agents_id = os.environ.get("WANDB_RUN_ID") if "WANDB_SWEEP_ID" in os.environ else None
     run_id, history = agents_id or new_run_id(), read_metrics(folder)
     if record and history:

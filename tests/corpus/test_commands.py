@@ -94,7 +94,10 @@ def test_bad_patterns_are_reported_first_and_as_plain_text(run, write):
         (corpus, ["a.txt", "a.txt", "-o", "out.jsonl"], "one corpus"),
         (corpus, ["a.txt", "--plot", "figure.doc"], ".png"),
         (mine, ["nowhere"], "not a file, a folder or a git URL"),
-        (mine, ["empty", "-o", "a.txt"], "no Python file"),
+        (corpus, ["local", "-o", "a.txt"], "a.txt exists.*--force"),
+        (corpus, ["a.txt", "-o", "a.txt", "--force"], "overwrite an input"),
+        (mine, ["empty", "-o", "a.txt"], "a.txt exists.*--force"),
+        (mine, ["empty", "-o", "a.txt", "--force"], "no Python file"),
         (mine, [".", "-o", "source.py"], "overwrite an input"),
     ],
 )
@@ -104,6 +107,20 @@ def test_mistakes_are_explained_and_nothing_is_lost(run, write, command, argumen
     with pytest.raises(UserError, match=message):
         run(command, *arguments)
     assert rules.read_text() == "[a-z]+"
+
+
+def test_only_force_replaces_a_file_and_never_with_nothing(run, write):
+    write("a.txt", "[a-z]+")
+    write("none.py", "x = 1")
+    rules, figure = write("out.jsonl", "mine"), write("out.svg", "mine")
+    with pytest.raises(UserError, match=r"out\.svg exists"):
+        run(corpus, "a.txt", "--plot", "out.svg")
+    with pytest.raises(UserError, match="no regex"):
+        run(mine, "none.py", "-o", "out.jsonl", "--force")
+    assert rules.read_text() == figure.read_text() == "mine"
+    run(corpus, "a.txt", "-o", "out.jsonl", "--plot", "out.svg", "--force")
+    assert "[a-z]+" in rules.read_text()
+    assert "<svg" in figure.read_text()
 
 
 def test_similarity_is_the_mean_jaccard_index_of_character_sets():
