@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from reanalogy.reporting.groups import Group, ModelInfo, partition
-from reanalogy.reporting.intervals import Score, mean_of, score
+from reanalogy.reporting.intervals import SHARE, UNBOUNDED, Bounds, Score, mean_of, score
 from reanalogy.reporting.samples import (
     RATES,
     AnySample,
@@ -22,7 +22,7 @@ from reanalogy.reporting.samples import (
     scores_of,
 )
 from reanalogy.scoring import BASELINES, METHODS, Sample
-from reanalogy.scoring.metrics import MEANINGS
+from reanalogy.scoring.metrics import FACT_METRICS, MEANINGS
 from reanalogy.suites.suite import Suite
 
 # With several outputs for a prompt: the chance that any of k has full marks in a metric.
@@ -70,10 +70,12 @@ class Cell:
     @cached_property
     def scores(self) -> dict[str, Score]:
         found = self.aggregate(self.runs, lambda table: [table])
-        for metric, each in found.items():
-            values = [run.values[metric] for run in self.runs if metric in run.values]
-            if values and all(np.nanmin(v) >= 0 and np.nanmax(v) <= 1 for v in values):  # a share
-                found[metric] = each._replace(low=max(each.low, 0.0), high=min(each.high, 1.0))
+        if self.place[:2] == ("", "copy"):
+            # By construction it is never novel, and it is true if the facts that it copies are.
+            are_true = not self.runs[0].model.about.keys() & {"noise", "sampler"}
+            for metric in found.keys() & (FACT_METRICS if are_true else ["novel_fact_score"]):
+                if (each := found[metric]).value in SHARE:
+                    found[metric] = each._replace(low=each.value, high=each.value)
         return found
 
     def aggregate(
@@ -81,10 +83,12 @@ class Cell:
         runs: Sequence[Outputs],
         terms: Callable[[np.ndarray], list[np.ndarray]],
         wanted: Callable[[str], bool] = lambda metric: True,
+        share_bounds: Bounds = SHARE,
     ) -> dict[str, Score]:
         """Each metric on the questions that all `runs` share; none if their prompts differ.
 
-        `terms` turns a metric's values, as (runs, questions), into the terms of a `score`.
+        `terms` turns a metric's values, as (runs, questions), into the terms of a `score`. Their
+        sum lies within `share_bounds` if the metric is a share.
         """
         columns = _shared(runs)
         clusters = np.array([runs[0].questions[at].cluster for at in columns[0]], dtype=object)
@@ -94,7 +98,12 @@ class Cell:
                 pairs = zip(runs, columns, strict=True)
                 table = np.array([run.values[metric][at] for run, at in pairs])
                 if (known := ~np.isnan(table).any(axis=0)).any():
-                    found[metric] = score(terms(table[:, known]), clusters[known].tolist())
+                    table = table[:, known]
+                    is_share = metric != "bits_per_byte" and 0 <= table.min() <= table.max() <= 1
+                    bounds = share_bounds if is_share else UNBOUNDED
+                    found[metric] = score(terms(table), clusters[known].tolist(), bounds)
+                    if self.suite and found[metric].stderr is None:  # a single observation
+                        found[metric] = found[metric]._replace(low=None, high=None)
         for metric, parts in self.suite.means.items() if self.suite else ():
             if all(part in found for part in parts):
                 found[metric] = mean_of([found[part] for part in parts])

@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from reanalogy.reporting.cells import Cell
-from reanalogy.reporting.groups import Group, partition
-from reanalogy.reporting.intervals import Score
+from reanalogy.reporting.groups import Group, differing, partition
+from reanalogy.reporting.intervals import DIFFERENCE_OF_SHARES, Score
 from reanalogy.reporting.samples import RATES
 from reanalogy.scoring import METHODS
 from reanalogy.scoring.metrics import HEADLINE_METRICS
@@ -31,26 +31,31 @@ class Difference:
 
 def differences(cells: Sequence[Cell]) -> list[Difference]:
     sides = partition((cell for cell in cells if not cell.is_baseline), lambda cell: cell.group)
+    groups = [side[0].group for side in sides]
     found = [
         Difference(cell, other, scores)
         for earlier, later in combinations(sides, 2)
         if earlier[0].group.members[0].is_tested_like(later[0].group.members[0])
-        and (len(sides) <= _ALL_PAIRS_UP_TO or _are_neighbours(earlier[0].group, later[0].group))
+        and (len(sides) <= _ALL_PAIRS_UP_TO or _adjacent(earlier[0].group, later[0].group, groups))
         for cell, other in _rivals(later, earlier)
         if (scores := _paired(cell, other))
     ]
     return sorted(found, key=lambda d: () if d.cell.suite else (d.top_k, d.cell.place.setting))
 
 
-def _are_neighbours(first: Group, second: Group) -> bool:
-    """Whether they differ in one thing: the model, or one other setting of their labels."""
-    ours, theirs = first.members[0], second.members[0]
-    if ours.train_seed is None or theirs.train_seed is None:
+def _adjacent(first: Group, second: Group, groups: Sequence[Group]) -> bool:
+    """Whether no run lies between two. In a full grid, they then differ in one setting."""
+    if None in (first.members[0].train_seed, second.members[0].train_seed):
         return True
-    keys = first.labelled_by.keys() | second.labelled_by.keys()
-    differing = {key for key in keys if first.common(key) != second.common(key)}
-    differing |= {"model.name"} if ours.kind != theirs.kind else set()
-    return len({"model." if key.startswith("model.") else key for key in differing}) <= 1
+    gap = _changes(first, second)
+    runs = (group for group in groups if group.members[0].train_seed is not None)
+    return not any(_changes(first, run) < gap and _changes(run, second) < gap for run in runs)
+
+
+def _changes(first: Group, second: Group) -> set[str]:
+    """The settings that differ, with the kind of model and its options as one."""
+    keys = differing([{"model.kind": g.members[0].kind, **g.labelled_by} for g in (first, second)])
+    return {"model" if key.startswith("model.") else key for key in keys} - {"seed"}
 
 
 def _rivals(ours: Sequence[Cell], theirs: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
@@ -88,4 +93,4 @@ def _paired(cell: Cell, other: Cell) -> dict[str, Score]:
             return metric not in RATES
         return metric in (*HEADLINE_METRICS, "bits_per_byte") or "@" in metric
 
-    return cell.aggregate(cell.runs + other.runs, terms, wanted)
+    return cell.aggregate(cell.runs + other.runs, terms, wanted, DIFFERENCE_OF_SHARES)

@@ -28,7 +28,8 @@ def failures(cell: Cell) -> Failures:
     failed = [sample for sample in samples if _shortfalls(sample)]
     failed.sort(key=lambda sample: stable_seed(question_of(sample).id))
     _, _, setting, top_k = cell.place
-    where = setting if cell.suite else f"top-k {top_k}, " * bool(top_k) + facts(setting)
+    where = setting if cell.suite else facts(setting)
+    where = f"top-k {top_k}, {where}" if top_k else where
     title = f"{where}: {len(failed):,} of {len(samples):,}"
     counts = Counter(name for sample in failed for name in _shortfalls(sample))
     if cell.suite and counts:
@@ -44,9 +45,9 @@ def failures(cell: Cell) -> Failures:
 def _shortfalls(sample: AnySample) -> list[str]:
     """In a sweep, of a novel true fact. In a suite, of a readable reply or of full marks."""
     if isinstance(sample, Sample):
-        return ["novel_fact_score"] * (sample.verdict != "novel")
+        return [] if sample.verdict == "novel" else ["novel_fact_score"]
     short = [m for m, value in sample.scores.items() if (value if m == "timed_out" else value < 1)]
-    return [sample.verdict] * (sample.verdict in RATES) + short
+    return [sample.verdict, *short] if sample.verdict in RATES else short
 
 
 def _of_sweep(sample: Sample) -> Texts:
@@ -73,4 +74,5 @@ def _of_suite(sample: SuiteSample, cell: Cell) -> Texts:
 
 def _ending(text: str, longest: int) -> list[str | int]:
     """A prompt ends with its question, and a reply with its answer."""
-    return [*[len(text) - longest] * (len(text) > longest), *text[-longest:].split("\n")]
+    lines = text[-longest:].split("\n")
+    return [len(text) - longest, *lines] if len(text) > longest else [*lines]

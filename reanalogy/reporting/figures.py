@@ -15,10 +15,10 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 from reanalogy.reporting.breakdowns import Breakdown, by_feature, by_rule_length, focus, in_focus
 from reanalogy.reporting.cells import Cell
 from reanalogy.reporting.groups import partition
+from reanalogy.reporting.suite_figures import draw_intervals, wrapped
 from reanalogy.reporting.tables import facts
 from reanalogy.scoring import BASELINES, METHODS
 from reanalogy.scoring.metrics import HEADLINE_METRICS
-from reanalogy.terminal import visible
 
 _MARKERS = "os^*x+dvP<>"
 _LINES = ("-", "--", "-.", ":")
@@ -34,7 +34,7 @@ class Point(NamedTuple):
 def draw_figures(cells: Sequence[Cell]) -> dict[str, Figure]:
     """The headline scores over compute, fact count, top-k, rule length and regex feature."""
     top_k, n_facts = focus(cells)
-    at_top_k = f", top-k {top_k}" * bool(top_k)
+    at_top_k = f", top-k {top_k}" if top_k else ""
     at_both = facts(n_facts) + at_top_k
     figures = dict(_compute_figures(in_focus(cells), at_both))
     cells = [cell for cell in cells if cell.group.members[0].status != "kept"]
@@ -111,7 +111,8 @@ def _kinds_figure(title: str, kinds: Breakdown) -> Figure:
 def _figure(title: str, x_label: str, points: Sequence[Point], joined: bool = True) -> Figure:
     lines = partition(points, lambda point: (point.model, point.cell.place.task))
     styles = [_style(line[0], points, joined) for line in lines]
-    height = max(3.8, 0.22 * len(lines) + 0.6)  # room for the legend
+    labels = [wrapped(f"{first.model} {first.cell.place.task}", 45) for first, *_ in lines]
+    height = max(3.8, 0.22 * len("\n".join(labels).split("\n")) + 0.6)  # room for the legend
     figure = Figure(figsize=(11, height), dpi=130, layout="constrained")
     figure.suptitle(title)
     metrics = [m for m in HEADLINE_METRICS if any(m in point.cell.scores for point in points)]
@@ -126,9 +127,7 @@ def _figure(title: str, x_label: str, points: Sequence[Point], joined: bool = Tr
             _plot(axes, line, metric, style)
     handles = [Line2D([], [], **style) for style in styles]
     legend = figure.legend(handles, ["-"] * len(lines), loc="outside right center", frameon=False)
-    for text, (first, *_) in zip(legend.get_texts(), lines, strict=True):
-        label = visible(f"{first.model} {first.cell.place.task}")
-        label = label if len(label) <= 60 else f"{label[:20]}...{label[-37:]}"
+    for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set(text=label, parse_math=False, fontsize=9)  # a model's name may hold `$`
     return figure
 
@@ -151,6 +150,5 @@ def _plot(axes: Axes, line: Sequence[Point], metric: str, style: dict[str, Any])
     known = sorted((p for p in line if metric in p.cell.scores), key=lambda point: point.x)
     if known:
         xs, scores = [p.x for p in known], [p.cell.scores[metric] for p in known]
-        lows, highs = [score.low for score in scores], [score.high for score in scores]
-        axes.vlines(xs, lows, highs, color=style["color"], linewidth=1, alpha=0.6)
+        draw_intervals(axes, xs, scores, style["color"])
         axes.plot(xs, [score.value for score in scores], **style)

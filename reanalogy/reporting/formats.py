@@ -21,10 +21,24 @@ _LATEX |= {
 
 
 def with_interval(score: Score, signed: bool) -> tuple[str, str]:
-    """The value, and its interval if it has one. A quoted figure keeps its third decimal."""
-    spec = "+z.2f" if signed else ".3f" if score.is_quoted else "z.2f"
-    interval = "" if score.stderr is None else f"{score.low:{spec}} to {score.high:{spec}}"
-    return f"{score.value:{spec}}", interval
+    """The value, and its interval if it has one, with the decimals that keep its ends apart."""
+    if score.low is None or score.high is None:
+        return format(score.value, "+z.2f" if signed else ".3f" if score.is_quoted else "z.2f"), ""
+    digits = 2
+    while score.low < score.high and round(score.low, digits) == round(score.high, digits):
+        digits += 1
+    spec = f"+z.{digits}f" if signed else f"z.{digits}f"
+    return f"{score.value:{spec}}", f"{score.low:{spec}} to {score.high:{spec}}"
+
+
+def precision(unit: str, scores: Sequence[Score]) -> str:
+    """A footnote: how many of `unit` the scores rest on, and how wide their intervals get."""
+    fewest, most = min(score.n for score in scores), max(score.n for score in scores)
+    counts = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    note = f"{unit} in each cell: {counts}."
+    if margin := max(max(score.margins) for score in scores):
+        note += f" The widest 95% interval reaches {margin:.2g} to a side."
+    return note
 
 
 def as_text(tables: Sequence[Table], show: Callable[[Score], str]) -> str:
@@ -48,7 +62,7 @@ def as_markdown(table: Table) -> str:
     for _, labels, scores, _ in table.rows():
         shown = [in_brackets(score, table.is_difference) if score else "" for score in scores]
         rows.append([*map(_markdown, labels), *shown])
-    footnote = f"\n{_markdown(table.footnote)}\n" * bool(table.footnote)
+    footnote = f"\n{_markdown(table.footnote)}\n" if table.footnote else ""
     return "".join(f"| {' | '.join(row)} |\n" for row in rows) + footnote
 
 
@@ -58,7 +72,7 @@ def as_latex(table: Table) -> str:
     def number(score: Score | None) -> str:
         value, interval = with_interval(score, table.is_difference) if score else ("", "")
         bounds = interval.replace(" to ", "$, $")
-        return (f"${value}$" if value else "") + f" {{\\scriptsize [${bounds}$]}}" * bool(interval)
+        return f"${value}$ {{\\scriptsize [${bounds}$]}}" if interval else value and f"${value}$"
 
     lines = [
         f"\\begin{{tabular}}{{{'l' * len(table.header)}{'c' * len(table.columns)}}}",
@@ -66,9 +80,9 @@ def as_latex(table: Table) -> str:
     ]
     lines.append(" & ".join(map(_latex, [*table.header, *table.columns])) + r" \\")
     for starts, labels, scores, _ in table.rows():
-        lines += [r"\hline"] * starts
+        lines += [r"\hline"] if starts else []
         lines.append(" & ".join([*map(_latex, labels), *map(number, scores)]) + r" \\")
-    footnote = [f"% {terminal.visible(table.footnote)}"] * bool(table.footnote)
+    footnote = [f"% {terminal.visible(table.footnote)}"] if table.footnote else []
     return "\n".join([*lines, r"\hline", r"\end{tabular}", *footnote, ""])
 
 

@@ -59,7 +59,7 @@ class Grids:
         table = Table(title, "", header, columns, is_main=True, is_difference=True, of_suite=True)
         for each in entries:
             table.add((each.model, each.task, each.metric), each.setting, each.score, False)
-        return [table] * bool(entries)
+        return [table] if entries else []
 
     def pairs(self) -> list[list[Entry]]:
         """The differences in the main metrics, for each pair of models."""

@@ -2,12 +2,14 @@
 
 import json
 import re
+import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
 Config = Mapping[str, Any]  # by dotted key
+Pool = tuple[list["ModelInfo"], Config]  # replicas, and all that a label could say of them
 
 TRAINING_COLUMNS = ("train_seed", "step", "parameters", "train_tokens", "train_flops")
 
@@ -15,18 +17,25 @@ TRAINING_COLUMNS = ("train_seed", "step", "parameters", "train_tokens", "train_f
 _TEST_SET = (
     *("suite", "benchmark", "corpus", "split", "sampler", "seed", "fingerprint"),
     *("n_counterexamples", "noise"),
-    *("rules", "items"),  # given where evaluations are merged
+    *("rules", "limit", "items"),  # given where evaluations are merged, as are `suite.` options
 )
 # These change how a run goes, not what it learns, so its seeds may differ in them.
 _INCIDENTAL = re.compile(
-    r"checkpoint_(every|minutes)|keep_every|objective|presets_version|data\.(workers|path)"
+    r"checkpoint_(every|minutes)|keep_every|objective|presets_version|data\.workers"
     r"|trainer\.(accelerator|devices|num_nodes|compile|attention|max_time|accumulate_.*|micro_.*"
     r"|log_.*|val_.*)"
 )
 _SCALE = re.compile(
-    r"step|backbone\.(layers|width|heads|mlp_width)|data\.batch_tokens|trainer\.max_(steps|tokens)"
+    r"step|seed|backbone\.(layers|width|heads|mlp_width)|data\.batch_tokens|trainer\.max_(steps|tokens)"
 )
-_LABELLED_FIRST = ("model.", "backbone.", "data.name", "data.path", "optimizer.", "trainer.")
+_STOPS_EARLY = re.compile(r"trainer\.patience|callbacks\..*")  # then validation picks the weights
+# A label leaves out each of these where the settings beside it say as much.
+_IMPLIED_BY = {
+    "model.name": ("kind",),
+    "data.fingerprint": ("data.name", "data.path", "data.dialect"),
+    "fingerprint": ("benchmark", "corpus"),
+}
+_LONGEST_TEXT = 40  # characters of a value such as a system prompt
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,7 @@ class ModelInfo:
     name: str
     kind: str  # how its label starts, such as "regpt"
     about: Mapping[str, str] = field(default_factory=dict)  # its evaluation
-    settings: Config = field(default_factory=dict)  # of its training, without the seed
+    settings: Config = field(default_factory=dict)  # of its training or its LLM, without the seed
     status: Literal["final", "kept", "unfinished"] = "final"  # kept: on the way to the final one
     run_id: str | None = None
     train_seed: int | None = None
@@ -48,8 +57,12 @@ class ModelInfo:
 
     @property
     def test_set(self) -> Config:
-        keys = [key for key in _TEST_SET if key in self.about]
+        keys = [key for key in self.about if key in _TEST_SET or key.startswith("suite.")]
         return {"eval_seed" if key == "seed" else key: self.about[key] for key in keys}
+
+    @property
+    def is_llm(self) -> bool:
+        return "llm.name" in self.settings
 
     @property
     def version(self) -> tuple[object, ...]:
@@ -68,7 +81,7 @@ class Group:
     members: tuple[ModelInfo, ...]  # by seed
     label: str
     labelled_by: Config
-    run: str  # the label without a step, which the checkpoints of the same runs share
+    run: str  # the label without step and seed, which the checkpoints of the same runs share
     family: str  # the label without size and budget
 
     def common(self, column: str) -> Any:
@@ -83,23 +96,28 @@ class Group:
 
 
 def grouped(models: Iterable[ModelInfo]) -> list[Group]:
-    groups = []
-    test_sets = partition(models, lambda model: _frozen(model.test_set))
-    tested_on = _distinguishing([members[0].test_set for members in test_sets])
-    for members, test_set in zip(test_sets, tested_on, strict=True):
-        for same_kind in partition(members, lambda model: model.kind):
-            pools = list(_pools([model for model in same_kind if model.run_id]))
-            labels = _distinguishing([settings for settings, _ in pools])
-            for label, (_, pool) in zip(labels, pools, strict=True):
-                groups.append(_group(pool, label, test_set))
-            for model in (model for model in same_kind if not model.run_id):  # its training unknown
-                label = {"name": model.name} if len(same_kind) > 1 else {}
-                groups.append(_group([model], label, test_set))
-    return groups
+    """Pool the models that differ only in seed, and label each pool by all else that differs."""
+    pools: list[Pool] = []
+    for same_kind in partition(models, lambda model: (model.kind, _frozen(model.test_set))):
+        for alike in partition(same_kind, _pooling_key):
+            first = alike[0]
+            config = {"kind": first.kind, **_essential(first), **first.test_set}
+            if len(same_kind) > 1 and not (first.run_id or first.settings):  # its training unknown
+                config["name"] = first.name
+            pools += _replicas(alike, config)
+    keys = _label_keys(pools)
+    return [_group(members, config, keys) for members, config in pools]
 
 
-def differing_settings(models: Iterable[ModelInfo]) -> list[str]:
-    return _differing([model.settings for model in models if model.train_seed is not None])
+def differing_settings(models: Sequence[ModelInfo]) -> list[str]:
+    """Those that differ between training runs, and those that differ between LLMs."""
+    runs = [model.settings for model in models if model.train_seed is not None]
+    return differing(runs) + differing([model.settings for model in models if model.is_llm])
+
+
+def differing(configs: Sequence[Config]) -> list[str]:
+    keys = dict.fromkeys(key for config in configs for key in config)
+    return [key for key in keys if len({as_override(config.get(key)) for config in configs}) > 1]
 
 
 def partition(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
@@ -114,69 +132,97 @@ def as_override(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
-def _pools(models: list[ModelInfo], level: int = 0) -> Iterator[tuple[Config, list[ModelInfo]]]:
-    """Models that share a seed aren't each other's replicas, so they are split more finely."""
-
-    def identity(model: ModelInfo) -> Config:
-        settings = {k: v for k, v in model.settings.items() if not _INCIDENTAL.fullmatch(k)}
-        finer = [{}, {"step": model.step}, model.settings, {"name": model.name}]
-        return settings | {k: v for more in finer[: level + 1] for k, v in more.items()}
-
-    def key(model: ModelInfo) -> Hashable:
-        return _frozen(identity(model)), model.status, model.status != "final" and model.step
-
-    for pool in partition(models, key):
-        if len({model.train_seed for model in pool}) == len(pool):
-            yield identity(pool[0]), sorted(pool, key=lambda model: model.train_seed or 0)
-        else:
-            yield from _pools(pool, level + 1)
+def _essential(model: ModelInfo) -> Config:
+    """The settings that can affect its results."""
+    settings = model.settings
+    stops_early = any(settings[key] for key in settings if _STOPS_EARLY.fullmatch(key))
+    return {
+        key: value
+        for key, value in settings.items()
+        if not _INCIDENTAL.fullmatch(key) or (stops_early and key.startswith("trainer.val_"))
+    }
 
 
-def _group(pool: list[ModelInfo], labelled_by: Config, test_set: Config) -> Group:
-    first = pool[0]
+def _pooling_key(model: ModelInfo) -> Hashable:
+    step = None if model.status == "final" else model.step
+    path = {"data.path": None}  # the fingerprint tells whether two files hold the same rules
+    return _frozen({**_essential(model), **path}), bool(model.run_id), model.status, step
+
+
+def _replicas(models: list[ModelInfo], config: Config, level: int = 0) -> Iterator[Pool]:
+    """Models that share a seed aren't replicas, so they are split by step, settings, then name."""
+    if len({model.train_seed for model in models}) == len(models):
+        if len(models) == 1 and models[0].status == "final" and models[0].train_seed is not None:
+            config = {**config, "seed": models[0].train_seed}
+        yield sorted(models, key=lambda model: model.train_seed or 0), config
+        return
+
+    def details(model: ModelInfo) -> Config:
+        return [{"step": model.step}, model.settings, {"name": model.name}][level]
+
+    keys = differing(list(map(details, models)))
+    for part in partition(models, lambda model: _frozen(details(model))):
+        own = {key: details(part[0]).get(key) for key in keys}
+        yield from _replicas(part, {**config, **own}, level + 1)
+
+
+def _label_keys(pools: Sequence[Pool]) -> list[str]:
+    """The settings that differ between the pools that they apply to."""
+
+    def differs(key: str) -> bool:
+        sorts = {_sort(key, members[0], config) for members, config in pools if key in config}
+        configs = [config for members, config in pools if _sort(key, members[0], config) in sorts]
+        parts = partition(configs, lambda config: tuple(map(config.get, _IMPLIED_BY.get(key, ()))))
+        return any(len({as_override(config.get(key)) for config in part}) > 1 for part in parts)
+
+    keys = dict.fromkeys(key for _, config in pools for key in config)
+    return [key for key in keys if key not in ("kind", "name") and differs(key)]
+
+
+def _sort(key: str, model: ModelInfo, config: Config) -> Hashable:
+    """A setting applies to all pools of one sort, and any that lacks it has the default."""
+    if key.startswith("model."):
+        return model.kind, model.train_seed is None
+    if key.startswith("llm."):
+        return model.is_llm
+    if key in ("temperature", "n_samples"):
+        return bool(model.run_id)
+    if key == "suite":
+        return None
+    if key == "seed":
+        return key in config
+    if key == "eval_seed" or key in _TEST_SET or key.startswith("suite."):
+        return config.get("suite")
+    return model.train_seed is not None
+
+
+def _group(members: list[ModelInfo], config: Config, keys: Sequence[str]) -> Group:
+    first, start = members[0], config.get("name", config["kind"])
+    labelled_by = {key: config[key] for key in keys if key in config}
+    short = {key: re.sub(r"\.(name|_target_)$", "", key).rpartition(".")[2] for key in keys}
+    names = {key: key if [*short.values()].count(short[key]) > 1 else short[key] for key in keys}
 
     def label(without: Callable[[str], object]) -> str:
-        if "name" in labelled_by:
-            return first.name
-        shown = {key: value for key, value in labelled_by.items() if not without(key)}
-        return " ".join([first.kind, *_spelt({**shown, **test_set})])
+        words = [f"{names[k]}={_shown(v)}" for k, v in labelled_by.items() if not without(k)]
+        return " ".join([start, *(word for word in words if word not in start.split())])
 
-    run = label(without=lambda key: key == "step")
+    run = label(without=lambda key: key in ("step", "seed"))
     full = {
         "final": label(without=lambda key: False),
         "kept": f"{run} step={first.step}",
         "unfinished": f"{run} (unfinished, step {first.step})",
     }[first.status]
-    return Group(tuple(pool), full, labelled_by, run, label(without=_SCALE.fullmatch))
+    return Group(tuple(members), full, labelled_by, run, label(without=_SCALE.fullmatch))
 
 
-def _distinguishing(configs: Sequence[Config]) -> list[Config]:
-    """For each config, few settings that tell it from the others: those that split them most."""
-    keys = sorted(_differing(configs), key=_preference)
-    if not keys:
-        return [{} for _ in configs]
-    key = max(keys, key=lambda key: len({as_override(config.get(key)) for config in configs}))
-    labels: dict[int, Config] = {}
-    for part in partition(range(len(configs)), lambda at: as_override(configs[at].get(key))):
-        for at, rest in zip(part, _distinguishing([configs[at] for at in part]), strict=True):
-            labels[at] = {key: configs[at].get(key), **rest}
-    return [labels[at] for at in range(len(configs))]
-
-
-def _differing(configs: Sequence[Config]) -> list[str]:
-    keys = dict.fromkeys(key for config in configs for key in config)
-    return [key for key in keys if len({as_override(config.get(key)) for config in configs}) > 1]
-
-
-def _preference(key: str) -> list[bool]:
-    return [not key.startswith(prefix) for prefix in _LABELLED_FIRST]
-
-
-def _spelt(settings: Config) -> Iterator[str]:
-    """`optimizer.lr` as lr, and `data.name` as data."""
-    for key, value in settings.items():
-        if value is not None:
-            yield f"{key.removesuffix('.name').rpartition('.')[2]}={as_override(value)}"
+def _shown(value: Any) -> str:
+    """Prose is quoted, and if it is long, a checksum stands for its end."""
+    text = as_override(value)
+    if not (isinstance(value, str) and re.search(r"\s", text)):
+        return text
+    if len(text) > _LONGEST_TEXT:
+        text = f"{text[: _LONGEST_TEXT - 11]}...{zlib.crc32(ascii(text).encode()):08x}"
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _frozen(config: Config) -> Hashable:

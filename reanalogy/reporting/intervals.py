@@ -2,49 +2,45 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from functools import cache, lru_cache
-from statistics import fmean
+from functools import cache
+from statistics import NormalDist, fmean
 from typing import NamedTuple, Self
 
 import numpy as np
 
-N_RESAMPLES = 1000
+Bounds = tuple[float, float]  # the least and the most that one item can score
 
-
-class Estimate(NamedTuple):
-    mean: float
-    low: float
-    high: float
+SHARE, DIFFERENCE_OF_SHARES, UNBOUNDED = (0.0, 1.0), (-1.0, 1.0), (-math.inf, math.inf)
+_Z = NormalDist().inv_cdf(0.975)
 
 
 class Score(NamedTuple):
     value: float
-    stderr: float | None  # a single observation has none, and an interval of no width
-    low: float
-    high: float
+    stderr: float | None  # a single observation has none
+    low: float | None  # None where the sample supports no interval
+    high: float | None
     n: int  # items
 
     @classmethod
     def quoted(cls, value: float) -> Self:
         """A paper's figure, which rests on no item of ours."""
-        return cls(value, None, value, value, 0)
+        return cls(value, None, None, None, 0)
 
     @property
     def is_quoted(self) -> bool:
         return self.n == 0
 
-
-def estimate(values: Sequence[float]) -> Estimate:
-    """The mean of one value per rule, with its percentile bootstrap interval."""
-    mean = fmean(values)
-    if min(values) == max(values):
-        return Estimate(mean, mean, mean)
-    means = _resamples(len(values)) @ np.asarray(values) / len(values)
-    low, high = np.percentile(means, [2.5, 97.5]).round(6).tolist()
-    return Estimate(mean, min(low, mean), max(high, mean))
+    @property
+    def margins(self) -> tuple[float, float]:
+        """How far the interval reaches below and above the value; 0 if there is none."""
+        if self.low is None or self.high is None:
+            return 0.0, 0.0
+        return self.value - self.low, self.high - self.value
 
 
-def score(terms: Sequence[np.ndarray], clusters: Sequence[Hashable]) -> Score:
+def score(
+    terms: Sequence[np.ndarray], clusters: Sequence[Hashable], bounds: Bounds = UNBOUNDED
+) -> Score:
     """The sum of the terms' means. Each term is (seeds, items), with seeds of its own.
 
     Items that share a cluster count as one observation.
@@ -52,29 +48,51 @@ def score(terms: Sequence[np.ndarray], clusters: Sequence[Hashable]) -> Score:
     numbers: dict[Hashable, int] = {}
     index = np.array([numbers.setdefault(cluster, len(numbers)) for cluster in clusters])
     items = np.sum([term.mean(axis=0) for term in terms], axis=0)
-    value, n = fmean(items.tolist()), len(items)
-    if len(numbers) == 1:
-        return Score(value, None, value, value, n)
-    pulls = _by_cluster(items, index)
-    variance = float(pulls.var(ddof=1)) / len(pulls)
-    if seeded := [term for term in terms if len(term) > 1]:
-        stderr, margin = _over_seeds(seeded, index, variance)
-        return Score(value, stderr, value - margin, value + margin, n)
-    _, low, high = estimate(pulls.tolist())
-    if len(numbers) < n:  # weighting by size can carry an interval past every cluster's mean
-        means = np.bincount(index, items) / np.bincount(index)
-        low, high = np.clip([low, high], means.min(), means.max()).tolist()
-    return Score(value, math.sqrt(variance), low, high, n)
+    value, stderr, margin = fmean(items.tolist()), None, 0.0
+    if len(numbers) > 1:
+        stderr = float(_by_cluster(items, index).std(ddof=1)) / math.sqrt(len(numbers))
+        if seeded := [term for term in terms if len(term) > 1]:
+            stderr, margin = _over_seeds(seeded, index, stderr**2)
+        elif bounds == UNBOUNDED:
+            margin = stderr * _t_quantile(len(numbers) - 1)
+    low, high = value - margin, value + margin
+    if bounds != UNBOUNDED:  # seeds that happen to agree say no more than the items allow
+        low = max(bounds[0], min(low, _score_limit(items, index, bounds[0])))
+        high = min(bounds[1], max(high, _score_limit(items, index, bounds[1])))
+    if math.isclose(low, high, abs_tol=1e-12):  # no spread and no bounds, so nothing to go by
+        return Score(value, stderr, None, None, len(items))
+    return Score(value, stderr, min(low, value), max(high, value), len(items))
 
 
 def mean_of(parts: Sequence[Score]) -> Score:
     """The parts are scored on separate items, so their errors add in quadrature."""
     value, n = fmean(part.value for part in parts), sum(part.n for part in parts)
-    if any(part.stderr is None for part in parts):
-        return Score(value, None, value, value, n)
-    errors = [(part.stderr, part.value - part.low, part.high - part.value) for part in parts]
+    if any(part.stderr is None or part.low is None for part in parts):
+        return Score(value, None, None, None, n)
+    errors = [(part.stderr, *part.margins) for part in parts]
     stderr, below, above = (math.hypot(*kind) / len(parts) for kind in zip(*errors, strict=True))
     return Score(value, stderr, value - below, value + above, n)
+
+
+def _score_limit(items: np.ndarray, index: np.ndarray, bound: float) -> float:
+    """The true mean nearest to `bound` that a score test accepts, found by bisection.
+
+    The test takes its variance from the likeliest distribution with that mean, which may put mass
+    on `bound`. This is Wilson's interval for hits and misses, and Tango's for their differences.
+    """
+    sizes = np.bincount(index)
+    means, weights = np.bincount(index, items) / sizes, sizes / len(items)
+    mean, n_effective = float(items.mean()), 1 / float(weights @ weights)
+    accepted, rejected = mean, bound
+    while abs(rejected - accepted) > 1e-7:
+        limit = (accepted + rejected) / 2
+        # The empirical likelihood's multiplier at which the test's statistic would equal _Z.
+        tilt, gaps = _Z**2 / (n_effective * (limit - mean)), limit - means
+        if tilt * (bound - limit) >= 1 or tilt * (weights @ (gaps / (1 + tilt * gaps))) <= 0:
+            accepted = limit
+        else:
+            rejected = limit
+    return rejected
 
 
 def _by_cluster(items: np.ndarray, index: np.ndarray) -> np.ndarray:
@@ -116,11 +134,3 @@ def _t_quantile(df: float) -> float:
     angles = np.linspace(0, math.pi / 2, 20_001)
     mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (df - 1))
     return math.sqrt(df) * math.tan(np.interp(0.95 * mass[-1], mass, angles[1:]))
-
-
-@lru_cache(maxsize=2)
-def _resamples(n_rules: int) -> np.ndarray:
-    """(N_RESAMPLES, n_rules): how often each resample draws each rule. All cells share them."""
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(n_rules, size=n_rules) for _ in range(N_RESAMPLES))
-    return np.array([np.bincount(drawn, minlength=n_rules) for drawn in draws], dtype=float)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from reanalogy.reporting.groups import ModelInfo, partition
+from reanalogy.reporting.groups import ModelInfo, as_override, differing, partition
 from reanalogy.reporting.samples import (
     AnySample,
     Place,
@@ -14,10 +14,11 @@ from reanalogy.reporting.samples import (
     place_of,
     question_of,
 )
-from reanalogy.reporting.stored import evaluation_folders, read_evaluation
+from reanalogy.reporting.stored import evaluation_folders, read_evaluation, read_launch
 from reanalogy.scoring import Sample
 
 Evaluation = list[tuple[ModelInfo, list[AnySample]]]
+Labels = dict[str, str]
 
 
 def read_evaluations(given: Sequence[str | Path]) -> tuple[list[AnySample], list[ModelInfo]]:
@@ -34,7 +35,7 @@ def read_evaluations(given: Sequence[str | Path]) -> tuple[list[AnySample], list
                 rules = len({question_of(sample).id for sample in samples})
                 model = replace(model, about={**model.about, "rules": str(rules)})
             if item_set := item_sets.get((folder, model.name)):
-                model = replace(model, about={**model.about, "items": item_set})
+                model = replace(model, about={**model.about, **item_set})
             keyed = {_key(sample): sample for sample in samples}
             for other, _, theirs in merged:
                 if _identity(model, keyed) == _identity(other, theirs) and _agree(keyed, theirs):
@@ -53,13 +54,10 @@ def read_evaluations(given: Sequence[str | Path]) -> tuple[list[AnySample], list
     return found, models
 
 
-def _item_sets(evaluations: Mapping[Path, Evaluation]) -> dict[tuple[Path, str], str]:
-    """A label for each folder's models, if runs of their suite disagree on a place's questions.
-
-    Another `limit` does that. The label is the first folder that had the same questions.
-    """
+def _item_sets(evaluations: Mapping[Path, Evaluation]) -> dict[tuple[Path, str], Labels]:
+    """Labels for each folder's models, if runs of their suite disagree on a place's questions."""
     sets: dict[Hashable, dict[Path, dict[Place, set[Question]]]] = defaultdict(dict)
-    found: dict[tuple[Path, str], tuple[Hashable, Path]] = {}
+    found: dict[Hashable, dict[tuple[Path, str], Path]] = defaultdict(dict)
     for folder, evaluation in evaluations.items():
         of_suites = [each for each in evaluation if not isinstance(each[1][0], Sample)]
         for alike in partition(of_suites, lambda each: tuple(each[0].test_set.items())):
@@ -72,8 +70,28 @@ def _item_sets(evaluations: Mapping[Path, Evaluation]) -> dict[tuple[Path, str],
             )
             first = next(agreeing, folder)
             known.setdefault(first, {}).update(ours)
-            found |= {(folder, model.name): (test_set, first) for model, _ in alike}
-    return {key: str(first) for key, (tested, first) in found.items() if len(sets[tested]) > 1}
+            found[test_set] |= {(folder, model.name): first for model, _ in alike}
+    return {model: label for firsts in found.values() for model, label in _labels(firsts).items()}
+
+
+def _labels(firsts: Mapping[tuple[Path, str], Path]) -> dict[tuple[Path, str], Labels]:
+    """The options that set the item sets apart, such as `limit`; or else each set's first folder.
+
+    `firsts` gives, for each folder and model, the first folder that had the same questions.
+    """
+    launches = {folder: read_launch(folder) for folder, _ in firsts}
+    keys = [
+        key
+        for key in differing(list(launches.values()))
+        if key.startswith(("limit", "suite."))
+        and all(
+            launches[f].get(key) == launches[first].get(key) for (f, _), first in firsts.items()
+        )
+    ]
+    labels = {f: {key: as_override(launches[f].get(key)) for key in keys} for f in firsts.values()}
+    if len({tuple(label.values()) for label in labels.values()}) < len(labels):
+        labels = {folder: label | {"items": str(folder)} for folder, label in labels.items()}
+    return {model: labels[first] for model, first in firsts.items()}
 
 
 def _asked(samples: Sequence[AnySample]) -> dict[Place, set[Question]]:
@@ -100,6 +118,6 @@ def _agree(ours: dict[Hashable, AnySample], theirs: dict[Hashable, AnySample]) -
     def written(sample: AnySample) -> tuple[object, ...]:
         if isinstance(sample, Sample):
             return sample.facts, sample.fact, sample.inferred_rule
-        return sample.prompt, sample.reply
+        return sample.prompt, sample.reply, sample.scores
 
     return all(written(ours[key]) == written(theirs[key]) for key in ours.keys() & theirs.keys())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reanalogy.reporting.cells import Cell
 from reanalogy.reporting.differences import Difference
-from reanalogy.reporting.formats import as_text, in_brackets
+from reanalogy.reporting.formats import as_text, in_brackets, precision
 from reanalogy.reporting.grids import suite_grids
 from reanalogy.reporting.suite_overview import suite_overview
 from reanalogy.reporting.tables import difference_tables, score_tables
@@ -32,10 +32,7 @@ def overview(cells: Sequence[Cell], differences: Sequence[Difference]) -> str:
 
 def _footnote(cells: Sequence[Cell]) -> str:
     scores = [cell.scores[m] for cell in cells for m in HEADLINE_METRICS if m in cell.scores]
-    fewest, most = min(score.n for score in scores), max(score.n for score in scores)
-    rules = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    margin = max(max(score.value - score.low, score.high - score.value) for score in scores)
-    note = f"Rules in each cell: {rules}. The widest 95% interval reaches {margin:.2f} to a side."
+    note = precision("Rules", scores)
     if any(len(cell.runs) > 1 for cell in cells):
         note += " Means and intervals are over seeds and rules."
     samples = (sample for cell in cells for run in cell.runs for sample in run.samples)

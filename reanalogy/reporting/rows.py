@@ -7,7 +7,6 @@ from dataclasses import replace
 from reanalogy.reporting.cells import Cell
 from reanalogy.reporting.differences import Difference
 from reanalogy.reporting.groups import TRAINING_COLUMNS, as_override
-from reanalogy.reporting.intervals import Score
 from reanalogy.reporting.result_files import FORMAT_VERSION, Row
 
 
@@ -41,7 +40,7 @@ def difference_rows(difference: Difference) -> Iterator[Row]:
             row = {"model": cell.group.label, "method": place.task}
             row |= {"other_model": other.group.label, "other_method": other.place.task}
             row |= {"top_k": difference.top_k, "n_facts": place.setting, "n_rules": score.n}
-        row |= {"metric": metric, "difference": score.value, **_interval(cell, score)}
+        row |= {"metric": metric, "difference": score.value, "low": score.low, "high": score.high}
         row |= {"n_seeds": len(cell.runs), "other_n_seeds": len(other.runs)}
         yield row | {"format_version": FORMAT_VERSION}
 
@@ -56,7 +55,7 @@ def scalars(cells: Sequence[Cell]) -> dict[str, float]:
     for cell in cells:
         suite, task, setting, top_k = cell.place
         with_model = bool(suite) if cell.is_baseline else several
-        parts = [cell.group.label * with_model, task, f"top_k_{top_k}" * bool(top_k)]
+        parts = [cell.group.label if with_model else "", task, f"top_k_{top_k}" if top_k else ""]
         parts.append(setting if suite else f"facts_{setting}")
         for metric, score in cell.scores.items():
             words = [part.replace("@", "_at_") for part in (*parts, metric) if part]
@@ -70,7 +69,7 @@ def _score_rows(cell: Cell, model: str) -> Iterator[Row]:
     if cell.suite:
         for metric, score in cell.scores.items():
             row = {"model": model, "task": place.task, "setting": place.setting, "metric": metric}
-            yield row | score._asdict() | _interval(cell, score) | version
+            yield row | score._asdict() | version
         return
     row = {"model": model, "method": place.task, "top_k": place.top_k, "n_facts": place.setting}
     row["n_rules"] = cell.scores["fact_score"].n
@@ -79,12 +78,6 @@ def _score_rows(cell: Cell, model: str) -> Iterator[Row]:
         values = (found.value, found.low, found.high) if found else (None,) * 3
         row.update(zip((metric, f"{metric}_low", f"{metric}_high"), values, strict=True))
     yield row | version
-
-
-def _interval(cell: Cell, score: Score) -> Row:
-    if cell.suite and score.stderr is None:
-        return {"low": None, "high": None}
-    return {"low": score.low, "high": score.high}
 
 
 def _flat(value: object) -> object:

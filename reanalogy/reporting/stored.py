@@ -2,20 +2,24 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from reanalogy.errors import UserError
 from reanalogy.reporting.groups import ModelInfo, partition
 from reanalogy.reporting.result_files import FORMAT_VERSION, MODELS, SAMPLES
-from reanalogy.reporting.samples import (
-    AnySample,
-    from_record,
-)
+from reanalogy.reporting.samples import AnySample, from_record
+from reanalogy.settings import flattened
 
 # Before evaluation.json, what was run stood only in these columns of results.csv.
 _ABOUT = ("suite", "corpus", "fingerprint", "split", "seed", "checkpoints")
+# An LLM's settings that label nothing: its name, and those that can't change a reply.
+_UNLABELLED = re.compile(
+    r"llm\.(model|api_key_env|concurrency|retries|timeout|batch_size|token_budget)"
+)
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error)
 
 
@@ -38,8 +42,24 @@ def read_evaluation(folder: Path) -> Iterator[tuple[ModelInfo, list[AnySample]]]
     if not samples:
         raise UserError(f"{folder / SAMPLES} is empty. Restore it, or evaluate again.")
     models = {model.name: model for model in read_models(folder)}
+    launch = read_launch(folder)
+    llms = launch.get("llm.model", [])
+    options = {k: v for k, v in launch.items() if k.startswith("llm.")}
+    options = {k: v for k, v in options.items() if not _UNLABELLED.fullmatch(k)}
     for own in partition(samples, lambda sample: sample.model):
-        yield models.get(own[0].model, ModelInfo(own[0].model, own[0].model, about)), own
+        model = models.get(own[0].model, ModelInfo(own[0].model, own[0].model, about))
+        if model.name in ([llms] if isinstance(llms, str) else llms):
+            model = replace(model, settings={**options, **model.settings})
+        yield model, own
+
+
+def read_launch(folder: Path) -> dict[str, Any]:
+    """The settings that an evaluation was launched with, by dotted key. A report has none."""
+    path = folder / "run.json"
+    try:
+        return dict(flattened(json.loads(path.read_bytes())["config"])) if path.exists() else {}
+    except _DAMAGE:
+        raise UserError(f"{path} is damaged. Restore it, or evaluate again.") from None
 
 
 def read_models(folder: Path) -> list[ModelInfo]:

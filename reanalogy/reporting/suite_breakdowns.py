@@ -10,7 +10,7 @@ import numpy as np
 from reanalogy.llms.protocol import Completion
 from reanalogy.reporting.cells import Cell, Outputs
 from reanalogy.reporting.grids import Grids
-from reanalogy.reporting.intervals import score
+from reanalogy.reporting.intervals import SHARE, score
 from reanalogy.reporting.samples import SuiteSample, question_of
 from reanalogy.reporting.tables import Table
 from reanalogy.suites.runner import final_text
@@ -53,11 +53,11 @@ def _add_shares(table: Table, cells: dict[Cell, Sorted]) -> None:
         clusters = [question_of(sample).cluster for sample, _ in found]
         for kind in table.columns:
             hits = np.array([[kind in kinds for _, kinds in found]], dtype=float)
-            table.add(labels, kind, score([hits], clusters), False)
+            table.add(labels, kind, score([hits], clusters, SHARE), False)
 
 
 def _add_scores(table: Table, cells: dict[Cell, Sorted], metrics: Sequence[str]) -> None:
-    scores = {  # kind by kind, since cells of one size share their resamples
+    scores = {
         (cell, kind): replace(cell, runs=(Outputs(cell.runs[0].model, samples),)).scores
         for kind in table.columns
         for cell, found in cells.items()

@@ -1,6 +1,7 @@
 """A suite's `Plot`s, drawn. Quoted figures are hatched or dashed, and baselines are left out."""
 
 import math
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -37,7 +38,7 @@ def _points(plot: Plot, grids: Grids) -> list[Point]:
     ]
     if points and isinstance(points[0].x, str):
         kinds = {point.series.split(",")[0] for point in points if not point.score.is_quoted}
-        return points * (len(kinds) > 1)
+        return points if len(kinds) > 1 else []
     lines = partition(points, lambda point: (point.panel, point.series))
     return [point for line in lines if len(line) > 1 for point in line]
 
@@ -51,19 +52,20 @@ def _figure(plot: Plot, points: Sequence[Point]) -> "Figure":
     bars = isinstance(xs[0], str)
     n_columns = min(len(panels), 1 if bars and len(xs) > 5 else 2)
     n_rows = math.ceil(len(panels) / n_columns)
-    height = 1.5 + n_rows * (1.6 if bars else 2.4) + 0.2 * len(series)
+    legend_lines = sum(len(wrapped(name).split("\n")) for name in series)
+    height = 1.5 + n_rows * (1.6 if bars else 2.4) + 0.2 * legend_lines
     figure = Figure(figsize=(11, height), dpi=130, layout="constrained")
     figure.suptitle(plot.title)
     handles: dict[str, Any] = {}
     for at, panel in enumerate(panels):
         axes = figure.add_subplot(n_rows, n_columns, at + 1)
-        axes.set_title(_label(panel[0].panel), fontsize=10, parse_math=False)
+        axes.set_title(wrapped(panel[0].panel), fontsize=10, parse_math=False)
         axes.set(xlabel=plot.x_label, ylabel=plot.y_label, ylim=(-0.03, 1.03), yticks=(0, 0.5, 1))
         axes.spines[["top", "right"]].set_visible(False)
         axes.set_axisbelow(True)
         axes.grid(axis="y", alpha=0.25)
         if bars:
-            names = [_label(x) * (at >= len(panels) - n_columns) for x in xs]
+            names = [wrapped(x) if at >= len(panels) - n_columns else "" for x in xs]
             axes.set_xticks(range(len(xs)), names, rotation=30, ha="right", parse_math=False)
             axes.set_xlim(-0.6, len(xs) - 0.4)
         else:
@@ -74,7 +76,7 @@ def _figure(plot: Plot, points: Sequence[Point]) -> "Figure":
         handles.values(), ["-"] * len(handles), loc="outside lower center", ncols=2, frameon=False
     )
     for text, name in zip(legend.get_texts(), handles, strict=True):
-        text.set(text=_label(name), parse_math=False, fontsize=9)  # a model's name may hold `$`
+        text.set(text=wrapped(name), parse_math=False, fontsize=9)  # a model's name may hold `$`
     return figure
 
 
@@ -95,11 +97,16 @@ def _draw(axes: "Axes", points: list[Point], series: list[str], kinds: list[str]
         points = sorted(points, key=lambda point: point.x)
         xs, style = [point.x for point in points], "x--" if points[0].score.is_quoted else "o-"
         handle = axes.plot(xs, [point.score.value for point in points], style, color=color)[0]
-    lows, highs = [point.score.low for point in points], [point.score.high for point in points]
-    axes.vlines(xs, lows, highs, color=color, linewidth=1, alpha=0.6)
+    draw_intervals(axes, xs, [point.score for point in points], color)
     return handle
 
 
-def _label(text: str) -> str:
-    text = visible(text)
-    return text if len(text) <= 70 else f"{text[:20]}...{text[-47:]}"
+def draw_intervals(axes: "Axes", xs: Sequence[float], scores: Sequence[Score], color: str) -> None:
+    lows = [score.value - score.margins[0] for score in scores]
+    highs = [score.value + score.margins[1] for score in scores]
+    axes.vlines(xs, lows, highs, color=color, linewidth=1, alpha=0.6)
+
+
+def wrapped(label: str, width: int = 70) -> str:
+    """A label is never cut short, since any part of it may be what sets it apart."""
+    return textwrap.fill(visible(label), width, break_on_hyphens=False)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 from reanalogy import terminal
-from reanalogy.reporting.formats import in_brackets, with_interval
+from reanalogy.reporting.formats import in_brackets, precision, with_interval
 from reanalogy.reporting.grids import Entry, Grids
 from reanalogy.reporting.groups import partition
 from reanalogy.reporting.intervals import Score
@@ -38,7 +38,10 @@ def suite_overview(grids: Grids) -> Iterator[str]:
                     each.score
                 )
             yield _grid(pair[0].model, "metric", grids.settings(pair), lines)
-    yield textwrap.fill(f"{_precision(grids)} {grids.attribution(grids.entries)}", _WIDTH)
+    if measured := [e.score for e in grids.entries if grids.is_main(e.metric) and not e.source]:
+        yield f"{precision('Items', measured)} ± marks a standard error."
+    if attribution := grids.attribution(grids.entries):
+        yield textwrap.fill(attribution, _WIDTH)
 
 
 def _sharing_a_grid(grids: Grids) -> list[list[str]]:
@@ -64,7 +67,7 @@ def _cell(scores: Sequence[Score | None]) -> str:
     """A score that stands alone has room for its standard error."""
     text = " / ".join(with_interval(score, False)[0] if score else "-" for score in scores)
     stderr = scores[0].stderr if len(scores) == 1 and scores[0] else None
-    return f"{text} ±{stderr:.2f}" if stderr else text
+    return f"{text} ±{stderr:.2f}" if stderr and stderr >= 0.005 else text
 
 
 def _grid(title: str, label: str, settings: Sequence[str], lines: Lines) -> str:
@@ -87,17 +90,10 @@ def _rows(label: str, settings: Sequence[str], lines: Lines) -> list[str]:
     rows, block = [], None
     for (task, name), cells in lines.items():
         if any(setting in cells for setting in settings):
-            rows.append([task * (task != block), name, *(cells.get(s, "") for s in settings)])
+            rows.append(
+                ["" if task == block else task, name, *(cells.get(s, "") for s in settings)]
+            )
             block = task
     text = terminal.table([*header, *rows]).split("\n")
     text.insert(len(header), text.pop(1))  # the rule under the header
     return text
-
-
-def _precision(grids: Grids) -> str:
-    scores = [e.score for e in grids.entries if grids.is_main(e.metric) and not e.source]
-    sizes = [score.n for score in scores] or [0]
-    fewest, most = min(sizes), max(sizes)
-    note = f"Items in each cell: {f'{fewest:,} to ' * (fewest < most)}{most:,}."
-    largest = max((score.stderr or 0 for score in scores), default=0)
-    return note + f" Standard errors (±) reach {largest:.2f}." * bool(largest)

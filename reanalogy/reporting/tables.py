@@ -41,7 +41,7 @@ class Table:
         for line in self.lines.values():
             starts, block = line.labels[0] != block, line.labels[0]
             scores = [line.scores.get(column) for column in self.columns]
-            yield starts, [block * starts, *line.labels[1:]], scores, line
+            yield starts, [block if starts else "", *line.labels[1:]], scores, line
 
 
 def score_tables(cells: Sequence[Cell]) -> list[Table]:
@@ -73,12 +73,12 @@ def difference_tables(differences: Sequence[Difference]) -> list[Table]:
             if metric in each.scores:
                 labels = (_pair(each), _top_k(each.top_k))
                 table.add(labels, facts(each.cell.place.setting), each.scores[metric], False)
-        tables += [table] * bool(table.lines)
+        tables += [table] if table.lines else []
     return tables
 
 
 def facts(n: int) -> str:
-    return f"{n} fact{'s' * (n > 1)}"
+    return "1 fact" if n == 1 else f"{n} facts"
 
 
 def _meanings(cells: Iterable[Cell]) -> dict[str, str]:

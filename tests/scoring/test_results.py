@@ -11,7 +11,6 @@ from html.parser import HTMLParser
 import pytest
 
 from reanalogy.errors import UserError
-from reanalogy.reporting.intervals import estimate
 from reanalogy.reporting.result_files import spreadsheet_safe
 from reanalogy.scoring import METHODS, METRICS, Grid, Results, Sample, sweep
 
@@ -83,12 +82,6 @@ def test_the_order_of_samples_does_not_matter(samples):
     assert (first.rows, first.differences) == (second.rows, second.differences)
 
 
-def test_intervals_agree_with_the_binomial():
-    # 0.5 plus or minus 1.96 * sqrt(0.25 / 400)
-    assert estimate([0, 1] * 200) == pytest.approx((0.5, 0.451, 0.549), abs=0.006)
-    assert estimate([0.7]) == (0.7, 0.7, 0.7)
-
-
 def test_differences_are_paired_on_the_rules_that_both_have():
     # Apart, 0.50 and 0.56 on 100 rules can't be told from each other; rule by rule they can.
     samples = [sample("gpt", "direct", rule, rule < 50) for rule in range(120)]
@@ -133,11 +126,11 @@ def test_hostile_text_stays_text_in_latex_and_markdown(tmp_path):
     assert (tmp_path / "tables/fact_score.tex").read_text().splitlines()[4] == (
         r"2 & {[}{*}{]}\textbackslash{}input\{x\} 50\% a\_b \& \$c\$ \#1 \textasciitilde{}"
         r"\textasciicircum{} \textless{}i\textgreater{}\textbar{}\texttt{\char18}\textbackslash{}"
-        r"xe9\texttt{\char18} & direct & $0.50$ {\scriptsize [$0.00$, $1.00$]} \\"
+        r"xe9\texttt{\char18} & direct & $0.50$ {\scriptsize [$0.09$, $0.91$]} \\"
     )
     assert (tmp_path / "tables/fact_score.md").read_text("utf-8").splitlines()[2] == (
         r"| 2 | \[\*\]\\input{x} 50% a_b \& \$c\$ #1 \~^ \<i\>\|\`é\` | direct "
-        "| 0.50 (0.00 to 1.00) |"
+        "| 0.50 (0.09 to 0.91) |"
     )
 
 

@@ -63,18 +63,72 @@ def labels(*models):
     return {group.label: len(group.members) for group in grouped(models)}
 
 
-def test_a_label_has_as_few_settings_as_tell_it_apart():
-    sizes = [
-        {"backbone__layers": layers, "backbone__width": width, "trainer__max_steps": 9 * width}
-        for layers, width in [(2, 32), (4, 64), (4, 128)]
+def test_a_label_names_every_setting_that_differs():
+    first = {"model__plain_rules": False, "optimizer__lr": 0.007, "backbone__width": 96}
+    second = first | {"model__plain_rules": True, "optimizer__lr": 0.01}
+    models = [run("regpt", seed, **each) for each in (first, second) for seed in (0, 1)]
+    expected = ["regpt plain_rules=false lr=0.007", "regpt plain_rules=true lr=0.01"]
+    assert labels(*models) == dict.fromkeys(expected, 2)
+    results = Results([s for model in models for s in samples_of(model, [0, 1])], models)
+    assert {row["group"] for row in results.rows} == set(expected)
+    assert all(label in results.table() for label in expected)
+    assert "regpt_plain_rules_true_lr_0_01/direct/top_k_2/facts_5/fact_score" in results.scalars()
+
+
+def test_settings_are_compared_across_kinds_and_test_sets():
+    gpt = run("gpt", 0, model__name="gpt", optimizer__lr=0.1, temperature=0.5)
+    regpt = run("regpt", 1, model__name="regpt", model__rule_last=0.8, optimizer__lr=0.2)
+    shipped = ModelInfo("shipped", "shipped", run_id="id")
+    assert [*labels(gpt, regpt, shipped)] == [
+        "gpt lr=0.1 temperature=0.5 seed=0",
+        "regpt lr=0.2 seed=1",
+        "shipped",
     ]
-    models = [run("gpt", seed, **size) for size in sizes for seed in (0, 1)]
-    models += [run("regpt", 0, **sizes[0], model__plain_rules=plain) for plain in (False, True)]
-    assert labels(*models) == {
-        **{f"gpt width={width}": 2 for width in (32, 64, 128)},
-        "regpt plain_rules=false": 1,
-        "regpt plain_rules=true": 1,
-    }
+    first = replace(gpt, about={"corpus": "kb13", "fingerprint": "1", "split": "val"})
+    second = replace(
+        regpt, train_seed=0, about={"corpus": "wild", "fingerprint": "2", "split": "test"}
+    )
+    assert [*labels(first, second)] == [
+        "gpt lr=0.1 temperature=0.5 corpus=kb13 split=val",
+        "regpt lr=0.2 corpus=wild split=test",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ({"a.size": 1, "b.size": 1}, {"a.size": 2, "b.size": 2}, "gpt a.size=2 b.size=2"),
+        ({"trainer.clip": 1.0}, {"trainer.clip": None}, "gpt clip=null"),
+        ({"data.fingerprint": "1"}, {"data.fingerprint": "2"}, "gpt fingerprint=2"),
+        (
+            {"data.name": "kb13", "data.fingerprint": "1", "data.workers": 1},
+            {"data.name": "wild", "data.fingerprint": "2", "data.workers": 2},
+            "gpt data=wild",
+        ),
+        (
+            {"trainer.patience": 2, "trainer.val_rules": 8, "optimizer.lr": 1},
+            {"trainer.patience": 2, "trainer.val_rules": 9, "optimizer.lr": 2},
+            "gpt val_rules=9 lr=2",
+        ),
+    ],
+)
+def test_a_label_is_as_short_as_is_unambiguous(first, second, expected):
+    assert [*labels(run("gpt", 0, **first), run("gpt", 0, **second))][1] == expected
+
+
+def test_a_legend_has_the_whole_label():
+    models = [run("gpt", 0, **{f"setting_{n}": value for n in range(12)}) for value in (1, 2)]
+    results = Results([s for model in models for s in samples_of(model, [0, 1])], models)
+    (legend,) = results.figures()["by_n_facts"].legends
+    shown = [" ".join(text.get_text().split()) for text in legend.get_texts()]
+    assert shown == [f"{label} direct" for label in labels(*models)]
+    assert shown[0].count("=1") == 12
+
+
+def test_runs_that_differ_in_several_settings_at_once_are_still_compared():
+    models = [run("gpt", 0, optimizer__lr=n, optimizer__weight_decay=-n) for n in range(5)]
+    results = Results([s for model in models for s in samples_of(model, [0, 1])], models)
+    assert len({(row["model"], row["other_model"]) for row in results.differences}) == 10
 
 
 def test_only_replicas_are_pooled():
@@ -91,8 +145,8 @@ def test_only_replicas_are_pooled():
     assert labels(one, replace(one, name="twin")) == {one.name: 1, "twin": 1}
     elsewhere = replace(two, about={"seed": "1"})
     assert labels(replace(one, about={"seed": "0"}), elsewhere) == {
-        "gpt eval_seed=0": 1,
-        "gpt eval_seed=1": 1,
+        "gpt eval_seed=0 seed=0": 1,
+        "gpt eval_seed=1 seed=1": 1,
     }
 
 

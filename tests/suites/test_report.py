@@ -65,8 +65,8 @@ def test_models_baselines_and_quoted_figures_share_a_grid(samples):
         "b minus a",
         "task  metric  plain                   2-shot",
         "----  ------  ----------------------  ----------------------",
-        "sum   right   +0.50 (+0.00 to +1.00)  +0.50 (+0.00 to +1.00)",
-        "sort  right   +0.50 (+0.00 to +1.00)  +0.50 (+0.00 to +1.00)",
+        "sum   right   +0.50 (-0.23 to +0.85)  +0.50 (-0.23 to +0.85)",
+        "sort  right   +0.50 (-0.23 to +0.85)  +0.50 (-0.23 to +0.85)",
     ]
 
 
@@ -115,6 +115,38 @@ def test_tokens_are_totalled_with_a_repeated_prompt_once(tmp_path):
     (tmp_path / "samples.jsonl").write_text(json.dumps(line | {"tokens": "many"}))
     with pytest.raises(UserError, match="line 1 is damaged"):
         Results.load(tmp_path)
+
+
+def test_merged_llms_are_labelled_by_every_setting_that_differs(tmp_path):
+    launches = {
+        "a": {"model": "big", "temperature": 0, "concurrency": 1},
+        "b": {"model": ["big"], "temperature": 1, "extra_body": {"effort": "low"}},
+        "c": {"model": "small", "temperature": 0, "system_prompt": "Think hard. " * 9},
+    }
+    for name, llm in launches.items():
+        model = "small" if name == "c" else "big"
+        found = [sample(m, 0, suite="flore", rejection=1) for m in (model, "baseline:no")]
+        Results(found).write(tmp_path / name)
+        record = {"config": {"llm": {"name": "openai", **llm}}}
+        (tmp_path / name / "run.json").write_text(json.dumps(record))
+    merged = Results.load(*(tmp_path / name for name in launches))
+    first, second, third, baseline = dict.fromkeys(row["model"] for row in merged.summary)
+    assert (first, second) == ("big temperature=0", "big temperature=1 effort=low")
+    assert re.fullmatch(r'small temperature=0 system_prompt="Think hard.{19}\.\.\.\w{8}"', third)
+    assert baseline == "baseline:no"
+    merged.write(tmp_path / "all")
+    assert Results.load(tmp_path / "all").summary == merged.summary
+
+
+def test_merged_item_sets_are_labelled_by_their_options(tmp_path):
+    for name, (limit, n_inputs) in {"a": (1, 5), "b": (2, 3)}.items():
+        models = ("oracle", "baseline:no")
+        found = [sample(m, id, suite="flore", rejection=1) for m in models for id in range(limit)]
+        Results(found).write(tmp_path / name)
+        record = {"config": {"limit": limit, "suite": {"n_inputs": n_inputs}}}
+        (tmp_path / name / "run.json").write_text(json.dumps(record))
+    labels = {row["model"] for row in Results.load(tmp_path / "a", tmp_path / "b").summary}
+    assert labels > {"oracle limit=1 n_inputs=5", "oracle limit=2 n_inputs=3"}
 
 
 def test_solver_learners_bars_take_any_task_and_hatch_what_is_quoted(tmp_path):
