@@ -2,32 +2,32 @@
 
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from reanalogy.cli.columns import column_cells
-from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX, DELIMITERS
+from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX
 from reanalogy.errors import UserError
 from reanalogy.files import read_user_text
 from reanalogy.inference import Examples, checked
+from reanalogy.rules.errors import quoted
 from reanalogy.terminal import notice
 
 PIPE = "-"
 
 _COUNTEREXAMPLE_KEYS = ("not", "counterexamples")
+_KEYS = ("facts", *_COUNTEREXAMPLE_KEYS, "id", "name")  # the last two only label a line
 _BATCH_LINE = '{"facts": ["a1", "b2"]}'
 
 
 def read_examples(source: str, column: str | None) -> list[str]:
-    """A file's lines, or the cells of one of its columns, less the blank ones."""
+    """A file's lines, or the values in one column of a table, less the blank ones."""
     name, text = _read(source)
-    if column is not None:
+    if column is not None or Path(source).suffix.lower() in DELIMITER_OF_SUFFIX:
         values = column_cells(text, column, name)
     else:
         values = [line for line in text.split("\n") if line.strip()]
-        is_table = Path(source).suffix.lower() in DELIMITER_OF_SUFFIX
-        if is_table and values and any(delimiter in values[0] for delimiter in DELIMITERS):
-            notice(f"{name}: each whole line is an example. For one column, add --column NAME.")
     if padded := sum(value != value.strip() for value in values):
         notice(f"{name}: examples with spaces at an end, which count as part of them: {padded:,}.")
     return values
@@ -58,6 +58,11 @@ def _examples_in(line: str) -> Examples:
         ) from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise UserError(f"Each line must be a JSON object such as {_BATCH_LINE}.") from None
+    if unknown := [key for key in entry if key not in _KEYS]:
+        raise UserError(
+            f'Unknown key {quoted(unknown[0])}. Put strings to match under "facts" and those to '
+            'reject under "not". Remove any other key but "id" and "name".'
+        )
     counterexamples = []
     for key in _COUNTEREXAMPLE_KEYS:
         if not isinstance(strings := entry.get(key), list | None):
@@ -68,10 +73,9 @@ def _examples_in(line: str) -> Examples:
 
 def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """`json` would keep the last, and silently drop the strings under the others."""
-    keys = [key for key, _ in pairs]
-    for key in ("facts", *_COUNTEREXAMPLE_KEYS):
-        if keys.count(key) > 1:
-            raise UserError(f'"{key}" is there twice. Put all its strings in one list.')
+    for key, n in Counter(key for key, _ in pairs).items():
+        if n > 1:
+            raise UserError(f"The key {quoted(key)} is there twice. Put its strings in one list.")
     return dict(pairs)
 
 

@@ -12,7 +12,7 @@ from reanalogy.cli.examples import PIPE, read_batch, read_examples
 from reanalogy.errors import UserError
 from reanalogy.inference import SYNTAXES, Examples, InferredRule, checked, infer_each
 from reanalogy.rules.errors import quoted
-from reanalogy.terminal import notice, visible
+from reanalogy.terminal import visible
 from reanalogy.workers import parallel_map
 
 _SETS_AT_A_TIME = 12  # whatever the number of cores, so that the answers don't depend on it
@@ -26,10 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     parser.add_argument("facts", nargs="*", metavar="EXAMPLE", help="without any, it reads a pipe")
     repeatable("--not", "TEXT", "a string that must not match; repeat it for more", "unwanted")
-    repeatable("--file", "FILE", "examples, one a line; - is the pipe; repeat it for more")
+    repeatable("--file", "FILE", "examples, one a line, or a table; - is the pipe; may repeat")
     repeatable("--column", "NAME", "read each --file as CSV or TSV, and take this column")
     parser.add_argument(
-        "--outliers", action="store_true", help="may leave out a few strays, and lists them"
+        "--outliers", action="store_true", help="may leave out a few odd values, and lists them"
     )
     parser.add_argument(
         "--syntax", choices=SYNTAXES, default="python", help="the spelling (default: python)"
@@ -72,17 +72,26 @@ def _sets(args: argparse.Namespace) -> list[Examples]:
         raise UserError("--column takes one column. Run the command once for each.")
     if args.column and not sources:
         raise UserError("--column needs a table. Name it with --file, or pipe it in.")
-    _hint_at_files(args.facts, "an example. To read it, put --file before it")
-    _hint_at_files(args.unwanted, "a counterexample. For many of those, use --batch")
+    _refuse_file_names(args.facts, args.unwanted)
     column = args.column[0] if args.column else None
     read = [text for source in sources for text in read_examples(source, column)]
     return [checked([*args.facts, *read], args.unwanted)]
 
 
-def _hint_at_files(strings: list[str], advice: str) -> None:
-    """No error, since file names make good examples. Unlike pathlib, `isfile` never raises."""
-    if name := next(filter(os.path.isfile, strings), None):
-        notice(f"{quoted(name)} is a file, but only its name is taken, as {advice}.")
+def _refuse_file_names(facts: list[str], unwanted: list[str]) -> None:
+    """Several file names make good examples, but one alone was meant to be read."""
+    is_file = os.path.isfile  # unlike pathlib, it never raises
+    if len(facts) == 1 and is_file(facts[0]):
+        raise UserError(
+            f"{quoted(facts[0])} is a file. To read it, put --file before it. "
+            "To take its name as the only example, pipe the name in."
+        )
+    is_listing = len(unwanted) == 1 and unwanted[0].endswith((".txt", ".csv", ".tsv"))
+    if is_listing and is_file(unwanted[0]) and not any(map(is_file, facts)):
+        raise UserError(
+            f"{quoted(unwanted[0])} is a file, and --not takes a string. "
+            'Put its lines, or its name, under "not" in a file for --batch.'
+        )
 
 
 def _as_json(rules: list[InferredRule], with_outliers: bool) -> str:
