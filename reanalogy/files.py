@@ -1,5 +1,6 @@
 """Reading text as people save it, and writing files so that a crash never leaves half of one."""
 
+import codecs
 import errno
 import os
 import re
@@ -16,6 +17,8 @@ MAX_FILE_BYTES = 100_000_000
 
 # No legacy encoding: they can't be told apart, and a wrong guess would change the text.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+UNDECODED = "\U0010f8a7"  # a private-use character, to stand for a byte that is not UTF-8
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1b-\x1f\x7f-\x9f]")
 
 
 @contextmanager
@@ -64,25 +67,35 @@ def read_bounded(file: BinaryIO, limit: int) -> bytes:
 
 
 def read_user_text(
-    path: Path, advice: str, file: BinaryIO | None = None, given_as: str = "the path"
+    path: Path,
+    advice: str,
+    file: BinaryIO | None = None,
+    given_as: str = "the path",
+    *,
+    strict: bool = True,
 ) -> str:
     """The text of a user's file, or of the open `file` that `path` stands for."""
     try:
         with file or path.open("rb") as opened:
-            return decode_text(read_bounded(opened, MAX_FILE_BYTES), path, advice)
+            return decode_text(read_bounded(opened, MAX_FILE_BYTES), path, advice, strict=strict)
     except OSError as error:
         fix = "Keep only what is needed" if error.errno == errno.EFBIG else f"Check {given_as}"
         raise UserError(f"Can't read {path}: {error.strerror}. {fix}.") from error
 
 
-def decode_text(content: bytes, path: Path, advice: str) -> str:
-    """A user's file as text, with every kind of line end as \\n. `advice` ends any error."""
+def decode_text(content: bytes, path: Path, advice: str, *, strict: bool = True) -> str:
+    """A user's file as text, with every kind of line end as \\n. `advice` ends any error.
+
+    Unless `strict`, a byte that is not UTF-8 becomes UNDECODED, and the caller must refuse any
+    value that it uses and that holds one.
+    """
     import chardet  # slow to import, and most commands read no file
 
     found = chardet.detect(content, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
     encoding = found["encoding"] or "utf-8"  # it names none for text with control characters
+    is_utf8 = encoding.lower().startswith("utf-8")
     try:
-        text = content.decode(encoding)
+        text = content.decode(encoding, "surrogateescape" if is_utf8 and not strict else "strict")
     except UnicodeDecodeError as error:
         line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
         raise UserError(
@@ -92,6 +105,11 @@ def decode_text(content: bytes, path: Path, advice: str) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UserError(f"{path}, line {line}: a NUL byte, so this is not plain text. {advice}")
+    # Text in one encoding often decodes in another, and control characters give that away.
+    is_guess = not is_utf8 and not content.startswith((codecs.BOM_LE, codecs.BOM_BE, b"\0\0\xfe"))
+    if len(_CONTROL.findall(text)) > (0 if is_guess else len(text) / 3):
+        raise UserError(f"{path} has control characters, so the encoding is unknown. {advice}")
+    text = re.sub("[\udc80-\udcff]", UNDECODED, text)
     text = re.sub(r"\r(?<!\r\r)\r*+\n", "\n", text).replace("\r", "\n")
     # Files joined with `cat` have byte-order marks inside, and with `copy`, a Ctrl-Z at the end.
     return re.sub("(?m)^\ufeff+", "", text).removesuffix("\x1a")

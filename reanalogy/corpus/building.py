@@ -27,6 +27,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # Mistakes come first, so that a report which is cut short still shows them.
 REASONS = (
     "unreadable",
+    "ambiguous",
     "invalid",
     "lone_surrogate",
     "matches_nothing",
@@ -35,6 +36,7 @@ REASONS = (
     "too_long",
     "too_few_facts",
     "duplicate",
+    "in_two_splits",
 )
 _REASON_OF_ERROR = {
     InvalidRule: "invalid",
@@ -48,8 +50,8 @@ class Entry(NamedTuple):
 
     pattern: str
     where: str = ""  # such as "line 3"; only a user's own file has this
-    problem: str = ""  # why the record holds no pattern, or one that can't be translated
-    doubt: str = ""  # why it may not be the pattern that was meant, and the fix
+    split: Split | None = None  # if the source gives one
+    dropped: tuple[str, str] | None = None  # if reading ruled it out: one of REASONS, and why
 
 
 class _Dropped(Exception):
@@ -62,24 +64,41 @@ def build_corpus(
     name: str, entries: Sequence[Entry], dialect: Dialect, notices: Sequence[str] = ()
 ) -> Corpus:
     """Filter and split. The order of the entries has no effect on the fingerprint."""
-    kept: dict[Split, list[str]] = {split: [] for split in SPLITS}
     dropped: Counter[str] = Counter()
     skipped: dict[str, list[str]] = {reason: [] for reason in REASONS}
-    seen: set[str] = set()
+
+    def drop(entry: Entry, reason: str, explanation: str) -> None:
+        dropped[reason] += 1
+        if entry.where:
+            skipped[reason].append(f"{entry.where}: {explanation}")
+
+    admitted: list[tuple[Entry, str]] = []  # each with its normal form
+    seen: set[tuple[str, Split | None]] = set()
     with progress(f"Filtering {name}", len(entries), "patterns") as bar:
         for entry in entries:
             bar.update()
-            if not entry.problem:
-                if entry.pattern in seen:
-                    dropped["duplicate"] += 1
-                    continue
-                seen.add(entry.pattern)
-            try:
-                kept[_admit(entry, dialect)].append(entry.pattern)
-            except _Dropped as drop:
-                dropped[drop.reason] += 1
-                if entry.where:
-                    skipped[drop.reason].append(f"{entry.where}: {drop}")
+            if entry.dropped:
+                drop(entry, *entry.dropped)
+            elif (entry.pattern, entry.split) in seen:
+                dropped["duplicate"] += 1
+            else:
+                seen.add((entry.pattern, entry.split))
+                try:
+                    admitted.append((entry, _admit(entry, dialect)))
+                except _Dropped as error:
+                    drop(entry, error.reason, str(error))
+
+    # A rule that is given several splits stays in the first, so that no test rule is trained on.
+    given = {form: s for s in reversed(SPLITS) for entry, form in admitted if entry.split == s}
+    kept: dict[Split, set[str]] = {split: set() for split in SPLITS}
+    for entry, form in admitted:
+        split = given.get(form) or _split_of_form(form)
+        if entry.split not in (None, split):
+            drop(entry, "in_two_splits", f"it is in {entry.split}, but the same rule is in {split}")
+        elif entry.pattern in kept[split]:
+            dropped["duplicate"] += 1
+        else:
+            kept[split].add(entry.pattern)
     funnel = Funnel(
         read=len(entries),
         dropped={reason: dropped[reason] for reason in REASONS if dropped[reason]},
@@ -93,7 +112,11 @@ def build_corpus(
 
 def split_of(rule: Rule) -> Split:
     """80/10/10 by the normal form alone, so a rule has the same split in every corpus."""
-    tenth = stable_seed(rule.normal_form) % 10
+    return _split_of_form(rule.normal_form)
+
+
+def _split_of_form(normal_form: str) -> Split:
+    tenth = stable_seed(normal_form) % 10
     return "train" if tenth < 8 else "val" if tenth == 8 else "test"
 
 
@@ -108,11 +131,9 @@ def varied_facts(rule: Rule) -> list[str]:
     return list(facts)[:MIN_FACTS]
 
 
-def _admit(entry: Entry, dialect: Dialect) -> Split:
-    """The entry's split, if it passes the filter."""
+def _admit(entry: Entry, dialect: Dialect) -> str:
+    """The entry's normal form, if it passes the filter."""
     pattern = entry.pattern
-    if entry.problem:
-        raise _Dropped("invalid" if pattern else "unreadable", entry.problem)
     if len(pattern) > MAX_LENGTH:
         raise _Dropped("too_long", f"{len(pattern)} characters, over the limit of {MAX_LENGTH}")
     if _SURROGATE.search(pattern):
@@ -122,7 +143,7 @@ def _admit(entry: Entry, dialect: Dialect) -> Split:
         found = len(varied_facts(rule))
         if found < MIN_FACTS:
             raise _Dropped("too_few_facts", f"{pattern} gives {found} of {MIN_FACTS} facts needed")
-        return split_of(rule)
+        return rule.normal_form
     except RuleError as error:
         reasons = (reason for kind, reason in _REASON_OF_ERROR.items() if isinstance(error, kind))
         reason = next(reasons, "gave_up")

@@ -29,7 +29,7 @@ class Funnel:
     read: int = 0
     dropped: dict[str, int] = field(default_factory=dict)  # by reason
     skipped: tuple[str, ...] = ()  # for a user's file: where each dropped pattern was, and why
-    notices: tuple[str, ...] = ()  # for a user's file: what may have been misread, and the fix
+    notices: tuple[str, ...] = ()  # for a user's file: which records were rewritten, and how
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """From a corpus's name to the corpus: pick the source, and build it unless it is cached."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import cast, get_args
 
@@ -9,7 +9,7 @@ from reanalogy.corpus.building import Entry, build_corpus
 from reanalogy.corpus.cache import cached
 from reanalogy.corpus.corpus import Corpus
 from reanalogy.corpus.environment import describe_environment, mine_environment
-from reanalogy.corpus.mixing import mixture, parts_of
+from reanalogy.corpus.mixing import mixture, parts_of, with_disjoint_splits
 from reanalogy.corpus.sources import CORPUS_NAMES, PUBLISHED
 from reanalogy.corpus.user_files import READER_VERSION, file_corpus, is_saved_corpus, read_text
 from reanalogy.errors import UserError
@@ -29,10 +29,10 @@ def load_corpus(
 ) -> Corpus:
     """The corpus called `name`, or with "file", the rules in `path`. "wild+file" mixes two.
 
-    `dialect` defaults to the source's own, which for a file is Python. Give "python" to read
-    `kb13` or `nl_rx_turk` as the paper did. With "javascript" or "pcre", a file's rules are
-    translated, and the corpus is a Python one. `column` names the file's column or key that holds
-    the patterns.
+    `dialect` defaults to the source's own. With "python", a file's records are taken literally,
+    and `kb13` and `nl_rx_turk` are read as the paper did. With "javascript" or "pcre", a file's
+    rules are translated, and the corpus is a Python one. `column` names the file's column or key
+    that holds the patterns.
     """
     parts = parts_of(name)
     for part in parts or [name]:
@@ -49,8 +49,15 @@ def load_corpus(
         raise UserError(f"The {name} corpus takes no path. To read {path}, use data=file.")
     if column and "file" not in parts:
         raise UserError(f"Only a file has columns. Give {name} no column.")
-    corpora = [_load_part(part, Path(path or "").expanduser(), dialect) for part in parts]
-    return corpora[0] if len(corpora) == 1 else mixture(name, corpora)
+    file = Path(path or "").expanduser()
+    corpora = [
+        _load_file(file, dialect, column) if part == "file" else _load_part(part, dialect)
+        for part in parts
+    ]
+    if len(corpora) == 1:
+        return corpora[0]
+    mixed = mixture(name, corpora)
+    return _without_overlap(mixed) if "file" in parts else mixed
 
 
 def add_to_cache(name: str, corpus: Corpus) -> None:
@@ -58,9 +65,7 @@ def add_to_cache(name: str, corpus: Corpus) -> None:
     cached(name, f"{corpus.dialect} {PUBLISHED[name].checksums}", lambda: corpus)
 
 
-def _load_part(name: str, path: Path, asked: SourceDialect | None) -> Corpus:
-    if name == "file":
-        return _load_file(path, asked)
+def _load_part(name: str, asked: SourceDialect | None) -> Corpus:
     dialect = None if asked in FOREIGN_DIALECTS else cast(Dialect | None, asked)
     if name == "local":
         return _load_named(name, "python", dialect, describe_environment(), mine_environment)
@@ -81,24 +86,36 @@ def _load_named(
     )
 
 
-def _load_file(path: Path, asked: SourceDialect | None) -> Corpus:
+def _load_file(path: Path, dialect: SourceDialect | None, column: str | None) -> Corpus:
     text = read_text(path)
     if is_saved_corpus(text):
         corpus = Corpus.read(path)
-        if asked not in (None, corpus.dialect):
+        if dialect not in (None, corpus.dialect):
             raise UserError(f"{path} is a saved {corpus.dialect} corpus; give no other dialect.")
-        return corpus
-    dialect = asked or "python"
-    corpus = cached(
-        "file",
-        f"{READER_VERSION} {dialect} {path.suffix} {hashlib.sha256(text.encode()).hexdigest()}",
-        lambda: file_corpus(text, path, dialect),
-    )
-    skipped = corpus.funnel.skipped
-    for message in skipped[:_SKIPS_SHOWN]:
-        notice(f"Skipped {path}, {message}")
-    if (more := len(skipped) - _SKIPS_SHOWN) > 0:
-        notice(f"Skipped {more:,} more; `reanalogy corpus {path} --json` lists them all.")
+        return _without_overlap(corpus)
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    key = f"{READER_VERSION} {dialect} {column!r} {path.suffix} {digest}"
+    corpus = cached("file", key, lambda: file_corpus(text, path, dialect, column))
     for message in corpus.funnel.notices:
-        notice(f"Check {path}, {message}")
+        notice(f"{path}, {message}")
+    _report_skipped(path, corpus.funnel.skipped)
     return corpus
+
+
+def _report_skipped(path: Path, messages: Sequence[str]) -> None:
+    """Prints the first few, with each cause once before any is repeated."""
+    first_of_cause = {message.partition(": ")[2]: message for message in reversed(messages)}
+    firsts = set(first_of_cause.values())
+    for message in sorted(messages, key=lambda message: message not in firsts)[:_SKIPS_SHOWN]:
+        notice(f"Skipped {path}, {message}")
+    if (more := len(messages) - _SKIPS_SHOWN) > 0:
+        notice(f"Skipped {more:,} more; `reanalogy corpus {path} --json` lists them all.")
+
+
+def _without_overlap(corpus: Corpus) -> Corpus:
+    """For a corpus whose splits were not all chosen by `split_of`. It parses every rule, once."""
+    key = f"{corpus.name} {corpus.fingerprint} {corpus.funnel}"
+    disjoint = cached("disjoint", key, lambda: with_disjoint_splits(corpus))
+    if removed := corpus.kept - disjoint.kept:
+        notice(f"Rules left out of val and test, since an earlier split has them too: {removed:,}.")
+    return disjoint

@@ -1,10 +1,12 @@
-"""Several corpora as one, named as in `wild+kb13`."""
+"""Several corpora as one, named as in `wild+kb13`, with no rule in two splits."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reanalogy.corpus.corpus import SPLITS, Corpus, Funnel
 from reanalogy.errors import UserError
+from reanalogy.rules import Rule, RuleError
 from reanalogy.seeds import stable_seed
 
 
@@ -14,22 +16,38 @@ def parts_of(name: str | None) -> list[str]:
 
 
 def mixture(name: str, parts: Sequence[Corpus]) -> Corpus:
-    """Each rule once, in the split that it had. The order of the parts has no effect."""
+    """Each split holds the rules of that split in any part, whatever the order of the parts."""
     if len({part.dialect for part in parts}) > 1:
         raise UserError(
             f"The parts of {name} are in different dialects. Ask for the python dialect, as in "
             "data.dialect=python, to read & and ~ as literals in all of them."
         )
-    taken: set[str] = set()
-    splits = []
-    for split in SPLITS:  # train comes first, since a saved corpus may have been split otherwise
-        patterns = {pattern for part in parts for pattern in part.split(split)} - taken
-        splits.append(tuple(sorted(patterns, key=stable_seed)))
-        taken |= patterns
+    merged = ({pattern for part in parts for pattern in part.split(split)} for split in SPLITS)
+    train, val, test = (tuple(sorted(patterns, key=stable_seed)) for patterns in merged)
     dropped = sum((Counter(part.funnel.dropped) for part in parts), Counter())
-    dropped += Counter(duplicate=sum(part.kept for part in parts) - len(taken))
+    dropped += Counter(duplicate=sum(part.kept for part in parts) - len(train + val + test))
     skipped = tuple(message for part in parts for message in part.funnel.skipped)
     notices = tuple(message for part in parts for message in part.funnel.notices)
     funnel = Funnel(sum(part.funnel.read for part in parts), dict(dropped), skipped, notices)
-    train, val, test = splits
     return Corpus(name, parts[0].dialect, train, val, test, funnel)
+
+
+def with_disjoint_splits(corpus: Corpus) -> Corpus:
+    """Without the val and test rules that an earlier split holds, however it spells them."""
+    earlier: set[str] = set()
+    splits = []
+    for split in SPLITS:
+        forms = [(pattern, _normal_form(pattern, corpus)) for pattern in corpus.split(split)]
+        splits.append(tuple(pattern for pattern, form in forms if form not in earlier))
+        earlier.update(form for _, form in forms)
+    train, val, test = splits
+    removed = corpus.kept - len(train + val + test)
+    dropped = Counter(corpus.funnel.dropped) + Counter(in_two_splits=removed)
+    return replace(corpus, val=val, test=test, funnel=replace(corpus.funnel, dropped=dict(dropped)))
+
+
+def _normal_form(pattern: str, corpus: Corpus) -> str:
+    try:
+        return Rule(pattern, corpus.dialect).normal_form
+    except RuleError:  # a corpus that was saved by hand has passed no filter
+        return pattern

@@ -7,21 +7,24 @@ that is an error: nothing is guessed.
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from reanalogy.corpus.building import Entry
+from reanalogy.corpus.fields import (
+    NO_FIELDS,
+    PATTERN_NAME,
+    USE_COLUMN,
+    Fields,
+    Record,
+    is_column,
+    is_known_field,
+    pattern_field,
+    split_named,
+)
 from reanalogy.errors import UserError
 
 MAX_DEPTH = 100
 MAX_ALIASED = 100_000  # the values that YAML's aliases may add
-
-PATTERN_NAME = re.compile(
-    r"(?i)\s*(?:pattern|regexp?|regex[ _-]?pattern|regular[ _-]?expression)(?P<plural>e?s)?\s*"
-)
-# Beside a "pattern", a "rule" is more likely its name, so that is only a second choice.
-RULE_NAME = re.compile(r"(?i)\s*(?:rule|expression)s?\s*")
-FLAGS_NAME = re.compile(r"(?i)\s*(?:(?:regexp?|pattern)[ _-]?)?(?:flags?|modifiers)\s*")
 
 _TOO_DEEP = f"too deeply nested; the limit is {MAX_DEPTH} levels"
 _IN_SINGLE_QUOTES = "Put each pattern in single quotes, where a backslash stands for itself."
@@ -29,64 +32,46 @@ _SPACE = re.compile(r"\s*")
 _LONG_DOTTED_KEY = re.compile(
     rf"""(?m)(?:^|[\[{{,])(?:[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.){{{MAX_DEPTH}}}"""
 )
-
-_Member = tuple[str, Any, str]  # of a mapping or a list: its key if any, its value, and its path
-
-
-def pattern_field(names: Sequence[str]) -> int | None:
-    """Which of a record's keys, or a table's columns, holds the pattern."""
-    for choice in (PATTERN_NAME, RULE_NAME):
-        found = [index for index, name in enumerate(names) if choice.fullmatch(name)]
-        if len(found) > 1:
-            both = " and ".join(repr(names[index]) for index in found[:2])
-            raise UserError(f"both {both} could hold the patterns. Rename one of them.")
-        if found:
-            return found[0]
-    return None
+_CUT_BY_COMMENT = re.compile(r" #(?:\S|$| (?:[\\\[(]|\.[*+]))")  # `a #\d+`, unlike `a # zip`
+_SHARED_FIELDS = ("<<", "defaults", "options", "flags", "settings", "config", "meta", "metadata")
 
 
-def unapplied_flags(fields: Iterable[tuple[str, Any]]) -> str:
-    """A doubt, if one of a record's other fields seems to hold regex flags."""
-    for name, value in fields:
-        if FLAGS_NAME.fullmatch(name) and isinstance(value, str | list) and value:
-            return (
-                f"{name!r} beside it is not applied. Start the pattern with its flags, as in (?i)"
-            )
-    return ""
+class _AmbiguousScalar(str):
+    """A YAML value that a comment may have cut short, or whose lines were joined."""
 
 
-def json_entries(text: str, *, expect_lines: bool) -> list[Entry]:
+def json_records(text: str, column: str | None, *, expect_lines: bool) -> list[Record]:
     """Of one JSON value, of several in a row, or of one a line."""
     first_line = text.lstrip().partition("\n")[0]
     try:
         json.loads(first_line)
     except (ValueError, RecursionError):
         try:
-            return _entries(list(_json_documents(text)))
+            return _records(list(_json_documents(text)), column)
         except (ValueError, RecursionError) as error:
             # JSON Lines whose first line happens to be the bad one are still JSON Lines.
             if not expect_lines or first_line.strip() in ("[", "{"):
                 line = f"line {error.lineno}: " if isinstance(error, json.JSONDecodeError) else ""
                 raise UserError(f"{line}{_not_json(error)}.") from error
-    return list(_json_lines(text))
+    return list(_json_lines(text, column))
 
 
 # In JSON and YAML, a mapping is read as a tuple of pairs, so that a repeated key loses nothing.
 _JSON = json.JSONDecoder(object_pairs_hook=tuple)
 
 
-def _json_lines(text: str) -> Iterator[Entry]:
+def _json_lines(text: str, column: str | None) -> Iterator[Record]:
     for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
             where = f"line {number}"
             try:
-                entries = _entries([_JSON.decode(line)])
+                records = _records([_JSON.decode(line)], column)
             except (ValueError, RecursionError) as error:
-                entries = [Entry("", "", _not_json(error))]
+                records = [Record("", "", _not_json(error))]
             except UserError as error:
-                entries = [Entry("", "", str(error).removesuffix("."))]
-            for entry in entries:
-                yield entry._replace(where=f"{where}, {entry.where}" if entries[1:] else where)
+                records = [Record("", "", str(error).removesuffix("."))]
+            for record in records:
+                yield record._replace(where=f"{where}, {record.where}" if records[1:] else where)
 
 
 def _json_documents(text: str) -> Iterator[Any]:
@@ -110,22 +95,34 @@ def _not_json(error: Exception) -> str:
     return f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}){hint}"
 
 
-def toml_entries(text: str) -> list[Entry]:
+def toml_records(text: str, column: str | None) -> list[Record]:
     if _LONG_DOTTED_KEY.search(text):  # the parser takes quadratic time and memory over one
         raise UserError(f"{_TOO_DEEP}.")
     try:
-        return _entries([tomllib.loads(text)])
+        return _records([tomllib.loads(text)], column)
     except RecursionError as error:
         raise UserError(f"{_TOO_DEEP}.") from error
     except ValueError as error:
         raise _syntax_error("TOML", str(error), text) from error
 
 
-def yaml_entries(text: str) -> list[Entry]:
+def yaml_records(text: str, column: str | None) -> list[Record]:
     import yaml
+
+    lines = re.split("[\n\x85\u2028\u2029]", text)  # as YAML counts them
 
     # The base loader builds only strings, lists and mappings, whatever the tags ask for.
     class Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+        def construct_scalar(self, node: yaml.ScalarNode) -> str:
+            start, end = node.start_mark, node.end_mark
+            if node.style == ">":
+                is_changed = end.line > start.line + 2
+            else:
+                after = "" if node.style else lines[end.line][end.column : end.column + 200]
+                is_joined = node.style != "|" and end.line > start.line and " " in node.value
+                is_changed = is_joined or bool(_CUT_BY_COMMENT.match(after))
+            return _AmbiguousScalar(node.value) if is_changed else node.value
+
         def construct_mapping(self, node: yaml.Node, deep: bool = False) -> tuple[Any, ...]:
             for key, value in node.value:
                 name = isinstance(key.value, str) and PATTERN_NAME.fullmatch(key.value)
@@ -159,7 +156,7 @@ def yaml_entries(text: str) -> list[Entry]:
         raise UserError(f"not valid YAML: {' '.join(str(error).split())}.") from error
     if any(isinstance(document, str) for document in documents):  # its lines would be joined
         raise UserError("it has no list or keys. If each line is a pattern, rename it to .txt.")
-    return _entries(documents)
+    return _records(documents, column)
 
 
 def _is_bare_class(node: Any) -> bool:
@@ -176,82 +173,129 @@ def _syntax_error(name: str, reason: str, text: str) -> UserError:
     return UserError(f"not valid {name}: {reason}{f', in {line!r}' if line else ''}. {advice}")
 
 
-def _entries(documents: list[Any]) -> list[Entry]:
+class _Node(NamedTuple):
+    """A value in a document, with the fields that it has from the records around it."""
+
+    value: Any
+    key: str = ""
+    path: str = ""
+    depth: int = 0
+    fields: Fields = NO_FIELDS
+    is_code: bool = False  # in a rule of Semgrep or ast-grep, where "pattern" holds source code
+
+    def children(self) -> list["_Node"]:
+        if self.depth > MAX_DEPTH:
+            raise UserError(f"{_TOO_DEEP}.")
+        child = self._replace(key="", depth=self.depth + 1)
+        if isinstance(self.value, list):
+            items = enumerate(self.value)
+            return [child._replace(value=item, path=f"{self.path}[{n}]") for n, item in items]
+        pairs = _pairs(self.value)
+        keys = dict(pairs)
+        is_semgrep = "id" in keys and "languages" in keys
+        is_ast_grep = "language" in keys and bool(_pairs(keys.get("rule")))
+        is_code = self.is_code or is_semgrep or is_ast_grep
+        child = child._replace(fields={**self.fields, **_fields(pairs)}, is_code=is_code)
+        prefix = f"{self.path}." if self.path else ""
+        return [child._replace(value=item, key=key, path=prefix + key) for key, item in pairs]
+
+    def record(self, problem: str = "") -> Record:
+        where = self.path or "the top"
+        if problem:
+            return Record("", where, problem)
+        ambiguity = ""
+        if self.is_code and self.key == "pattern":
+            ambiguity = "this is a code pattern, as in Semgrep. Put a regex under 'pattern-regex'"
+        elif isinstance(self.value, _AmbiguousScalar):
+            ambiguity = "YAML takes ' #' for a comment, and joins lines. Quote it, on one line"
+        return Record(str(self.value), where, ambiguity=ambiguity, fields=self.fields)
+
+
+def _pairs(value: Any) -> list[tuple[str, Any]]:
+    pairs = value.items() if isinstance(value, dict) else value if isinstance(value, tuple) else ()
+    return [(key[:80] if isinstance(key, str) else "?", item) for key, item in pairs]
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, str]:
+    """A record's known fields as text, with those under a key such as "options"."""
+    shared = [pair for key, item in pairs if key in _SHARED_FIELDS for pair in _pairs(item)]
+    fields = {}
+    for key, item in shared + pairs:
+        if is_known_field(key) and not isinstance(item, dict | tuple | None):
+            fields[key] = " ".join(map(str, item)) if isinstance(item, list) else str(item)
+    return fields
+
+
+def _records(documents: list[Any], column: str | None) -> list[Record]:
     if len(documents) == 1:
-        return list(_listed(documents[0], "", 0))
-    numbered = enumerate(documents)
-    return [entry for n, value in numbered for entry in _listed(value, f"document[{n}]", 0)]
+        return list(_listed(_Node(documents[0]), column))
+    nodes = (_Node(value, path=f"document[{n}]") for n, value in enumerate(documents))
+    return [record for node in nodes for record in _listed(node, column)]
 
 
-def _listed(value: Any, path: str, depth: int) -> Iterator[Entry]:
+def _listed(node: _Node, column: str | None) -> Iterator[Record]:
     """From a value that stands where rules are listed: a pattern, a record, or a list of them."""
-    where = path or "the top"
-    if isinstance(value, str):
-        yield Entry(value, where)
-    elif isinstance(value, list):
-        for _, item, at in _members(value, path, depth):
-            if isinstance(item, list):
-                nested = list(_nested(item, at, depth + 1))
-                yield from nested or [Entry("", at, "a list where a pattern should be")]
+    if isinstance(node.value, str):
+        yield node.record()
+    elif isinstance(node.value, list):
+        for item in node.children():
+            if isinstance(item.value, list):
+                nested = list(_nested(item, column))
+                yield from nested or [item.record("a list where a pattern should be")]
             else:
-                yield from _listed(item, at, depth + 1)
-    elif isinstance(value, dict | tuple):
-        members = _members(value, path, depth)
-        chosen = _second_choice(members, depth)
-        entries = list(_nested(value, path, depth, chosen))
-        problem = f'no "pattern" among the keys {[name for name, _, _ in members[:8]]}'
-        fix = '; to use their values, put them under a key "patterns"' * (depth == 0)
-        yield from entries or [Entry("", where, problem + fix)]
+                yield from _listed(item, column)
+    elif isinstance(node.value, dict | tuple):
+        children = node.children()
+        records = list(_nested(node, column, None if column else _second_choice(children)))
+        problem = f'no "{column or "pattern"}" among the keys {[c.key for c in children[:8]]}'
+        fix = f'. {USE_COLUMN}; to use all their values, put them under a key "patterns"'
+        yield from records or [node.record(problem if node.depth else problem + fix)]
     else:
-        yield Entry("", where, f"{json.dumps(value, default=str)} where a pattern should be")
+        yield node.record(f"{json.dumps(node.value, default=str)} where a pattern should be")
 
 
-def _second_choice(members: list[_Member], depth: int) -> str | None:
+def _second_choice(children: list[_Node]) -> str | None:
     """In a record with no "pattern", the key that stands in: "rules", or that of its only list."""
-    names = [name for name, _, _ in members]
-    if any(map(PATTERN_NAME.fullmatch, names)):
+    keys = [child.key for child in children]
+    if any(map(PATTERN_NAME.fullmatch, keys)):
         return None
-    if len(members) == 1 and isinstance(members[0][1], list):
-        return names[0]
-    index = pattern_field(names)
-    if index is not None and isinstance(members[index][1], str):  # perhaps only the rule's name
-        deeper = (entry for _, item, at in members for entry in _nested(item, at, depth + 1))
-        index = None if any(deeper) else index
-    return None if index is None else names[index]
+    if len(children) == 1 and isinstance(children[0].value, list):
+        return keys[0]
+    index = pattern_field(keys, None)
+    if index is None:
+        return None
+    is_text = isinstance(children[index].value, str)  # perhaps only the rule's name
+    return None if is_text and any(r for c in children for r in _nested(c, None)) else keys[index]
 
 
-def _nested(value: Any, path: str, depth: int, also: str | None = None) -> Iterator[Entry]:
-    """From under every "pattern" key within a value, and from under its own key `also`."""
-    members = _members(value, path, depth)
-    doubt = unapplied_flags((name, item) for name, item, _ in members)
-    for name, item, at in members:
-        key = PATTERN_NAME.fullmatch(name)
-        if name == "patternProperties":
-            yield Entry("", at, 'its keys are not read; to use one, put it under a "pattern" key')
+def _nested(node: _Node, column: str | None, also: str | None = None) -> Iterator[Record]:
+    """From under every key for patterns within a value, and from under its own key `also`."""
+    children = node.children()
+    splits = [split_named(child.key) for child in children]
+    # Alone, a key "test" more likely holds examples.
+    has_splits = "train" in splits and not any(PATTERN_NAME.fullmatch(c.key) for c in children)
+    for child, split in zip(children, splits, strict=True):
+        name = PATTERN_NAME.fullmatch(child.key)
+        holds_patterns = is_column(child.key, column) if column else name or child.key == also
         # In a JSON Schema's properties, "pattern" may be the name of one.
-        if not (key or name == also) or (path.endswith("properties") and not isinstance(item, str)):
-            yield from _nested(item, at, depth + 1)
-        elif key and key["plural"] and (named := _named_patterns(item, at, depth + 1)):
+        is_property = node.key == "properties" and not isinstance(child.value, str)
+        if child.key == "patternProperties":
+            yield child.record('its keys are not read; to use one, put it under a "pattern" key')
+        if split and has_splits and isinstance(child.value, list | dict | tuple):
+            yield from _listed(child._replace(fields={**child.fields, "split": split}), column)
+        elif not holds_patterns or is_property:
+            yield from _nested(child, column)
+        elif (column or (name and name["plural"])) and (named := _named_patterns(child)):
             yield from named
         else:
-            for entry in _listed(item, at, depth + 1):
-                yield entry._replace(doubt=entry.doubt or doubt)
+            yield from _listed(child, column)
 
 
-def _named_patterns(value: Any, path: str, depth: int) -> list[Entry]:
+def _named_patterns(node: _Node) -> list[Record]:
     """From a mapping of names to patterns, if that is what the value is."""
-    members = _members(value, path, depth)
-    if isinstance(value, list) or pattern_field([name for name, _, _ in members]) is not None:
+    children = node.children()
+    if isinstance(node.value, list) or pattern_field([c.key for c in children], None) is not None:
         return []
-    entries = [Entry(item, at) for _, item, at in members if isinstance(item, str)]
-    return entries if len(entries) == len(members) else []
-
-
-def _members(value: Any, path: str, depth: int) -> list[_Member]:
-    if depth > MAX_DEPTH:
-        raise UserError(f"{_TOO_DEEP}.")
-    if isinstance(value, list):
-        return [("", item, f"{path}[{index}]") for index, item in enumerate(value)]
-    pairs = value.items() if isinstance(value, dict) else value if isinstance(value, tuple) else ()
-    named = ((key[:80] if isinstance(key, str) else "?", item) for key, item in pairs)
-    return [(name, item, f"{path}.{name}" if path else name) for name, item in named]
+    are_text = all(isinstance(child.value, str) for child in children)
+    # Its keys name patterns, so one called "flags" or "split" is no field.
+    return [c._replace(fields=node.fields).record() for c in children] if are_text else []

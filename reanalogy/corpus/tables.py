@@ -9,8 +9,15 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
-from reanalogy.corpus.building import Entry
-from reanalogy.corpus.records import PATTERN_NAME, RULE_NAME, pattern_field, unapplied_flags
+from reanalogy.corpus.fields import (
+    MENTIONS_PATTERN,
+    PATTERN_NAME,
+    USE_COLUMN,
+    Record,
+    is_known_field,
+    pattern_field,
+    pattern_fields,
+)
 from reanalogy.errors import UserError
 
 DELIMITER_OF_SUFFIX = {".csv": ",", ".tsv": "\t"}
@@ -19,13 +26,14 @@ TITLE_LINES = 20  # how far down a header may be
 
 _REGEX_SYNTAX = re.compile(r"\\|\[.+\]|[\w.)][*+]|\{\d|\(.+\||\^|\$\Z")  # which headings lack
 _OPEN_BRACKET = re.compile(r"(?<!\\)(?:\{\d*|[\[(][^\])]{0,64})\Z")
+_REST_OF_REGEX = re.compile(r"[?*]\S+|(?=.*(?:\\[dsw]|[\].)][*+]|[\])]\{|\$$)) ?\S*")
 _FORMULA = re.compile(r"\s*[=+@-]|\s*\Z")
 
 
-def table_entries(text: str) -> list[Entry]:
-    """The "pattern" column of a table. The header shows which delimiter is in use."""
+def table_records(text: str, column: str | None) -> list[Record]:
+    """The cells under `column`, by default "pattern". The header shows the delimiter."""
     with long_cells(text):
-        return _column(text, *_find_header(text))
+        return list(_read_column(text, column))
 
 
 @contextmanager
@@ -45,76 +53,87 @@ class _Header(NamedTuple):
     regexes: int  # how many of the next cells under it look like one
 
 
-def _find_header(text: str) -> tuple[int, str]:
-    """Its line and delimiter. A title may name patterns too, but it heads a poorer table."""
-    lines = [line[:10_000] for line in text.split("\n", 2 * TITLE_LINES)[: 2 * TITLE_LINES]]
+def _find_header(lines: list[str], column: str | None) -> _Header:
+    """A title may name patterns too, but it heads a poorer table."""
+    lines = [line[:10_000] for line in lines[: 2 * TITLE_LINES]]
     best = None
     for number, line in enumerate(lines[:TITLE_LINES], start=1):
         if best and _REGEX_SYNTAX.search(line):
             break
-        if (found := _as_header(lines, number)) and (
+        if (found := _as_header(lines, number, column)) and (
             not best or found.regexes > best.regexes or (found.regexes and found.rank > best.rank)
         ):
             best = found
     if not best:
+        wanted = repr(column) if column else "'pattern' or 'regex'"
         raise UserError(
-            f"no column is headed 'pattern' or 'regex' (the first line is {lines[0][:80]!r}). Add "
-            "such a header, or if each line is one pattern, rename the file to end in .txt."
+            f"no column is headed {wanted} (the first line is {lines[0][:200]!r}). {USE_COLUMN}, "
+            "add a header, or if each line is one pattern, rename the file to end in .txt."
         )
-    return best.line, best.delimiter
+    return best
 
 
-def _as_header(lines: list[str], number: int) -> _Header | None:
+def _as_header(lines: list[str], number: int, column: str | None) -> _Header | None:
     for delimiter in DELIMITERS:
-        names = [cell.strip().strip('"') for cell in lines[number - 1].split(delimiter)]
-        for choice in (PATTERN_NAME, RULE_NAME):
-            if columns := [n for n, name in enumerate(names) if choice.fullmatch(name)]:
-                rows = csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True)
-                cells = ("".join(row[columns[0] :][:1]) for row in rows)
-                regexes = sum(bool(_REGEX_SYNTAX.search(cell)) for cell in cells)
-                width = 0 if columns[1:] else sum(map(bool, names))
-                return _Header(number, delimiter, (width, choice is PATTERN_NAME), regexes)
+        names = next(csv.reader([lines[number - 1]], delimiter=delimiter, skipinitialspace=True))
+        if found := pattern_fields(names, column):
+            rows = csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True)
+            cells = ("".join(row[found[0] :][:1]) for row in rows)
+            regexes = sum(bool(_REGEX_SYNTAX.search(cell)) for cell in cells)
+            width = 0 if found[1:] else sum(bool(name.strip()) for name in names)
+            is_pattern = bool(PATTERN_NAME.fullmatch(names[found[0]]))
+            return _Header(number, delimiter, (width, is_pattern), regexes)
     return None
 
 
-def _column(text: str, header_line: int, delimiter: str) -> list[Entry]:
-    header_text = text.split("\n", header_line)[header_line - 1]
-    if delimiter not in header_text:
-        # One column has no delimiter, so the comma in an unquoted `a{2,3}` is the pattern's.
+def _read_column(text: str, column: str | None) -> Iterator[Record]:
+    lines = text.split("\n")
+    first, delimiter, *_ = _find_header(lines, column)
+    headings = lines[first - 1].split(delimiter)
+    if len(headings) == 1:  # so the comma in an unquoted `a{2,3}` is the pattern's
         delimiter = "\0"
     # In `id, pattern` the space is layout. Otherwise a space belongs to the pattern.
-    spaced = all(cell.startswith(" ") for cell in header_text.split(delimiter)[1:] or [""])
-    rows = list(table_rows(text, header_line, delimiter, spaced))
-    header = rows.pop(0)[1]
-    if isinstance(header, str) or (column := pattern_field(header)) is None:
-        raise UserError(f"line {header_line}: can't read the header. Check its quotes.")
+    spaced = all(heading.startswith(" ") for heading in headings[1:] or [""])
+    (_, header), *rows = table_rows(text, first, delimiter, spaced)
+    if isinstance(header, str) or (index := pattern_field(header, column)) is None:
+        raise UserError(f"line {first}: can't read the header. Check its quotes.")
     # Some exporters end every row but the header with a delimiter.
     width = len(header) + all(len(row) > len(header) and not row[-1] for _, row in rows)
-    entries = []
+    known = [n for n, name in enumerate(header) if n != index and is_known_field(name)]
+    next_holds_regexes = column or MENTIONS_PATTERN.search("".join(header[index + 1 : index + 2]))
     for line, row in rows:
         where = f"line {line}"
         if isinstance(row, str):
-            entries.append(Entry("", where, row))
+            yield Record("", where, row)
         elif len(row) > width:
             problem = f"{len(row)} cells under {width} headings; quote any that hold {delimiter!r}"
-            entries.append(Entry("", where, problem))
-        elif column >= len(row) or not row[column]:
-            entries.append(Entry("", where, f"nothing under {header[column]!r}"))
+            yield Record("", where, problem)
+        elif index >= len(row) or not row[index]:
+            yield Record("", where, f"nothing under {header[index]!r}")
         elif row != header:  # joined files repeat it
-            fields = dict(zip(header, row, strict=False))
-            doubt = _split_cell(row, column, delimiter) or unapplied_flags(fields.items())
-            entries.append(Entry(_unquoted(row[column], fields), where, doubt=doubt))
-    return entries
+            cell = row[index].strip() if header[index].endswith(" ") and spaced else row[index]
+            is_quoted = '"{}"'.format(cell.replace('"', '""')) in lines[line - 1]
+            ambiguity = ""
+            if not is_quoted and _is_cut(row[index:], delimiter, bool(next_holds_regexes)):
+                ambiguity = (
+                    f"it seems to continue in the next cell. Quote any that hold {delimiter!r}"
+                )
+            elif not is_quoted and cell != cell.strip(" \t"):
+                ambiguity = "it has a space at an end. Remove that, or put the cell in quotes"
+            if ("quoting", "json") in zip(header, row, strict=False):
+                row = list(map(_unquoted, row))
+                cell = row[index]
+            fields = {header[n]: row[n] for n in known if n < len(row)}
+            is_line = len(header) == 1 and not is_quoted
+            yield Record(cell, where, "", ambiguity, fields, is_line)
 
 
-def _split_cell(row: list[str], column: int, delimiter: str) -> str:
-    """A doubt, if the pattern seems to go on in the next cell."""
-    pattern, rest = row[column][-1000:], "".join(row[column + 1 : column + 2])[:1000]
-    continues = re.match(r"[^\[({]*[\])}]", delimiter.join(row[column + 1 :])[:1000])
-    is_regex = re.fullmatch(r"[?*+{ ]?\S*", rest) and re.search(r"\\[dsw]|\][*+{]|^[?*]\S", rest)
-    if (_OPEN_BRACKET.search(pattern) and continues) or is_regex:
-        return f"the pattern seems to go on in the next cell. Quote any that hold {delimiter!r}"
-    return ""
+def _is_cut(cells: list[str], delimiter: str, next_holds_regexes: bool) -> bool:
+    """Whether the pattern in the first cell seems to continue in the next ones."""
+    pattern, rest = cells[0][-1000:], delimiter.join(cells[1:])[:1000]
+    if _OPEN_BRACKET.search(pattern) and re.match(r"[^\[({]*[\])}]", rest):
+        return True
+    return not next_holds_regexes and bool(_REST_OF_REGEX.fullmatch("".join(cells[1:2])[:1000]))
 
 
 def table_rows(
@@ -156,8 +175,8 @@ def table_text(records: Sequence[Mapping[str, object]], delimiter: str) -> str:
     return text.getvalue()
 
 
-def _unquoted(cell: str, fields: Mapping[str, str]) -> str:
-    if fields.get("quoting") == "json" and cell.startswith('"'):
+def _unquoted(cell: str) -> str:
+    if cell.startswith('"'):
         with suppress(ValueError):
             return json.loads(cell)
     return cell

@@ -68,6 +68,11 @@ def translate(pattern: str, dialect: str) -> Translation:
     return Translation(_joined(pieces, exact, optional), _LOSS if is_cut else "")
 
 
+def is_delimited(pattern: str, dialect: str) -> bool:
+    """Whether it is written as `/.../flags`, or with another of the dialect's delimiters."""
+    return bool(_LITERALS[dialect].fullmatch(pattern))
+
+
 def how_to_choose(dialect: str) -> str:
     return f"use --dialect {dialect} (in a config, data.dialect={dialect})"
 
@@ -76,7 +81,8 @@ def translation_hint(pattern: str) -> str:
     """To follow Python's error about a pattern, if it is valid in another dialect."""
     if re.search(r"\(\?[a-z]+\)\Z", pattern):  # older Pythons took flags there; PCRE ignores them
         return ""
-    for dialect in FOREIGN_DIALECTS:
+    has_flags = re.search(r"\(\?[a-z-]+\)", pattern)  # JavaScript has no such switch
+    for dialect in ("pcre",) if has_flags else FOREIGN_DIALECTS:
         with suppress(InvalidRule):
             meant = quoted(translate(pattern, dialect).pattern)
             return f". If it is {dialect}, write {meant}, or {how_to_choose(dialect)}"

@@ -51,6 +51,22 @@ def test_spellings_of_one_rule_share_a_split():
         assert sorted(len(corpus.split(split)) for split in SPLITS) == [0, 0, 3]
 
 
+def test_a_rule_in_two_splits_stays_in_the_earlier_one():
+    given = [(r"a\d+", "train"), (r"a\d+", "test"), ("^a[0-9]+$", "val"), (r"b\d+", "val")]
+    given += [(r"b(\d+)", "test"), (r"c\d+", "test")]
+    for ordered in (given, given[::-1]):
+        corpus = build_corpus("test", [Entry(rule, split=name) for rule, name in ordered], "python")
+        assert list(map(corpus.split, SPLITS)) == [(r"a\d+",), (r"b\d+",), (r"c\d+",)]
+        assert corpus.funnel.dropped == {"in_two_splits": 3}
+
+
+def test_a_spelling_without_a_split_follows_one_that_has():
+    entries = [Entry(rule, split="test") for rule in MANY[:9]]
+    entries += [Entry(f"^{rule}$") for rule in MANY[:9]] + [Entry(MANY[0])]
+    corpus = build_corpus("test", entries, "python")
+    assert (corpus.kept, len(corpus.test), corpus.funnel.dropped) == (18, 18, {"duplicate": 1})
+
+
 def test_the_split_is_80_10_10_whatever_else_is_in_the_corpus():
     whole, part = build(MANY), build(MANY[::7])
     shares = [len(whole.split(split)) / len(MANY) for split in SPLITS]

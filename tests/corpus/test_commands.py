@@ -5,9 +5,10 @@ import csv
 import json
 
 import pytest
+import yaml
 
 from reanalogy.cli import corpus, mine
-from reanalogy.corpus import load_corpus
+from reanalogy.corpus import SPLITS, load_corpus
 from reanalogy.corpus.figures import fact_similarity
 from reanalogy.errors import UserError
 
@@ -39,11 +40,16 @@ def test_from_source_code_to_split_rules(run, write, tmp_path):
     assert load_corpus("file", path="kept.jsonl").fingerprint == summary["fingerprint"]
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.TSV", "out.txt", "out.yaml", "out"])
+ODD = [r"/\d+/i", r'r"\d+"', r"# \d+", r"\\d+\w", r"[[:alpha:]]\d+", "\b\\d+\n", r"\d+ #\w", " .+"]
+NAMES = ["out.csv", "out.TSV", "out.jsonl", "out.json", "out.yaml", "out"]
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_what_is_written_reads_back_the_same(run, write, tmp_path, name):
     rules = [r"\d{2,3}", r"-?\d+", r"=\w+", r"'@\w+", ' "é"\t.+', "a\r\n\0.+", r'"\w+"']
+    rules += ODD
     source = write("rules.json", json.dumps(rules))
-    run(corpus, str(source), "-o", name)
+    run(corpus, str(source), "--dialect", "python", "-o", name)
     assert sorted(load_corpus("file", path=name).patterns) == sorted(rules)
     if name == "out.csv":
         with (tmp_path / name).open(encoding="utf-8", newline="") as file:
@@ -52,10 +58,53 @@ def test_what_is_written_reads_back_the_same(run, write, tmp_path, name):
         assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
 
 
-def test_mined_rules_can_be_a_table(run, write):
-    write("a.py", "import re\nre.compile('[a-z]{2,3}')")
-    run(mine, "a.py", "-o", "mined.csv")
-    assert load_corpus("file", path="mined.csv").patterns == ("[a-z]{2,3}",)
+@pytest.mark.parametrize("name", [*NAMES, None])
+def test_mined_rules_read_back_the_same(run, write, name):
+    write("tool", "import re\n" + "".join(f"re.compile({rule!r})\n" for rule in ODD))
+    printed = run(mine, "tool", *(["-o", name] if name else [])).out
+    path = name or write("printed.txt", printed)
+    assert sorted(load_corpus("file", path=path).patterns) == sorted(ODD)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_dialect_and_the_splits_read_back(run, write, name):
+    write("a.csv", "regex,split\n[a-z]+&.*a,test\n~(a.*),val\n")
+    run(corpus, "a.csv", "--dialect", "brics", "-o", name)
+    back = load_corpus("file", path=name)
+    assert (back.dialect, back.val, back.test) == ("brics", ("~(a.*)",), ("[a-z]+&.*a",))
+
+
+def test_an_export_without_marks_reads_back_whole(write):
+    rules = json.dumps(ODD + [rf"id{number}-\d+" for number in range(20)])
+    whole = load_corpus("file", path=write("a.json", rules), dialect="python")
+    rows = ({"pattern": rule, "split": name} for name in SPLITS for rule in whole.split(name))
+    back = load_corpus("file", path=write("a.jsonl", "\n".join(map(json.dumps, rows))))
+    assert back.fingerprint == whole.fingerprint
+
+
+@pytest.mark.parametrize(("name", "parse"), [("a.json", json.loads), ("a.yml", yaml.safe_load)])
+def test_a_file_holds_what_its_suffix_says(run, write, tmp_path, name, parse):
+    write("a.txt", "[a-z]+\n\\d+\n")
+    run(corpus, "a.txt", "-o", name)
+    assert {row["pattern"] for row in parse((tmp_path / name).read_text())} == {"[a-z]+", r"\d+"}
+
+
+def test_text_is_written_only_if_it_reads_back_the_same(run, write, tmp_path):
+    write("a.json", json.dumps([r"\d+"]))
+    run(corpus, "a.json", "-o", "a.txt")
+    assert (tmp_path / "a.txt").read_text() == "\\d+\n"
+    write("odd.json", json.dumps([r"# \d+"]))
+    write("split.json", json.dumps({"train": [], "test": [rf"{n}\d+" for n in range(9)]}))
+    for source in ("odd.json", "split.json"):
+        with pytest.raises(UserError, match="would not read back"):
+            run(corpus, source, "--dialect", "python", "-o", "b.txt")
+    assert not (tmp_path / "b.txt").exists()
+
+
+def test_the_column_option(run, write):
+    write("a.csv", "Carrier,Tracking Number Regex\nNorth,\\d{9}\n")
+    printed = run(corpus, "a.csv", "--column", "tracking number regex", "--json")
+    assert json.loads(printed.out)["kept"] == 1
 
 
 def test_several_corpora_share_a_table_and_a_plot(run, write, tmp_path):
@@ -93,6 +142,9 @@ def test_bad_patterns_are_reported_first_and_as_plain_text(run, write):
         (corpus, ["a.txt", "-o", "empty"], "not a regular file"),
         (corpus, ["a.txt", "a.txt", "-o", "out.jsonl"], "one corpus"),
         (corpus, ["a.txt", "--plot", "figure.doc"], ".png"),
+        (corpus, ["pypi", "-o", "x.parquet"], "Can't write .parquet"),
+        (corpus, ["pypi", "--column", "x"], "Only a file"),
+        (mine, ["nowhere", "-o", "x.xlsx"], "Can't write .xlsx"),
         (mine, ["nowhere"], "not a file, a folder or a git URL"),
         (corpus, ["local", "-o", "a.txt"], "a.txt exists.*--force"),
         (corpus, ["a.txt", "-o", "a.txt", "--force"], "overwrite an input"),

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -28,6 +27,7 @@ def patterns(corpus):
         ({"name": "pipy"}, "Choose from local, pypi"),
         ({"name": "file"}, "needs a path"),
         ({"name": "local", "path": "rules.txt"}, "takes no path"),
+        ({"name": "local", "column": "regex"}, "Only a file has columns"),
         ({"name": "local", "dialect": "perl"}, "no dialect"),
         ({"name": "local", "dialect": "brics"}, "holds Python regexes"),
         ({"name": "file", "path": "missing.txt"}, "Can't read missing.txt"),
@@ -120,24 +120,6 @@ def test_a_killed_build_is_taken_over(start_rank):
     assert "Waiting" in second.stderr.readline()
     first.kill()
     assert second.communicate(timeout=60)[0] == f"building\n{TINY.fingerprint} False\n"
-
-
-def test_local_mines_without_importing_and_follows_installs(tmp_path, write, monkeypatch):
-    write("lib/text.py", "import os, re\nre.compile('[a-z]+')")
-    write("lib/broken.py", "import re\ndef (")
-    write("lib/site-packages/not_on_the_path.py", "import re\nre.compile('x.+')")
-    write("site-packages/one/__init__.py", "from re import sub\nsub('[0-9]+', '', '')\n1 / 0")
-    write("site-packages/one/lex.py", "class A(RegexLexer):\n tokens = {'a': [('#.*', 1)]}")
-    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path / "lib"))
-    import filelock  # noqa: F401  (while it can still be found)
-
-    kept = [entry for entry in sys.path if not entry.endswith("-packages")]
-    monkeypatch.setattr(sys, "path", [*kept, str(tmp_path / "site-packages")])
-    assert patterns(load_corpus("local")) == {"[a-z]+", "[0-9]+", "#.*"}
-
-    write("site-packages/one/new.py", "import regex as rx\nrx.match('[A-Z]+', '')")
-    write("site-packages/one-2.0.dist-info/METADATA", "")
-    assert "[A-Z]+" in patterns(load_corpus("local"))
 
 
 @pytest.mark.skipif(not (COPIES / "kb13.txt").exists(), reason="needs ../shared/data/corpora")

@@ -18,9 +18,24 @@ def test_a_mixture_is_the_corpus_of_all_its_parts_rules(patterns):
         assert (mixed.fingerprint, mixed.funnel) == (whole.fingerprint, whole.funnel)
 
 
-def test_a_rule_that_any_part_trains_on_is_never_tested_on():
-    parts = [Corpus("a", "python", (), (), ("x+", "y+")), Corpus("b", "python", ("x+",), (), ())]
-    assert list(map(mixture("a+b", parts).split, SPLITS)) == [("x+",), (), ("y+",)]
+def test_a_rule_that_any_part_trains_on_is_never_tested_on(write, monkeypatch, capsys):
+    named = built([rf"id{number}-\d+" for number in range(40)])
+    monkeypatch.setattr(loading, "_load_named", lambda *_: named)
+    rows = [f"{named.train[0]},test", f"^{named.train[1]}$,val", f"({named.test[0]}),train"]
+    path = write("rules.csv", "\n".join(["pattern,split", *rows, "[a-z]+,test"]))
+    mixed = load_corpus("pypi+file", path=path)
+    assert set(mixed.train) == {*named.train, f"({named.test[0]})"}
+    assert (mixed.val, set(mixed.test)) == (named.val, {*named.test[1:], "[a-z]+"})
+    assert mixed.funnel.dropped == {"in_two_splits": 3}
+    assert "left out of val and test" in capsys.readouterr().err
+
+
+def test_a_saved_corpus_loads_without_its_overlap_and_stays_as_it_is(tmp_path):
+    saved = Corpus("a", "python", (r"\d+",), ("[0-9]+", "x.+"), (r"\d+", "x(.+)", "y.+", "("))
+    saved.save(tmp_path / "a.json")
+    corpus = load_corpus("file", path=tmp_path / "a.json")
+    assert list(map(corpus.split, SPLITS)) == [(r"\d+",), ("x.+",), ("y.+", "(")]
+    assert Corpus.read(tmp_path / "a.json") == saved
 
 
 def test_dialects_are_never_mixed_in_silence():

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from reanalogy.corpus import user_files
+from reanalogy.corpus import SPLITS, load_corpus, user_files
 from reanalogy.errors import UserError
+from reanalogy.files import decode_text
 
 RULES = [r"\d{2,3}", ' é;"[a-z]+" ']
 RECORDS = [{"name": "x", "Pattern": rule} for rule in RULES]
@@ -31,6 +32,7 @@ FORMS = {
     "semicolons.csv": f"sep=;\nREGEX;id\n{RULES[0]};1\n{QUOTED};2\n",
     "titled.csv": f'My rules\n\nid, Pattern\n1, "{RULES[0]}"\n2, {QUOTED}\n',
     "one-column.csv": f"pattern\n{RULES[0]}\n{QUOTED}\n",
+    "table.txt": f"Rule name\tRegex\na\t{RULES[0]}\nb\t{QUOTED}\n",
     "tabs.tsv": f"id\tpattern\n1\t{RULES[0]}\t\n2\t{QUOTED}\t\n",
 }
 
@@ -39,7 +41,7 @@ FORMS = {
 def read(write):
     def read(name, content):
         path = write(name, content)
-        return user_files.parse_entries(user_files.read_text(path), path)
+        return user_files.read_records(user_files.read_text(path), path)
 
     return read
 
@@ -132,10 +134,9 @@ def test_a_bad_record_does_not_spoil_the_rest(read, name, content, line, problem
     ("name", "content", "message"),
     [
         ("a.txt", "\n \n", "holds no patterns"),
-        ("a.txt", "a\né+".encode("cp1252"), "line 2: byte 0xe9 is not UTF-8"),
+        ("a.txt", "Москва".encode("utf-16-le"), "control characters"),
         ("a.txt", b"PK\x03\x04\x00 binary", "not plain text"),
         ("a.txt", '{"pattern": "a+"}\n', "starts like JSON"),
-        ("a.txt", "id,pattern\n1,a+\n", "starts like CSV"),
         ("a.xlsx", "a+", "aren't supported"),
         ("a.yaml", "a: 1\nregex: [0-9]+", "line 2.*single quotes"),
         ("a.yaml", 'regex: "\\d"', "single quotes"),
@@ -152,7 +153,7 @@ def test_a_bad_record_does_not_spoil_the_rest(read, name, content, line, problem
         ("a.json", '["a",\n]', "stray comma"),
         ("a.json", "[" * 100_000, "too deeply nested"),
         ("a.json", '{"email": "a+", "zip": "b+"}', 'no "pattern" among the keys'),
-        ("a.csv", "name,text\na,b\n", "no column is headed"),
+        ("a.csv", "name,text\na,b\n", "no column is headed.*name,text.*--column"),
         ("a.csv", "pattern,regex\na,b\n", "both 'pattern' and 'regex'"),
         ("a.csv", 'id,pattern\n1,"a\n2,b\n', "line 2: a quote is never closed"),
     ],
@@ -168,3 +169,65 @@ def test_the_size_limit(read, monkeypatch):
     monkeypatch.setattr("reanalogy.files.MAX_FILE_BYTES", 5)
     with pytest.raises(UserError, match="is over"):
         read("a.txt", "abcdef")
+
+
+def test_text_is_strict_about_legacy_bytes_by_default():
+    with pytest.raises(UserError, match="line 2: byte 0xe9 is not UTF-8"):
+        decode_text("a\né+".encode("cp1252"), "a.txt", "")
+
+
+def test_a_guessed_encoding_never_yields_control_characters():
+    text = "pattern number one\x02\nand pattern number two\n"
+    assert decode_text(text.encode("utf-16"), "a.txt", "") == text
+    with pytest.raises(UserError, match=r"control characters|NUL"):
+        decode_text(text.encode("utf-16-le"), "a.txt", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'Title\npattern,"US, old",UK\n[a-c]+,\\d+,[A-Z]+\n'),
+        ("a.txt", "pattern\tUS, old\tUK\n[a-c]+\t\\d+\t[A-Z]+\n"),
+        ("a.jsonl", json.dumps({"pattern": "[a-c]+", "US, old": r"\d+", "UK": "[A-Z]+"})),
+        ("a.yaml", "pattern: '[a-c]+'\nx:\n  US, old: [\\d+]\n  UK: {zip: '[A-Z]+'}"),
+    ],
+)
+def test_a_column_can_be_named(write, name, content):
+    path = write(name, content)
+    assert load_corpus("file", path=path, column="US, old").patterns == (r"\d+",)
+    assert load_corpus("file", path=path, column="uk").patterns == ("[A-Z]+",)
+    with pytest.raises(UserError, match="France"):
+        load_corpus("file", path=path, column="France")
+
+
+GIVEN = {name: [rf"{name}{number}-\d+" for number in range(6)] for name in SPLITS}
+ROWS = [(rule, name) for name, rules in GIVEN.items() for rule in rules]
+SYNONYMS = {"train": "Training", "val": " dev", "test": "TEST_SET"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "pattern,split\n" + "".join(f"{rule},{name}\n" for rule, name in ROWS)),
+        ("a.csv", "Set;regex\n" + "".join(f"{SYNONYMS[name]};{rule}\n" for rule, name in ROWS)),
+        ("a.jsonl", "\n".join(json.dumps({"pattern": r, "split": name}) for r, name in ROWS)),
+        ("a.json", json.dumps(GIVEN)),
+        ("a.json", json.dumps({SYNONYMS[n]: [{"regex": r} for r in GIVEN[n]] for n in GIVEN})),
+        ("a.yaml", json.dumps([{"split": name, "patterns": GIVEN[name]} for name in GIVEN])),
+    ],
+    ids=lambda value: value[:16],
+)
+@pytest.mark.parametrize("dialect", [None, "python", "pcre"])
+def test_given_splits_are_honoured(write, name, content, dialect):
+    corpus = load_corpus("file", path=write(name, content), dialect=dialect)
+    assert {split: sorted(corpus.split(split)) for split in SPLITS} == GIVEN
+
+
+def test_a_blank_split_is_hashed_and_an_unknown_one_is_never_trained_on(write):
+    rules = GIVEN["test"]
+    rows = "".join(f"{rule},\n" for rule in rules) + "x\\d+,tset\n"
+    corpus = load_corpus("file", path=write("a.csv", f"pattern,split\n{rows}"))
+    assert (
+        corpus.fingerprint == load_corpus("file", path=write("a.txt", "\n".join(rules))).fingerprint
+    )
+    assert corpus.funnel.skipped == ("line 8: its 'split' is 'tset'. Write train, val or test",)
