@@ -36,6 +36,7 @@ data:
   name: null
   path: null
   dialect: null
+  column: null
   sampler: null  # reanalogy or authors; null is authors only if the first checkpoint trained with it
 
 trainer:

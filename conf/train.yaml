@@ -17,12 +17,13 @@ run_dir: null  # a new folder under runs/; give an earlier run's folder to resum
 checkpoint_every: 500  # steps; null saves by the clock alone
 checkpoint_minutes: 10  # and whenever this long has passed since the last save
 keep_every: null  # also keep checkpoints/step_000500.ckpt and so on
-init_from: null  # shipped, a run, an export or a hub name; it decides the backbone
+init_from: null  # shipped, a run, an export or a hub name; it decides the backbone and the defaults of model, data and lr
 objective: null  # the metric that a job returns to a sweeper; null is val/loss
 callbacks: {}  # any of Lightning's, as in +callbacks.NAME._target_=package.Class
 
 data:
   path: null  # the rules of data=file
+  column: null  # the column or key that holds them, where its name doesn't show that
   dialect: null  # python, brics, or for a file javascript or pcre; null is the corpus's own
   sampler: reanalogy  # or exrex, or authors for the one that the paper used
   n_facts: [2, 12]  # fewest and most in a sequence, or one number

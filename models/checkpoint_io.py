@@ -18,6 +18,8 @@ from reanalogy.files import replacing
 
 FORMAT_VERSION = 2  # version 1 lacks Lightning's keys
 
+_AUGMENTATIONS = ("varied_rules", "natural_facts")  # both show rules in their plain spelling
+
 
 class DamagedCheckpoint(UserError):
     def __str__(self) -> str:
@@ -75,24 +77,36 @@ def _with_run_keys(contents: dict[str, Any]) -> dict[str, Any]:
     """Someone's own `Trainer` has no run, but its DataModule knows all that evaluation needs."""
     if not (data := contents.get("FactDataModule")):
         return contents
+    layout = data["layout"]
+    model = {key: layout[key] for key in ("rule_last", "plain_rules")}
     config = {
-        "model": {"name": "regpt" if data["layout"]["with_rule"] else "gpt"},
+        "model": {"name": "regpt" if layout["with_rule"] else "gpt", **model},
         "data": {"name": data["name"], "path": None, "dialect": data["dialect"]},
     }
-    config["data"]["n_counterexamples"] = data["layout"].get("n_counterexamples") or None
+    config["data"] |= {key: layout.get(key) or None for key in ("n_counterexamples", "noise")}
+    config["data"] |= {key: data["options"].get(key) for key in _AUGMENTATIONS}
+    config["data"] |= {"n_facts": layout["n_facts"], "sampler": data["options"]["sampler"]}
     return data | {"run_id": "none", "config": config, "val_losses": {}} | contents
 
 
 def stages_of(contents: dict[str, Any]) -> list[dict[str, Any]]:
-    """Each corpus that a checkpoint's weights are known to have trained on, the latest first."""
+    """A record of each run that a checkpoint's weights were trained in, the latest first."""
     earlier = contents.get("earlier_stages", [])
     if "config" not in contents:
         return earlier
-    source = {key: contents["config"]["data"][key] for key in ("name", "path", "dialect")}
-    fingerprint, dialect = contents["corpus_fingerprint"], contents["dialect"]
-    stage = {"source": source, "fingerprint": fingerprint, "dialect": dialect}
-    if contents["config"].get("model", {}).get("reward"):
-        stage["reward"] = True
+    config = contents["config"]
+    model, data = config.get("model", {}), config["data"]
+    stage = {
+        "source": {key: data.get(key) for key in ("name", "path", "dialect", "column")},
+        "fingerprint": contents["corpus_fingerprint"],
+        "dialect": contents["dialect"],
+        "reward": bool(model.get("reward")),
+        "plain_rules": bool(model.get("plain_rules") or any(map(data.get, _AUGMENTATIONS))),
+        "presets_version": config.get("presets_version", 1),
+    }
+    is_from_hub = config.get("init_from") and not earlier  # its pretraining can't be counted
+    if not is_from_hub and not contents.get("counted_from_step"):
+        stage |= {key: contents.get(key) for key in ("train_tokens", "train_flops")}
     return [stage, *earlier]
 
 

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import torch
 from lightning.pytorch import LightningModule
-from lightning.pytorch.utilities import rank_zero_warn
 from torch import Tensor
 from transformers import PreTrainedModel
 
 from reanalogy.data import Batch
 from reanalogy.data.vocabulary import PAD
+from reanalogy.errors import UserError
 from reanalogy.models.backbones import backbone_from, plain_config, summed_loss, training_flops
 from reanalogy.models.checkpoint_io import FORMAT_VERSION, read_checkpoint, stages_of
 from reanalogy.models.devices import inference
@@ -46,6 +46,7 @@ class LanguageModel(LightningModule):
         self.clip = clip
         self.max_tokens = max_tokens
         self.gradient_norm = torch.zeros(())
+        self.counted_from_step = 0  # by `totals`; checkpoints of format 1 have no counts
         self._earlier_stages: list[dict[str, Any]] = []
         # These stay on the device, so that no step waits for it. Each is a sum over all ranks.
         self._counts = torch.zeros(2, dtype=torch.long)  # in the run: tokens, and pairs that attend
@@ -108,6 +109,9 @@ class LanguageModel(LightningModule):
         self.log("train/gradient_norm", self.gradient_norm)
         self.log("train/lr", torch.tensor(optimizer.param_groups[0]["lr"], dtype=torch.float64))
         self.log("step", torch.tensor(self.global_step + 1.0))  # loggers would count from 0
+        is_endless = self.trainer.max_steps < 0  # it would run on at a rate of zero
+        if is_endless and self.global_step + 1 >= self.max_steps:
+            self.trainer.should_stop = True
         if self.max_tokens and self._counts[0] >= self.max_tokens:
             self.trainer.should_stop = True
 
@@ -149,8 +153,8 @@ class LanguageModel(LightningModule):
 
     def on_train_start(self) -> None:
         if self.trainer.max_steps > self.max_steps:
-            rank_zero_warn(
-                f"The learning rate is zero from step {self.max_steps}. "
+            raise UserError(
+                f"The learning rate would be zero from step {self.max_steps}. "
                 f"Give LanguageModel max_steps={self.trainer.max_steps}, as the Trainer has."
             )
         self._set_learning_rate()
@@ -176,6 +180,7 @@ class LanguageModel(LightningModule):
         checkpoint["backbone_config"] = plain_config(self.backbone)
         checkpoint["train_tokens"], checkpoint["train_flops"] = self.totals()
         checkpoint["attended_pairs"] = int(self._counts[1])
+        checkpoint["counted_from_step"] = self.counted_from_step
         scalars = {
             name: getattr(self, name) for name in ("seed", "max_steps", "clip", "max_tokens")
         }
@@ -184,11 +189,13 @@ class LanguageModel(LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         counts = [checkpoint.get(name) or 0 for name in ("train_tokens", "attended_pairs")]
         self._counts = torch.tensor(counts)
+        step = checkpoint["global_step"]
+        self.counted_from_step = checkpoint.get("counted_from_step", 0) if counts[0] else step
         self._earlier_stages = checkpoint.get("earlier_stages", [])
         trainer = self._trainer
         if trainer and trainer.state.fn == "fit" and isinstance(trainer.limit_train_batches, float):
             checkpoint.pop("loops", None)  # in one endless epoch, the step says it all
-            start_at(trainer, checkpoint["global_step"])
+            start_at(trainer, step)
 
 
 def _accept_backbone_names(model: LanguageModel, weights: dict, prefix: str, *_: Any) -> None:

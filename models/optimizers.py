@@ -8,6 +8,7 @@ from typing import Any, Literal
 import torch
 from torch import nn
 
+from reanalogy.errors import UserError
 from reanalogy.models.devices import has_bf16
 
 MOMENTUM = 0.9
@@ -22,6 +23,10 @@ class Recipe:
     weight_decay: float
     warmup_steps: int
     decay_share: float  # of the run, at its end, over which the rate falls to zero
+
+    def __post_init__(self) -> None:
+        if self.name not in ("adam", "muon"):
+            raise UserError(f"There is no optimizer {self.name!r}. Choose adam or muon.")
 
     def lr_at(self, step: int, max_steps: int) -> float:
         """A function of the step alone, so that there is no schedule to save or restore."""

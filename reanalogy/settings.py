@@ -52,6 +52,12 @@ class CorpusSettings(Settings):
     name: str | None
     path: str | None
     dialect: SourceDialect | None
+    column: str | None = None
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """The arguments of `load_corpus`."""
+        return {key: getattr(self, key) for key in CorpusSettings.model_fields}
 
 
 class EpisodeDataSettings(CorpusSettings):

@@ -1,2 +1,2 @@
-# Mined from this Python's standard library and installed packages; needs no network.
+# Mined from this Python's standard library and our dependencies; needs no network.
 name: local

@@ -6,6 +6,7 @@ defaults:
   - override /model: regpt_plain
   - override /backbone: lfm2_12
 
+init_from: null  # the rate below is for new weights
 checkpoint_every: null  # by the clock
 
 data:

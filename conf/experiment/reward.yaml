@@ -5,8 +5,6 @@ checkpoint_every: 50
 
 model:
   name: regpt_reward
-  rule_last: 0.9
-  plain_rules: true  # as in the first stage
   reward:
     group_size: 6  # rules sampled for each prompt
     top_k: 8

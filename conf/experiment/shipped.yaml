@@ -4,6 +4,7 @@ defaults:
   - override /data: wild
   - override /backbone: lfm2_small
 
+init_from: null  # the rate below is for new weights
 checkpoint_every: 250
 
 data:

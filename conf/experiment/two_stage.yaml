@@ -8,6 +8,8 @@ init_from: null
 checkpoint_every: 250
 
 model:
+  rule_last: 0.9
+  plain_rules: true
   reward:
     after_steps: 3500
     fact_weight: 0.9

@@ -17,10 +17,12 @@ def run(args: argparse.Namespace) -> None:
     output = args.output.expanduser().absolute()
     refuse_existing(output, ["*"], "Give -o a new or empty folder.")
     from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
+    from reanalogy.runs.stages import copy_hashes, model_folder
 
-    checkpoint = Checkpoint.read(find_checkpoint(args.checkpoint))
+    checkpoint = Checkpoint.read(path := find_checkpoint(args.checkpoint))
     output.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=output.parent) as scratch:
         checkpoint.export(Path(scratch, "model"))
+        copy_hashes(checkpoint.stages, model_folder(path), Path(scratch, "model"))
         Path(scratch, "model").replace(output)
-    notice(f"Exported to {output}")
+    notice(f"Exported {path} to {output}")

@@ -25,7 +25,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from yaml import YAMLError
 
-from reanalogy.cli.overrides import CONFIGS, for_hydra
+from reanalogy.cli.overrides import CONFIGS, for_hydra, keys_set_in_files
 from reanalogy.errors import Diverged, RankFailure, UserError
 from reanalogy.runs.folder import RUNS, choose_folder
 from reanalogy.runs.settings import DeviceSettings
@@ -49,6 +49,7 @@ class Job:
     number: int | None  # in a sweep
     swept: list[str]  # the keys that the sweep varies
     overridden: list[str]  # the keys that this job's overrides set
+    chosen: list[str]  # those, and the keys and groups that an experiment or the user's files set
 
     def folder(self) -> Path:
         return choose_folder(self.command, self.config, self.started, self.number)
@@ -91,7 +92,8 @@ def run_jobs(command: str, words: list[str], run: Callable[[Job], float | None])
         overridden = [override.partition("=")[0].lstrip("+") for override in state.overrides.task]
         try:
             swept = _swept(words, state.sweeper)
-            return run(Job(command, values, started, number, swept, overridden))
+            chosen = [*overridden, *keys_set_in_files(state.job.config_name, state.overrides.task)]
+            return run(Job(command, values, started, number, swept, overridden, chosen))
         except Diverged as error:
             if number is None:
                 raise _JobFailed from error

@@ -1,13 +1,22 @@
-"""From a command line as people type it to one that Hydra reads as they meant."""
+"""From a command line as people type it to one that Hydra reads as they meant, and back."""
 
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
+
+from hydra.core.global_hydra import GlobalHydra
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+
+from reanalogy.settings import flattened
 
 CONFIGS = "reanalogy.conf"
 
 # Their values are text, even where they look like numbers.
 _TEXT = {"run_dir", "data.path", "checkpoint", "init_from", "export", "predictions", "llm.model"}
 _TEXT |= {"logger.name", "logger.group", "logger.project", "logger.entity", "llm.system_prompt"}
+_TEXT |= {"data.column"}
 _TAKING_A_VALUE = ("--config-dir", "-cd", "--config-name", "-cn", "--package", "-p", "--cfg", "-c")
 _HYDRAS_OWN = re.compile(r"""['"\\${]|^\w+\(.*\)$""")  # quotes, escapes, interpolations, functions
 
@@ -29,6 +38,22 @@ def for_hydra(words: list[str]) -> list[str]:
         else:
             overrides.append(_quoted(word))
     return overrides + flags
+
+
+def keys_set_in_files(config_name: str | None, overrides: Iterable[str]) -> Iterator[str]:
+    """The keys and groups that a job's experiment sets, or a config file from outside conf/."""
+    loader = GlobalHydra.instance().config_loader()
+    for used in loader.compute_defaults_list(config_name, list(overrides), RunMode.RUN).defaults:
+        path = used.config_path
+        source = next(each for each in loader.get_sources() if each.is_config(path))
+        if path.startswith("experiment/") or source.path not in (CONFIGS, "hydra.conf"):
+            config: Any = OmegaConf.to_container(source.load_config(path).config)
+            for choice in config.pop("defaults", ()):
+                if isinstance(choice, dict):
+                    yield from (group.removeprefix("override ").lstrip("/") for group in choice)
+            keys = {key for key, _ in flattened({used.package: config} if used.package else config)}
+            is_for_new_weights = "init_from" in config and not config["init_from"]
+            yield from keys - {"optimizer.lr"} if is_for_new_weights else keys
 
 
 def _quoted(override: str) -> str:

@@ -20,7 +20,7 @@ def main(overrides: list[str]) -> None:
 
 
 def _run(job: Job) -> float:
-    settings = TrainSettings.parse(job.config)
+    settings = TrainSettings.parse(job.config).inheriting(job.chosen)
     # torch is slow to import, so the settings are checked first.
     from lightning.pytorch import Callback
     from lightning.pytorch.loggers import Logger

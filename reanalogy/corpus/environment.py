@@ -1,14 +1,21 @@
-"""The `local` corpus's source: the running Python's standard library and installed packages."""
+"""The `local` corpus's source: the standard library, and the packages that ReAnalogy depends on.
+
+Other installed packages may be private, and a corpus's rules reach W&B, exports and LLM servers.
+"""
 
 import re
 import sys
 import sysconfig
+from contextlib import suppress
+from importlib.metadata import Distribution, PackageNotFoundError, distribution
 from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from reanalogy.corpus.mining import Unreadable, python_files, read_source, regexes_in
 from reanalogy.terminal import progress
 
-_PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 # Parsing is nearly all of the cost, and nine files in ten can't hold a regex. Each check starts
 # with a literal, which `re` finds many times faster than it tries an alternation.
 _SIGNS_OF_A_REGEX = (
@@ -19,29 +26,43 @@ _SIGNS_OF_A_REGEX = (
 
 
 def describe_environment() -> str:
-    """A text that changes when Python does, or a package is added, removed or upgraded."""
-    # Versions show in the names of the .dist-info folders.
-    names = {entry.name for folder in _package_folders() for entry in folder.iterdir()}
-    return " ".join([sys.version, *sorted(names - {"__pycache__"})])
+    """A text that changes when Python or one of the packages does."""
+    versions = (f"{name}=={package.version}" for name, package in _dependencies().items())
+    return " ".join([sys.version, *sorted(versions)])
 
 
 def mine_environment() -> list[str]:
-    """Every pattern in the environment's source code. Nothing is imported."""
-    folders = [Path(sysconfig.get_path("stdlib")), *_package_folders()]
-    files = [file for folder in folders for file in python_files(folder, skip=_PACKAGE_FOLDERS)]
+    """Every pattern in their source code. Nothing is imported."""
+    files = _standard_library()
+    for package in _dependencies().values():
+        files += (Path(file.locate()) for file in package.files or () if file.suffix == ".py")
     patterns: list[str] = []
-    with progress("Mining installed packages (once)", len(files), "files") as bar:
+    with progress("Mining Python and our dependencies (once)", len(files), "files") as bar:
         for file in files:
             bar.update()
-            try:
+            with suppress(Unreadable):  # test suites ship broken files on purpose
                 source = read_source(file)
                 if any(sign.search(source) for sign in _SIGNS_OF_A_REGEX):
                     patterns += (found.pattern for found in regexes_in(source))
-            except Unreadable:
-                continue  # test suites ship broken files on purpose
     return patterns
 
 
-def _package_folders() -> list[Path]:
-    folders = {Path(entry).resolve() for entry in sys.path if Path(entry).name in _PACKAGE_FOLDERS}
-    return sorted(folder for folder in folders if folder.is_dir())
+def _standard_library() -> list[Path]:
+    """Its folder may also hold site-packages, and a site's own modules."""
+    modules = {*sys.stdlib_module_names, "test"}
+    paths = (path for path in Path(sysconfig.get_path("stdlib")).iterdir() if path.stem in modules)
+    return [file for path in paths for file in (python_files(path) if path.is_dir() else [path])]
+
+
+def _dependencies() -> dict[str, Distribution]:
+    """The installed packages that ReAnalogy requires, directly or not, by name."""
+    found: dict[str, Distribution] = {}
+    waiting = [distribution("reanalogy")]
+    while waiting:
+        for requirement in map(Requirement, waiting.pop().requires or ()):
+            name, marker = canonicalize_name(requirement.name), requirement.marker
+            if name not in found and (not marker or marker.evaluate({"extra": ""})):
+                with suppress(PackageNotFoundError):
+                    found[name] = distribution(name)
+                    waiting.append(found[name])
+    return found

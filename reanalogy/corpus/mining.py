@@ -6,7 +6,7 @@ import re
 import subprocess
 import tempfile
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,13 +50,13 @@ def mine(targets: Sequence[str]) -> Haul:
     return haul
 
 
-def python_files(root: Path, skip: Collection[str] = ()) -> Iterator[Path]:
+def python_files(root: Path) -> Iterator[Path]:
     """The Python files under `root`, in order, less hidden folders and virtual environments."""
     for folder, subfolders, names in os.walk(root, onerror=lambda e: notice(f"Skipped: {e}")):
         if "pyvenv.cfg" in names and Path(folder) != root:
             subfolders.clear()
             continue
-        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name not in skip)
+        subfolders[:] = sorted(name for name in subfolders if name[0] != ".")
         yield from (Path(folder, name) for name in sorted(names) if name.endswith((".py", ".pyw")))
 
 

@@ -3,27 +3,37 @@
 import io
 import json
 import pickle
+import re
 import tarfile
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NoReturn
+from dataclasses import dataclass, field
+from typing import Any
 
 from reanalogy.corpus.downloads import Download
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
 
+_Readers = dict[Download, Callable[[bytes], list[str]]]
+
 
 @dataclass(frozen=True)
 class Source:
     dialect: Dialect
-    files: dict[Download, Callable[[bytes], list[str]]]  # each with its reader
+    files: _Readers
+    subtracted: _Readers = field(default_factory=dict)  # lists of patterns to leave out
 
     @property
     def checksums(self) -> str:
-        return " ".join(file.checksum for file in self.files)
+        return " ".join(file.checksum for file in self.files | self.subtracted)
 
     def patterns(self) -> list[str]:
-        return [pattern for file, read in self.files.items() for pattern in read(file.fetch())]
+        unwanted = set(_read_all(self.subtracted))
+        return [pattern for pattern in _read_all(self.files) if pattern not in unwanted]
+
+
+def _read_all(files: _Readers) -> list[str]:
+    return [pattern for file, read in files.items() for pattern in read(file.fetch())]
 
 
 def _lines(content: bytes) -> list[str]:
@@ -42,20 +52,32 @@ def _ase_archive(content: bytes) -> list[str]:
 
 
 class _PlainUnpickler(pickle.Unpickler):
-    """A pickle can run code only through a class or function that it names, so allow none."""
+    """A pickle can run only what it names, so it may name only what builds a set or an array."""
 
-    def find_class(self, module: str, name: str) -> NoReturn:
-        raise pickle.UnpicklingError(f"it asks for {module}.{name}, and no classes are admitted")
+    _ALLOWED = re.compile(
+        r"(builtins|__builtin__)\.(frozen)?set|_codecs\.encode|numpy\.(dtype|ndarray)"
+        r"|numpy\._?core\.(multiarray\.(scalar|_reconstruct)|numeric\._frombuffer)"
+    )
+
+    def find_class(self, module: str, name: str) -> Any:
+        if not self._ALLOWED.fullmatch(f"{module}.{name}"):
+            raise pickle.UnpicklingError(f"it asks for {module}.{name}, which could run code")
+        with warnings.catch_warnings(action="ignore"):  # NumPy has renamed numpy.core
+            return super().find_class(module, name)
 
 
 def pickled_list(content: bytes) -> list[str]:
+    """The strings in a pickled list, set or NumPy array."""
     try:
         patterns = _PlainUnpickler(io.BytesIO(content)).load()
-    except (pickle.UnpicklingError, EOFError, ValueError) as error:
-        raise UserError(f"Can't read the authors' list: {error}.") from error
-    if not isinstance(patterns, list) or not all(isinstance(item, str) for item in patterns):
-        raise UserError("Can't read the authors' list: it is not a list of strings.")
-    return patterns
+        if isinstance(patterns, str | dict) or not all(isinstance(p, str) for p in patterns):
+            raise ValueError("it is not a list of strings")
+    except Exception as error:  # a pickle has many ways to fail
+        raise UserError(
+            f"Can't read the authors' list of rules, or of those that they subtract: {error}. "
+            "Use data=wild, which stands in for their corpus."
+        ) from error
+    return list(map(str, patterns))
 
 
 _GITHUB = "https://raw.githubusercontent.com"
@@ -82,18 +104,24 @@ _NL_RX_TURK = Download(
     f"{_DEEP_REGEX}/datasets/NL-RX-Turk/targ.txt",
     "cf7c6126d2e1cbd4fbc171421dad1e7f2860f93f9153ea0eb24555d6ed5e8b67",
 )
+_REANALOGY = f"{_GITHUB}/fostiropoulos/ReAnalogy/fb2a53fb12b4abe4cff02bd26e5e96a2738f38e6"
 _AUTHORS = Download(
     "reanalogy.pkl",
-    f"{_GITHUB}/fostiropoulos/ReAnalogy/fb2a53fb12b4abe4cff02bd26e5e96a2738f38e6"
-    "/data/reanalogy.pkl",
+    f"{_REANALOGY}/data/reanalogy.pkl",
     "576e4b1e49b8f519bf52d0a2fbf5349747938e88",
+    "git blob SHA-1",
+)
+_AUTHORS_BAD = Download(
+    "bad_regex.pkl",
+    f"{_REANALOGY}/data/bad_regex.pkl",
+    "d4644f53cf9bf301ff3c84806f715f9ca7af2061",
     "git blob SHA-1",
 )
 
 PUBLISHED = {
     "pypi": Source("python", {_PYPI: _json_lines}),
     "wild": Source("python", {_PYPI: _json_lines, _ASE: _ase_archive}),
-    "reanalogy": Source("python", {_AUTHORS: pickled_list}),
+    "reanalogy": Source("python", {_AUTHORS: pickled_list}, {_AUTHORS_BAD: pickled_list}),
     "kb13": Source("brics", {_KB13: _lines}),
     "nl_rx_turk": Source("brics", {_NL_RX_TURK: _lines}),
 }

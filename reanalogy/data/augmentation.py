@@ -8,6 +8,7 @@ from random import Random
 
 import regex
 
+from reanalogy.corpus.building import split_of
 from reanalogy.rules import MAX_LENGTH, InvalidRule, Rule
 from reanalogy.rules.natural import NaturalRule
 
@@ -24,10 +25,12 @@ class Augmentation:
     """Changes some of the rules that the stream draws. It takes its words from `patterns`.
 
     With the chance `varied_rules`, a rule gets other words, and perhaps another rule's end. With
-    the chance `natural_facts`, its facts look like people's values.
+    the chance `natural_facts`, its facts look like people's values. A varied rule is never one
+    of `held_out`, nor one that any published corpus would hold out.
     """
 
     patterns: Sequence[str]
+    held_out: Sequence[str]
     compiled: Callable[[str], Rule]
     varied_rules: float
     natural_facts: float
@@ -39,8 +42,18 @@ class Augmentation:
         pattern = self._varied(plain, rng) if varied else plain
         if len(pattern) <= MAX_LENGTH and (natural or pattern != plain):
             with suppress(InvalidRule):
-                return NaturalRule(pattern, self._words) if natural else Rule(pattern)
+                changed = NaturalRule(pattern, self._words) if natural else Rule(pattern)
+                if pattern == plain or not self._is_held_out(changed):
+                    return changed
         return rule
+
+    def _is_held_out(self, rule: Rule) -> bool:
+        is_in_corpus = any(spelling in self._held_out_spellings for spelling in _spellings(rule))
+        return is_in_corpus or split_of(rule) != "train"
+
+    @cached_property
+    def _held_out_spellings(self) -> set[str]:
+        return {spelling for pattern in self.held_out for spelling in _spellings(Rule(pattern))}
 
     @cached_property
     def _words(self) -> list[str]:
@@ -60,3 +73,7 @@ class Augmentation:
             with suppress(InvalidRule):  # two quantifiers of one class may need joining
                 plain = Rule("".join(joined)).plain_spelling or plain
         return _WORD.sub(lambda word: swapped(word[0]), plain)
+
+
+def _spellings(rule: Rule) -> tuple[str, str]:
+    return rule.normal_form, rule.plain_spelling or rule.pattern

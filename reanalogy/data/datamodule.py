@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from random import Random
@@ -11,10 +11,10 @@ from typing import Any
 import torch
 from lightning.pytorch import LightningDataModule, Trainer
 from lightning.pytorch.plugins.environments import SLURMEnvironment
-from lightning.pytorch.utilities import rank_zero_warn
 from torch.utils.data import DataLoader
 
 from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.corpus.trained import TrainedRules, training_hashes
 from reanalogy.data.layout import Layout
 from reanalogy.data.loader import StreamLoader
 from reanalogy.data.stream import STREAM_VERSION, Batch, FactStream, SamplerName
@@ -34,6 +34,7 @@ class FactDataModule(LightningDataModule):
     """The stream starts at the trainer's `global_step`, and is shared among its ranks.
 
     `corpus` may be a name. `workers` is per rank; see `default_workers` for what None means.
+    Validation is on `val_patterns`: by default, the corpus's `val` rules that training can't show.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class FactDataModule(LightningDataModule):
         seed: int = 0,
         workers: int | None = None,
         val_rules: int = 256,
+        val_patterns: Sequence[str] | None = None,
         varied_rules: float = 0.0,
         natural_facts: float = 0.0,
     ) -> None:
@@ -54,27 +56,36 @@ class FactDataModule(LightningDataModule):
         self.layout = layout
         self.workers = workers
         self.val_rules = val_rules
+        self._val_patterns = val_patterns
         self._options: dict[str, Any] = {"sampler": sampler, "batch_tokens": batch_tokens}
         self._options |= {"seed": seed, "dialect": self.corpus.dialect}
         shares = {"varied_rules": varied_rules, "natural_facts": natural_facts}
         self._options |= {name: share for name, share in shares.items() if share}
+        self._is_augmented = any(shares.values())
         self._loaders: list[StreamLoader] = []
         self.stream()  # which checks its arguments
 
     def stream(self, **place: Any) -> FactStream:
-        return FactStream(self.corpus.train, self.layout, **self._options, **place)
+        train, held_out = self.corpus.train, self.corpus.val + self.corpus.test
+        return FactStream(train, self.layout, held_out=held_out, **self._options, **place)
 
     @cached_property
     def val_episodes(self) -> list[Episode]:
         if not self.val_rules:
             return []
         return make_episodes(
-            self.corpus.val,
+            self._unseen_val() if self._val_patterns is None else self._val_patterns,
             self.corpus.dialect,
             n_rules=self.val_rules,
             seed=_VAL_SEED,
             sampler=self.episode_sampler,
         )
+
+    def _unseen_val(self) -> list[str]:
+        corpus = self.corpus
+        plain = self.layout.plain_rules or self._is_augmented
+        trained = TrainedRules(corpus.dialect, plain, False, lambda: training_hashes(corpus))
+        return trained.unseen(corpus.val, corpus.dialect)
 
     @property
     def episode_sampler(self) -> EpisodeSampler:
@@ -140,13 +151,17 @@ class FactDataModule(LightningDataModule):
         }
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Refuses to resume on other data, since the checkpoints would then forget the first."""
+        if not (self.trainer and self.trainer.state.fn == "fit"):
+            return
         now = self.state_dict()
-        state_dict = state_dict | {
-            "layout": asdict(Layout()) | state_dict["layout"]
-        }  # an older one
+        then = state_dict | {"layout": asdict(Layout()) | state_dict["layout"]}  # it has grown
         for key in ("corpus_fingerprint", "layout", "options"):
-            if state_dict[key] != now[key]:
-                rank_zero_warn(f"The data's {key} was {state_dict[key]}, and is now {now[key]}.")
+            if then[key] != now[key]:
+                raise UserError(
+                    f"Can't resume: the data's {key} was {then[key]}, and is now {now[key]}. To "
+                    "train on other data, fit the model of LanguageModel.load_from_checkpoint."
+                )
 
 
 def default_workers(trainer: Trainer) -> int:

@@ -54,7 +54,7 @@ class FactStream(IterableDataset[Batch]):
 
     Each step has at most `batch_tokens` positions. Its rows are dealt out to `world_size` ranks,
     and a rank yields its share in `accumulation` consecutive micro-batches. A process draws only
-    the shards that its rows are in. `Augmentation` explains `varied_rules` and `natural_facts`.
+    the shards that its rows are in. `Augmentation` explains the last three arguments.
     """
 
     def __init__(
@@ -72,6 +72,7 @@ class FactStream(IterableDataset[Batch]):
         accumulation: int = 1,
         varied_rules: float = 0.0,
         natural_facts: float = 0.0,
+        held_out: Sequence[str] = (),
     ) -> None:
         if not patterns:
             raise UserError("There are no training rules; use a larger corpus.")
@@ -88,7 +89,9 @@ class FactStream(IterableDataset[Batch]):
                     "varied_rules and natural_facts need Python's syntax and our sampler. "
                     "Set data.dialect=python and data.sampler=reanalogy, or leave them out."
                 )
-            self._augmentation = Augmentation(patterns, self._compiled, varied_rules, natural_facts)
+            self._augmentation = Augmentation(
+                patterns, held_out, self._compiled, varied_rules, natural_facts
+            )
         self.plan = BlockPlan(patterns, batch_tokens, seed)
         self.first_step = first_step
         self._accumulation = accumulation

@@ -16,6 +16,7 @@ from reanalogy.reporting.cells import natural_order
 from reanalogy.reporting.groups import ModelInfo, grouped
 from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
 from reanalogy.runs.folder import BEST, CORPUS, KEPT, LAST, ORIGIN
+from reanalogy.runs.stages import totals
 from reanalogy.settings import flattened
 from reanalogy.terminal import notice
 
@@ -123,8 +124,7 @@ def _describe(checkpoint: Checkpoint, path: Path) -> ModelInfo:
         train_seed=config.get("seed"),
         step=checkpoint.global_step,
         parameters=parameters,
-        train_tokens=checkpoint.train_tokens,
-        train_flops=checkpoint.train_flops,
+        **totals(checkpoint.stages),
     )
 
 

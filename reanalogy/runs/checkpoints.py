@@ -23,7 +23,8 @@ from reanalogy.models.checkpoint_io import (
     stages_of,
 )
 from reanalogy.rules import Dialect
-from reanalogy.runs.folder import LAST, ORIGIN
+from reanalogy.runs.folder import BEST, LAST, ORIGIN
+from reanalogy.runs.stages import Stage
 
 _NOT_EXPORTED = ("backbone_config", "state_dict", "optimizer_state", "val_losses")
 
@@ -41,8 +42,9 @@ class Checkpoint:
     val_losses: dict[int, float]  # by step
     stream_version: int = 1
     sampler_version: int = 1
-    train_tokens: int | None = None  # real ones; None in format 1
+    train_tokens: int | None = None  # real ones, in this run alone; None in format 1
     train_flops: int | None = None
+    counted_from_step: int = 0  # later, if the run began in format 1
     earlier_stages: list[dict[str, Any]] = field(default_factory=list)  # see `stages`
     stopped_early: bool = False  # by an `EarlyStopping` callback
 
@@ -79,12 +81,12 @@ class Checkpoint:
     def kind(self) -> str:
         """What results call it. Weights that ever had a reward aren't the paper's models."""
         name = self.config["model"]["name"].removesuffix("_reward")
-        return name + "_reward" * any(stage.get("reward") for stage in self.stages)
+        return f"{name}_reward" if any(stage.reward for stage in self.stages) else name
 
     @property
-    def stages(self) -> list[dict[str, Any]]:
-        """Each corpus that these weights were trained on, the latest first."""
-        return stages_of(vars(self))
+    def stages(self) -> list[Stage]:
+        """Each run that these weights were trained in, the latest first."""
+        return [Stage(**record) for record in stages_of(vars(self))]
 
     @property
     def is_last(self) -> bool:
@@ -96,6 +98,15 @@ class Checkpoint:
             or self.stopped_early
             or has_plateaued(self.val_losses, limits)
         )
+
+    @property
+    def may_be_overfitted(self) -> bool:
+        """Whether its run has ended, and was to be stopped by validation.
+
+        Reward training raises the validation loss on purpose, so its best is no better.
+        """
+        was_watched = self.stopped_early or self.config.get("trainer", {}).get("patience")
+        return bool(was_watched and self.is_last and not self.config["model"].get("reward"))
 
     def backbone(self) -> PreTrainedModel:
         backbone = backbone_from(self.backbone_config)
@@ -124,14 +135,18 @@ def _exported(folder: Path) -> dict[str, Any]:
 
 
 def find_checkpoint(given: str | Path) -> Path:
-    """The file itself, the latest checkpoint of a run folder, or an exported folder."""
+    """The file itself, an exported folder, or a run folder's checkpoint.
+
+    That is the latest, or after a plateau or an early stop, the best.
+    """
     path = Path(given).expanduser()
     if given == "shipped" and not path.exists():
         return shipped.FOLDER
-    for candidate in (path, path / LAST, path / LAST.name):
-        if candidate.is_file():
-            return candidate
-    if (path / ORIGIN).is_file():
+    for last in (path / LAST, path / LAST.name):
+        if last.is_file():
+            best = last.with_name(BEST.name)
+            return best if best.is_file() and Checkpoint.read(last).may_be_overfitted else last
+    if path.is_file() or (path / ORIGIN).is_file():
         return path
     problem = f"{path} holds no {LAST}" if path.exists() else f"{path} doesn't exist"
     raise UserError(f"{problem}. Give a training run's folder, or a .ckpt file.")

@@ -25,6 +25,7 @@ class LoggerSettings(Settings):
     tags: OneOrMore[str]
     group: str | None = None
     log_model: bool = False
+    log_samples: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:

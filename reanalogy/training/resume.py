@@ -37,9 +37,11 @@ from reanalogy.runs.folder import (
     read_record,
     write_record,
 )
+from reanalogy.runs.stages import CORPORA_CHANGED
 from reanalogy.runs.tracking import read_metrics
 from reanalogy.terminal import notice
-from reanalogy.training.settings import TrainSettings, defines_run
+from reanalogy.training.init_from import inherit
+from reanalogy.training.settings import CORPUS_KEYS, TrainSettings, defines_run
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,7 @@ def open_run(folder: Path, settings: TrainSettings, overridden: Collection[str])
         run = Run(folder, resumed.run_id, settings, corpus, path, resumed)
         _say_if_the_data_changed(resumed)
     else:
-        if record and read_metrics(folder):
-            settings = settings.as_begun(record["config"], overridden)
-        run = _new_run(folder, record, settings, damaged)
+        run = _new_run(folder, record, settings, overridden, damaged)
     for file in damaged:
         notice(f"{file} is damaged, so it is kept as {set_aside(file, 'damaged').name}.")
     if run.resume_from:
@@ -109,7 +109,11 @@ def _latest_whole_checkpoint(
 
 
 def _new_run(
-    folder: Path, record: dict[str, Any] | None, settings: TrainSettings, damaged: list[Path]
+    folder: Path,
+    record: dict[str, Any] | None,
+    settings: TrainSettings,
+    overridden: Collection[str],
+    damaged: list[Path],
 ) -> Run:
     if damaged:
         raise UserError(
@@ -121,15 +125,16 @@ def _new_run(
     agents_id = os.environ.get("WANDB_RUN_ID") if "WANDB_SWEEP_ID" in os.environ else None
     run_id, history = agents_id or new_run_id(), read_metrics(folder)
     if record and history:
-        _refuse_differences(folder, record["config"], settings)
+        _refuse_differences(
+            folder, record["config"], settings.as_begun(record["config"], overridden)
+        )
         if _had_saved(record, history):
             raise UserError(
                 f"{folder} has a history up to step {history[-1]['step']}, but its checkpoints are "
                 "gone. Restore them, or choose another run_dir."
             )
         run_id = record["id"]
-    data = settings.data
-    corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
+    settings, corpus = inherit(settings)
     if history:
         kept = set_aside(folder / METRICS, "earlier").name
         notice(f"The last launch saved nothing, so this starts again. Its metrics are in {kept}.")
@@ -170,14 +175,17 @@ def _corpus(
         copy = Corpus.read(folder / CORPUS)
     if not copy and (folder / CORPUS).exists():
         damaged.append(folder / CORPUS)
-    reads_file = "file" in parts_of(data.name)
-    has_file = reads_file and data.path and Path(data.path).expanduser().exists()
-    if copy and not has_file and data.dialect == resumed.config["data"]["dialect"]:
+    stored = resumed.config["data"]
+    reads_file = "file" in parts_of(data.name) and not CORPUS_KEYS.issubset(settings.inherited)
+    # The file of an older run may now give other rules, though it hasn't changed.
+    is_older = settings.presets_version < CORPORA_CHANGED and data.path == stored["path"]
+    has_file = reads_file and not is_older and Path(data.path or "").expanduser().is_file()
+    if copy and not has_file and data.dialect == stored["dialect"]:
         if reads_file:
-            notice(f"{data.path} isn't there, so the run goes on with its own copy of the rules.")
+            notice(f"The run resumes with its own copy of the rules of {data.path}.")
         corpus = copy
     else:
-        corpus = load_corpus(data.name, path=data.path, dialect=data.dialect)
+        corpus = load_corpus(**data.source)
     if corpus.fingerprint != resumed.corpus_fingerprint:
         raise UserError(
             f"Can't resume {folder}: its corpus had the fingerprint {resumed.corpus_fingerprint}, "
@@ -200,4 +208,4 @@ def _say_if_the_data_changed(resumed: Checkpoint) -> None:
                 f"{now}. Its batches may differ from those that it would have had."
             )
     if resumed.train_tokens is None:
-        notice("It kept no count of tokens or FLOPs, so they are counted from here.")
+        notice("It kept no count of tokens or FLOPs, so its results will give none.")

@@ -35,10 +35,15 @@ _DEFINING = (
     "optimizer.",
     "trainer.gradient_clip_val",
 )
-_INCIDENTAL = ("data.workers", "data.path", "data.dialect")  # the corpus itself is compared
+# The corpus itself is compared.
+_INCIDENTAL = ("data.workers", "data.path", "data.dialect", "data.column")
+CORPUS_KEYS = {f"data.{name}" for name in CorpusSettings.model_fields}
+_MODEL_KEYS = {"model.name", "model.rule_last", "model.plain_rules"}
+_LAYOUT_KEYS = {"data.n_facts", "data.n_counterexamples", "data.noise", "data.sampler"}
 # By `presets_version`: the settings that define a run, and that some preset then changed.
 _CHANGED_IN_PRESETS = {
     2: {"backbone.dropout", "optimizer.warmup_steps", "trainer.gradient_clip_val"},
+    3: {"model.rule_last", "model.plain_rules"},
 }
 
 _NO_EPOCHS = "it would break exact resume, since the stream has no epochs. Count in steps"
@@ -191,6 +196,7 @@ class TrainSettings(Settings):
     logger: LoggerSettings
     callbacks: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     presets_version: int = max(_CHANGED_IN_PRESETS)  # that the run began with
+    inherited: tuple[str, ...] = Field((), exclude=True)  # the keys that `init_from` decides
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -205,18 +211,37 @@ class TrainSettings(Settings):
             )
         return self
 
+    def inheriting(self, chosen: Collection[str]) -> Self:
+        """Leave to `init_from` all that it can decide, but for the keys and groups `chosen`."""
+        if not self.init_from:
+            return self
+        keys = _LAYOUT_KEYS | {"optimizer.lr"}
+        if "model" not in chosen:
+            keys |= _MODEL_KEYS
+        if "data" not in chosen and "data.name" not in chosen:
+            keys |= CORPUS_KEYS
+        return self.model_copy(update={"inherited": tuple(sorted(keys.difference(chosen)))})
+
     def as_begun(self, stored: Mapping[str, Any], overridden: Collection[str]) -> Self:
-        """These settings, with a stored run's values wherever the presets have changed since.
+        """These settings, with a stored run's values for what it inherited, or presets changed.
 
         So its own command still resumes it. The keys that the user has `overridden` are left alone.
         """
         version = stored.get("presets_version", 1)
         changed = {key for at, keys in _CHANGED_IN_PRESETS.items() if at > version for key in keys}
-        settings = self.model_copy(update={"presets_version": version})
-        for group, name in (key.split(".") for key in changed - set(overridden)):
-            kept = getattr(settings, group).model_copy(update={name: stored[group][name]})
-            settings = settings.model_copy(update={group: kept})
-        return settings
+        if "model" in overridden or not self.model.reward:  # only the reward's preset changed these
+            changed -= _MODEL_KEYS
+        kept = changed.difference(overridden).union(self.inherited)
+        values = {key: value for key, value in flattened(stored) if key in kept}
+        return self.model_copy(update={"presets_version": version}).with_values(values)
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """A copy with other values for some keys of the form `group.name`."""
+        config = self.model_dump() | {"inherited": self.inherited}
+        for key, value in values.items():
+            group, name = key.split(".")
+            config[group][name] = value
+        return self.parse(config)
 
     def differences(self, stored: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
         """Each setting that a stored run had otherwise, with its value then and now."""
@@ -238,5 +263,5 @@ def _defaults(kind: type[Settings], prefix: str = "") -> Iterator[tuple[str, Any
     for name, field in kind.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
             yield from _defaults(field.annotation, f"{prefix}{name}.")
-        elif not field.is_required() and not field.default_factory:
+        elif not (field.is_required() or field.default_factory or field.exclude):
             yield prefix + name, field.default

@@ -18,6 +18,7 @@ from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
 from reanalogy.models.architectures import sizes_of
 from reanalogy.models.backbones import backbone_from, compile_blocks
+from reanalogy.models.checkpoint_io import stages_of
 from reanalogy.models.devices import attention_kernels, should_compile
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
@@ -26,6 +27,7 @@ from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.runs.folder import BEST, CORPUS, LAST, lock_run_dir, write_record
 from reanalogy.runs.provenance import provenance
 from reanalogy.runs.ranks import Ranks, explaining_memory
+from reanalogy.runs.stages import CORPORA_CHANGED, Stage, totals
 from reanalogy.runs.tracking import Tracker, read_metrics, tracked, truncate_metrics
 from reanalogy.terminal import notice, override
 from reanalogy.training import memory
@@ -75,17 +77,20 @@ def train(
 def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> str:
     """Trains, and returns the closing message."""
     settings = run.settings
-    data = ranks.on_each(lambda: _datamodule(settings, run))
-    model, stages = ranks.on_each(lambda: _model(settings, run, ranks))
+    model, earlier_stages = ranks.on_each(lambda: _model(settings, run, ranks))
     if settings.init_from:
         sizes = settings.backbone.model_copy(update=sizes_of(model.backbone.config))
         settings = settings.model_copy(update={"backbone": sizes})
         ranks.on_each(lambda: memory.require_room(settings, ranks))
     limits, wandb = settings.trainer, TrackerLogger(run.folder)
     about: dict[str, Any] = {"run_id": run.id, "config": settings.model_dump(mode="json")}
-    about["earlier_stages"] = stages
+    about["earlier_stages"] = earlier_stages
     about |= {"corpus_fingerprint": run.corpus.fingerprint, "dialect": run.corpus.dialect}
     about |= {"stream_version": STREAM_VERSION, "sampler_version": SAMPLER_VERSION}
+    stages = [Stage(**record) for record in stages_of(about)]
+    val_patterns = ranks.on_leader(lambda: _val_patterns(run, stages))
+    data = ranks.on_each(lambda: _datamodule(settings, run, val_patterns))
+    log_samples = settings.logger.log_samples or not any(stage.is_private for stage in stages)
     stop = CoordinatedStop(run.folder / LAST, limits.max_seconds, override("run_dir", run.folder))
     speed = SpeedMeter()
     callbacks = [
@@ -93,7 +98,7 @@ def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> 
         RunCheckpoints(run.folder, settings, about, _val_losses(run)),
         stop,
         speed,
-        FactScore(limits.val_decoded_rules, memory.prompts_per_batch(settings, ranks)),
+        FactScore(limits.val_decoded_rules, memory.prompts_per_batch(settings, ranks), log_samples),
         Progress(),
         *extensions.callbacks,
     ]
@@ -113,7 +118,9 @@ def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> 
     with explaining_lightning():
         trainer.fit(model, data, ckpt_path=run.resume_from, weights_only=True)
     if ranks.leads and (run.folder / LAST).exists():
-        metadata |= dict(zip(("train_tokens", "train_flops"), model.totals(), strict=True))
+        about["train_tokens"], about["train_flops"] = model.totals()
+        about["counted_from_step"] = model.counted_from_step
+        metadata |= totals([Stage(**record) for record in stages_of(about)])
         metadata["training_share"] = speed.training_share
         write_record(run.folder, "train", run.id, settings, **metadata)
         if settings.logger.log_model:
@@ -132,7 +139,18 @@ def point_to_gpu_preset(settings: TrainSettings, ranks: Ranks) -> None:
         notice("This preset is sized for a CPU, and leaves a GPU idle. For a GPU: experiment=gpu")
 
 
-def _datamodule(settings: TrainSettings, run: Run) -> FactDataModule:
+def _val_patterns(run: Run, stages: Sequence[Stage]) -> list[str]:
+    """The validation rules that no stage trains on."""
+    patterns = list(run.corpus.val)
+    # A run keeps the rules that it began with, or its losses couldn't be compared.
+    if not run.settings.trainer.val_rules or run.settings.presets_version < CORPORA_CHANGED:
+        return patterns
+    for stage in stages:
+        patterns = stage.trained_rules(run.folder, run.corpus).unseen(patterns, run.corpus.dialect)
+    return patterns
+
+
+def _datamodule(settings: TrainSettings, run: Run, val_patterns: list[str]) -> FactDataModule:
     if settings.model.plain_rules and run.corpus.dialect != "python":
         raise UserError("model.plain_rules needs Python's syntax. Set data.dialect=python.")
     return FactDataModule(
@@ -143,6 +161,7 @@ def _datamodule(settings: TrainSettings, run: Run) -> FactDataModule:
         seed=settings.seed,
         workers=settings.data.workers,
         val_rules=settings.trainer.val_rules,
+        val_patterns=val_patterns,
         varied_rules=settings.data.varied_rules or 0.0,
         natural_facts=settings.data.natural_facts or 0.0,
     )

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import numpy as np
 import pytest
 
 from reanalogy.corpus import load_corpus
@@ -84,20 +85,35 @@ def stand_in(server, write, monkeypatch):
     """Serve these contents in place of a published corpus's files, keeping its readers."""
 
     def stand_in(name, *contents):
-        files = {}
-        for (file, read), content in zip(PUBLISHED[name].files.items(), contents, strict=True):
-            write(f"served/{file.name}", content)
+        source, left = PUBLISHED[name], iter(contents)
+
+        def served(file):
+            write(f"served/{file.name}", content := next(left))
             url = f"http://127.0.0.1:{server.server_port}/{file.name}"
-            files[replace(file, url=url, checksum=file._digest(content))] = read
-        monkeypatch.setitem(PUBLISHED, name, Source(PUBLISHED[name].dialect, files))
+            return replace(file, url=url, checksum=file._digest(content))
+
+        both = [source.files, source.subtracted]
+        both = [{served(file): read for file, read in files.items()} for files in both]
+        monkeypatch.setitem(PUBLISHED, name, Source(source.dialect, *both))
 
     return stand_in
 
 
-def test_a_list_shaped_like_the_authors(stand_in):
-    stand_in("reanalogy", pickle.dumps([r"\d+", "[a-z]&[0-9]", "("]))
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+@pytest.mark.parametrize(
+    "kind", [list, set, np.array, partial(np.array, dtype=object), lambda x: list(np.array(x))]
+)
+def test_the_authors_list_less_their_bad_rules(stand_in, kind, protocol):
+    listed = pickle.dumps([r"\d+", "[a-z]&[0-9]", "(", "bad.+"])
+    stand_in("reanalogy", listed, pickle.dumps(kind(["bad.+", "é"]), protocol))
     corpus = load_corpus("reanalogy")
     assert (corpus.dialect, corpus.kept, corpus.funnel.dropped) == ("python", 2, {"invalid": 1})
+
+
+def test_their_corpus_is_refused_if_the_bad_rules_cannot_be_read(stand_in):
+    stand_in("reanalogy", pickle.dumps([r"\d+"]), pickle.dumps(np.arange(3)))
+    with pytest.raises(UserError, match=r"that they subtract.*data=wild"):
+        load_corpus("reanalogy")
 
 
 @pytest.mark.parametrize("name", ["kb13", "nl_rx_turk"])
@@ -124,7 +140,7 @@ def test_the_unpickler_runs_nothing(tmp_path):
         def __reduce__(self):
             return open, (str(tmp_path / "made"), "w")
 
-    with pytest.raises(UserError, match="no classes"):
+    with pytest.raises(UserError, match="could run code"):
         pickled_list(pickle.dumps([MakesFile()]))
     assert not (tmp_path / "made").exists()
 

@@ -13,7 +13,7 @@ from lightning.pytorch import Trainer
 from reanalogy.cli.main import main
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.data import FactDataModule
-from reanalogy.errors import Diverged
+from reanalogy.errors import Diverged, UserError
 from reanalogy.models.backbones import build_backbone
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
@@ -248,13 +248,13 @@ def test_the_notebook_example_in_the_docs(lab, here):
     trainer.fit(names["model"], other)
     trainer.save_checkpoint("tuned.ckpt")
     stages = Checkpoint.read(Path("tuned.ckpt")).stages
-    assert [stage["source"]["name"] for stage in stages] == ["other", "file"]
+    assert [stage.source["name"] for stage in stages] == ["other", "file"]
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("epochs", [{}, {"limit_train_batches": 2}], ids=["endless", "epochs"])
 def test_a_plain_trainer_resumes_exactly_with_our_callbacks(lab, here, epochs):
-    def fit(steps, resume=None, lr=0.01):
+    def fit(steps, resume=None, lr=0.01, tokens=1024):
         torch.manual_seed(0)
         backbone = build_backbone("gpt2", 1, 8, 1, 8, 0.1)
         model = LanguageModel(backbone, Recipe("muon", lr, 0, 0, 1), seed=0, max_steps=4, clip=1)
@@ -263,7 +263,7 @@ def test_a_plain_trainer_resumes_exactly_with_our_callbacks(lab, here, epochs):
         trainer = Trainer(
             max_steps=steps, callbacks=ours, num_sanity_val_steps=0, **quiet, **epochs
         )
-        data = FactDataModule(load_corpus("file", path=lab.rules), batch_tokens=1024, val_rules=1)
+        data = FactDataModule(load_corpus("file", path=lab.rules), batch_tokens=tokens, val_rules=1)
         trainer.fit(model, data, ckpt_path=resume)
         trainer.save_checkpoint("saved.ckpt")
         assert trainer.callback_metrics["val/direct/fact_score"] >= 0
@@ -271,5 +271,11 @@ def test_a_plain_trainer_resumes_exactly_with_our_callbacks(lab, here, epochs):
 
     straight, _ = fit(4), fit(2)
     torch.testing.assert_close(fit(4, "saved.ckpt"), straight, atol=0, rtol=0)
+    torch.testing.assert_close(fit(-1), straight, atol=0, rtol=0)  # the module's own limit
+    with pytest.raises(UserError, match="would be zero"):
+        fit(5)
+    fit(2)
+    with pytest.raises(UserError, match="data's options"):
+        fit(4, "saved.ckpt", tokens=2048)
     with pytest.raises(Diverged):
         fit(4, lr=1e30)

@@ -43,6 +43,7 @@ def test_without_a_login_it_goes_offline_and_a_resume_keeps_its_id(
             f"trainer.max_steps={steps}",
             "trainer.val_rules=1",
             "logger.log_model=true",
+            "logger.log_samples=true",
         )
     said = capsys.readouterr().err
     assert (said.count("No W&B login, so it is offline"), "W&B failed" in said) == (2, False)

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from lightning.pytorch import Callback
 
+from reanalogy.corpus.mixing import parts_of
+from reanalogy.corpus.sources import PUBLISHED
 from reanalogy.models.learner import ByteLearner
 from reanalogy.reporting.result_files import spreadsheet_safe
 from reanalogy.runs.ranks import Ranks
@@ -23,11 +25,16 @@ class FactScore(Callback):
     """Logs `val/METHOD/fact_score` and its kin, for a `LanguageModel` on a `FactDataModule`.
 
     It decodes the first `max_rules` of the validation rules, or all, `batch_size` at a time.
+    With `log_samples`, loggers such as W&B's get some rules and facts too. By default they do
+    only for a public corpus.
     """
 
-    def __init__(self, max_rules: int | None = None, batch_size: int = 32) -> None:
+    def __init__(
+        self, max_rules: int | None = None, batch_size: int = 32, log_samples: bool | None = None
+    ) -> None:
         self._max_rules = max_rules
         self._batch_size = batch_size
+        self._log_samples = log_samples
 
     def on_validation_epoch_end(self, trainer: Any, module: Any) -> None:
         data, ranks = trainer.datamodule, Ranks.of(trainer)
@@ -48,8 +55,10 @@ class FactScore(Callback):
         if trainer.sanity_checking or not trainer.is_global_zero:
             return
         rows = list(map(_row, self._samples[:_SAMPLES_LOGGED]))
+        is_public = set(parts_of(trainer.datamodule.corpus.name)) <= {*PUBLISHED, "local"}
+        log_samples = is_public if self._log_samples is None else self._log_samples
         for logger in trainer.loggers:
-            if hasattr(logger, "log_table"):
+            if log_samples and hasattr(logger, "log_table"):
                 logger.log_table("val/samples", _COLUMNS, rows)
         notice(_summary(trainer.global_step, trainer.callback_metrics, self._samples))
 
