@@ -92,7 +92,7 @@ def build_corpus(
     given = {form: s for s in reversed(SPLITS) for entry, form in admitted if entry.split == s}
     kept: dict[Split, set[str]] = {split: set() for split in SPLITS}
     for entry, form in admitted:
-        split = given.get(form) or _split_of_form(form)
+        split = given.get(form) or split_of_form(form)
         if entry.split not in (None, split):
             drop(entry, "in_two_splits", f"it is in {entry.split}, but the same rule is in {split}")
         elif entry.pattern in kept[split]:
@@ -112,10 +112,10 @@ def build_corpus(
 
 def split_of(rule: Rule) -> Split:
     """80/10/10 by the normal form alone, so a rule has the same split in every corpus."""
-    return _split_of_form(rule.normal_form)
+    return split_of_form(rule.normal_form)
 
 
-def _split_of_form(normal_form: str) -> Split:
+def split_of_form(normal_form: str) -> Split:
     tenth = stable_seed(normal_form) % 10
     return "train" if tenth < 8 else "val" if tenth == 8 else "test"
 

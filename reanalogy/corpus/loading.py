@@ -9,7 +9,7 @@ from reanalogy.corpus.building import Entry, build_corpus
 from reanalogy.corpus.cache import cached
 from reanalogy.corpus.corpus import Corpus
 from reanalogy.corpus.environment import describe_environment, mine_environment
-from reanalogy.corpus.mixing import mixture, parts_of, with_disjoint_splits
+from reanalogy.corpus.mixing import is_split_by_hash, mixture, parts_of, with_disjoint_splits
 from reanalogy.corpus.sources import CORPUS_NAMES, PUBLISHED
 from reanalogy.corpus.user_files import READER_VERSION, file_corpus, is_saved_corpus, read_text
 from reanalogy.errors import UserError
@@ -57,7 +57,7 @@ def load_corpus(
     if len(corpora) == 1:
         return corpora[0]
     mixed = mixture(name, corpora)
-    return _without_overlap(mixed) if "file" in parts else mixed
+    return _without_overlap(mixed, corpora[parts.index("file")]) if "file" in parts else mixed
 
 
 def add_to_cache(name: str, corpus: Corpus) -> None:
@@ -92,7 +92,7 @@ def _load_file(path: Path, dialect: SourceDialect | None, column: str | None) ->
         corpus = Corpus.read(path)
         if dialect not in (None, corpus.dialect):
             raise UserError(f"{path} is a saved {corpus.dialect} corpus; give no other dialect.")
-        return _without_overlap(corpus)
+        return _without_overlap(corpus, corpus)
     digest = hashlib.sha256(text.encode()).hexdigest()
     key = f"{READER_VERSION} {dialect} {column!r} {path.suffix} {digest}"
     corpus = cached("file", key, lambda: file_corpus(text, path, dialect, column))
@@ -112,10 +112,13 @@ def _report_skipped(path: Path, messages: Sequence[str]) -> None:
         notice(f"Skipped {more:,} more; `reanalogy corpus {path} --json` lists them all.")
 
 
-def _without_overlap(corpus: Corpus) -> Corpus:
-    """For a corpus whose splits were not all chosen by `split_of`. It parses every rule, once."""
-    key = f"{corpus.name} {corpus.fingerprint} {corpus.funnel}"
-    disjoint = cached("disjoint", key, lambda: with_disjoint_splits(corpus))
+def _without_overlap(corpus: Corpus, from_file: Corpus) -> Corpus:
+    """`corpus` with no rule in two splits. Only its part `from_file` can have put one there."""
+    disjoint = cached(
+        "disjoint",
+        f"{corpus.name} {corpus.fingerprint} {corpus.funnel}",
+        lambda: corpus if is_split_by_hash(from_file) else with_disjoint_splits(corpus),
+    )
     if removed := corpus.kept - disjoint.kept:
         notice(f"Rules left out of val and test, since an earlier split has them too: {removed:,}.")
     return disjoint

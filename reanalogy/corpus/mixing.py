@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from reanalogy.corpus.building import split_of_form
 from reanalogy.corpus.corpus import SPLITS, Corpus, Funnel
 from reanalogy.errors import UserError
 from reanalogy.rules import Rule, RuleError
@@ -30,6 +31,12 @@ def mixture(name: str, parts: Sequence[Corpus]) -> Corpus:
     notices = tuple(message for part in parts for message in part.funnel.notices)
     funnel = Funnel(sum(part.funnel.read for part in parts), dict(dropped), skipped, notices)
     return Corpus(name, parts[0].dialect, train, val, test, funnel)
+
+
+def is_split_by_hash(corpus: Corpus) -> bool:
+    """Whether each rule has the split that a published corpus would give it."""
+    rules = ((pattern, split) for split in SPLITS for pattern in corpus.split(split))
+    return all(split_of_form(_normal_form(pattern, corpus)) == split for pattern, split in rules)
 
 
 def with_disjoint_splits(corpus: Corpus) -> Corpus:
