@@ -135,6 +135,8 @@ def as_override(value: Any) -> str:
 def _essential(model: ModelInfo) -> Config:
     """The settings that can affect its results."""
     settings = model.settings
+    if settings.get("model.name") == "gpt":  # the model's options are about rules, and it sees none
+        settings = {key: settings[key] for key in settings if not key.startswith("model.")}
     stops_early = any(settings[key] for key in settings if _STOPS_EARLY.fullmatch(key))
     return {
         key: value

@@ -76,7 +76,7 @@ def test_a_label_names_every_setting_that_differs():
 
 
 def test_settings_are_compared_across_kinds_and_test_sets():
-    gpt = run("gpt", 0, model__name="gpt", optimizer__lr=0.1, temperature=0.5)
+    gpt = run("gpt", 0, model__name="gpt", model__rule_last=1, optimizer__lr=0.1, temperature=0.5)
     regpt = run("regpt", 1, model__name="regpt", model__rule_last=0.8, optimizer__lr=0.2)
     shipped = ModelInfo("shipped", "shipped", run_id="id")
     assert [*labels(gpt, regpt, shipped)] == [
