@@ -7,6 +7,7 @@ from reanalogy.errors import UserError
 from reanalogy.evaluation.episodes import choose_episodes
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.files import write_bytes
+from reanalogy.outputs import new_file
 from reanalogy.reporting.result_files import Row, as_json_lines
 from reanalogy.terminal import notice
 
@@ -15,6 +16,7 @@ FORMAT_VERSION = 1  # of exported episodes
 
 def export_episodes(settings: EvaluateSettings) -> None:
     """Those that an evaluation with the same settings is on."""
+    export_path(settings)  # before the slow work
     candidates = []
     if settings.checkpoint:
         from reanalogy.evaluation.candidates import read_candidates  # torch is slow to import
@@ -25,8 +27,13 @@ def export_episodes(settings: EvaluateSettings) -> None:
 
 
 def export(records: Iterable[Row], settings: EvaluateSettings) -> None:
-    path = Path(settings.export or "").expanduser()
-    if path.exists():
-        raise UserError(f"{path} exists. Give export another name.")
-    write_bytes(path, as_json_lines(records := list(records)))
-    notice(f"Lines written to {path}: {len(records):,}")
+    write_bytes(export_path(settings), as_json_lines(records := list(records)))
+    notice(f"Lines written to {settings.export}: {len(records):,}")
+
+
+def export_path(settings: EvaluateSettings) -> Path:
+    """Where to write. A file that exists is refused, as is the suffix of another format."""
+    path = Path(settings.export or "")
+    if path.suffix.lower() not in ("", ".jsonl", ".ndjson"):
+        raise UserError(f"export writes JSON Lines, not {path.suffix}. End its name in .jsonl.")
+    return new_file(path, "Give export another name.")

@@ -2,21 +2,21 @@
 
 import hashlib
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, get_args
 
 from reanalogy.errors import UserError
 from reanalogy.files import read_user_text
 from reanalogy.llms.protocol import Completion, Failure
-from reanalogy.reporting.groups import ModelInfo
+from reanalogy.reporting.groups import ModelInfo, as_override, partition
 from reanalogy.rules import Dialect
 from reanalogy.scoring import Episode, Grid, Sample
 from reanalogy.scoring.methods import BY_NAME
 from reanalogy.scoring.protocol import Reply
-from reanalogy.suites.runner import final_text
+from reanalogy.suites.runner import Output, final_text, run_items
 from reanalogy.suites.suite import Item
 from reanalogy.terminal import notice
 
@@ -26,6 +26,8 @@ _TEXT = (str, type(None))
 # What a line must have, what it may have, and the types of both.
 _OF_EPISODES = {"id": (str,), "n_facts": (int,)}, {"fact": _TEXT, "rule": _TEXT}
 _OF_ITEMS = {"task": (str,), "setting": (str,), "id": (str, int)}, {"reply": _TEXT}
+# A line with any of these began as an exported episode, whose `rule` is the answer key.
+_EXPORTED = ("facts", "unseen", "near_misses", "format_version")
 
 
 @dataclass(frozen=True)
@@ -56,26 +58,23 @@ class Predictions:
             for number, line in numbered
             if line.strip()
         }
-        if not any(key in line for line in lines.values() for key in answers):
+        if all(line.get(key) is None for line in lines.values() for key in answers):
             raise UserError(f"{path} holds no answer. Give each line a {' or a '.join(answers)}.")
         return cls(path, hashlib.sha256(text.encode()).hexdigest(), lines)
 
-    def by_key(
-        self, keys: Mapping[int, Hashable], asked: Collection[Hashable], each: int = 1
+    def by_question(
+        self, questions: Mapping[int, Hashable], asked: Collection[Hashable], each: int = 1
     ) -> dict[Hashable, list[Line]]:
-        """The lines for each question, given each line's key. Says what is amiss with them."""
+        """The lines for each question, given each line's. An unknown or repeated one is refused."""
         found: dict[Hashable, list[Line]] = defaultdict(list)
         faults: dict[str, list[int]] = defaultdict(list)
-        for number, key in keys.items():
-            found[key].append(self.lines[number])
-            if key not in asked:
+        for number, question in questions.items():
+            found[question].append(self.lines[number])
+            if question not in asked:
                 faults["with an unknown id"].append(number)
-            elif len(found[key]) > each:
+            elif len(found[question]) > each:
                 faults["that repeat an id"].append(number)
-        told = [
-            f"Lines {fault}: {len(numbers):,}, of which the first is line {numbers[0]}."
-            for fault, numbers in faults.items()
-        ]
+        told = [f"Lines {fault}: {_counted(numbers)}." for fault, numbers in faults.items()]
         if missing := [key for key in asked for _ in range(each - len(found[key]))]:
             told.append(
                 f"Missing answers, which are misses: {len(missing):,} of {len(asked) * each:,}, "
@@ -92,68 +91,127 @@ class Predictions:
 
 
 class EpisodeAnswers:
-    """A fact is judged as `direct`, and a rule as `iil`. With both, the pair is `iil_model`."""
+    """Scores each fact count that the file answers for, on every episode.
+
+    A fact is judged as `direct`, and a rule as `iil`. With both, the pair is `iil_model`.
+    """
 
     def __init__(self, predictions: Predictions, episodes: Sequence[Episode], grid: Grid) -> None:
-        self._name, self._grid = predictions.name, grid
-        lines, rule_of = predictions.lines, {episode.id: episode.pattern for episode in episodes}
-        keys = {
-            number: (line["id"], line["n_facts"])
-            for number, line in lines.items()
-            if line["n_facts"] in grid.n_facts or line["id"] not in rule_of
-        }
-        if (counts := {line["n_facts"] for line in lines.values()}) != set(grid.n_facts):
-            theirs, ours = (str(sorted(n)).replace(" ", "") for n in (counts, grid.n_facts))
-            mismatch = f"{predictions.path} answers for n_facts={theirs}, but n_facts is {ours}."
-            if not keys:
-                raise UserError(f"{mismatch} Make them agree.")
-            notice(f"{mismatch} Only those are scored, all of them.")
-        asked = dict.fromkeys((id, n_facts) for id in rule_of for n_facts in grid.n_facts)
-        self._lines = predictions.by_key(keys, asked, grid.n_samples)
-        lacking = {
-            key: [number for number in keys if lines[number].get(key) is None]
-            for key in ("fact", "rule")
-        }
-        has_fact, has_rule = (len(numbers) < len(keys) for numbers in lacking.values())
-        self._methods = ["iil", *["iil_model"] * has_fact] if has_rule else ["direct"]
-        for key, numbers in lacking.items():
-            if 0 < len(numbers) < len(keys):
-                notice(
-                    f"{predictions.path}: Lines that lack the {key} that others have, and so miss: "
-                    f"{len(numbers):,}, of which the first is line {numbers[0]}."
-                )
-        if all(line.get("rule") == rule_of[line["id"]] for line in lines.values()):
-            notice(f"Every rule in {predictions.path} is the true one. Was it left in by mistake?")
+        path, self._name = predictions.path, predictions.name
+        lines = _without_answer_key(predictions, episodes)
+        methods = _methods_by_fact_count(lines)
+        if not methods:
+            raise UserError(f"{path} holds only the export's true rules. Add your own answers.")
+        self._methods = {n: methods[n] for n in grid.n_facts if n in methods}
+        if not self._methods:
+            theirs, ours = (as_override(sorted(counts)) for counts in (methods, grid.n_facts))
+            raise UserError(
+                f"{path} answers for n_facts={theirs}, but n_facts is {ours}. Make them agree."
+            )
+        self._grid = replace(grid, n_facts=tuple(self._methods))
+        lines = {n: line for n, line in lines.items() if line["n_facts"] in self._methods}
+        questions = {number: (line["id"], line["n_facts"]) for number, line in lines.items()}
+        if (most := max(Counter(questions.values()).values())) < grid.n_samples:
+            raise UserError(f"{path} has too few lines for each question. Set n_samples={most}.")
+        asked = dict.fromkeys((episode.id, n) for episode in episodes for n in self._methods)
+        predictions = replace(predictions, lines=lines)
+        self._lines = predictions.by_question(questions, asked, grid.n_samples)
+        for key, needing in {"fact": {"direct", "iil_model"}, "rule": {"iil"}}.items():
+            needed = (n for n in lines if needing.intersection(methods[lines[n]["n_facts"]]))
+            if lacking := [number for number in needed if lines[number].get(key) is None]:
+                notice(f"{path}: Lines that lack the {key}, and so miss: {_counted(lacking)}.")
+        if others := sorted(methods.keys() - self._methods.keys()):
+            notice(f"To score the rest of {path} too, add {as_override(others)} to n_facts.")
 
     def score(self, episodes: Sequence[Episode]) -> Iterator[Sample]:
         for trial in (trial for episode in episodes for trial in self._grid.trials(episode)):
             lines = self._lines[trial.episode.id, trial.n_facts]
             line = lines[trial.attempt] if trial.attempt < len(lines) else {}
-            reply, dialect = (
-                Reply(line.get("fact"), line.get("rule")),
-                line.get("dialect", "python"),
-            )
-            for method in self._methods:
-                yield trial.judge(self._name, BY_NAME[method], 0, reply, dialect)
+            reply = Reply(line.get("fact"), line.get("rule"))
+            for method in self._methods[trial.n_facts]:
+                yield trial.judge(
+                    self._name, BY_NAME[method], 0, reply, line.get("dialect", "python")
+                )
 
 
 class ItemAnswers:
-    """A missing reply is an empty one. `items` gains those that follow from the replies."""
+    """Scores each task and setting that the file has a `reply` for, on every item.
+
+    `items` are those given, and those that follow from the replies.
+    """
 
     def __init__(self, predictions: Predictions, items: Sequence[Item]) -> None:
-        lines = predictions.lines
-        keys = {n: (line["task"], line["setting"], str(line["id"])) for n, line in lines.items()}
-        self._replies = {keys[number]: line.get("reply") or "" for number, line in lines.items()}
+        lines = {number: line for number, line in predictions.lines.items() if "reply" in line}
+        questions = {
+            n: (line["task"], line["setting"], str(line["id"])) for n, line in lines.items()
+        }
+        self._name, self._given = predictions.name, items
+        self._replies = {questions[number]: line["reply"] for number, line in lines.items()}
+        self._places = {(task, setting) for task, setting, _ in self._replies}
         self.items = list(items)
         for item in self.items:  # which grows
             self.items += item.follow_ups(final_text(self._reply(item))) if item.follow_ups else ()
-        predictions.by_key(keys, dict.fromkeys((i.task, i.setting, i.id) for i in self.items))
+        asked = dict.fromkeys((i.task, i.setting, i.id) for i in filter(self._covers, self.items))
+        predictions.by_question(questions, asked)
+
+    def outputs(self) -> list[Output]:
+        """The file's replies, judged, and the baselines' for the same items."""
+        outputs: list[Output] = []
+        for output in run_items([*filter(self._covers, self._given)], self._name, self.replies):
+            is_missing = output.model == self._name and not output.reply
+            outputs += self._misses(output.item) if is_missing else [output]
+        return [output for output in outputs if self._covers(output.item)]
 
     def replies(self, items: Sequence[Item]) -> list[Completion | Failure]:
         return list(map(self._reply, items))
 
     def _reply(self, item: Item) -> Completion:
-        return Completion(self._replies.get((item.task, item.setting, item.id), ""))
+        return Completion(self._replies.get((item.task, item.setting, item.id)) or "")
+
+    def _covers(self, item: Item) -> bool:
+        return (item.task, item.setting) in self._places
+
+    def _misses(self, item: Item) -> Iterator[Output]:
+        """Zero in every metric and follow-up of a right reply, so that skipping raises none."""
+        scores = dict.fromkeys(item.judge(item.oracle).scores, 0.0)
+        yield Output(self._name, item, "", "unparsed", None, scores)
+        for follow_up in item.follow_ups(item.oracle) if item.follow_ups else ():
+            yield from self._misses(follow_up)
+
+
+def _without_answer_key(predictions: Predictions, episodes: Sequence[Episode]) -> dict[int, Line]:
+    """The lines, without any `rule` that the export left in. An ambiguous file is refused."""
+    lines, episode_of = dict(predictions.lines), {episode.id: episode for episode in episodes}
+    exported = {
+        number: episode_of[line["id"]]
+        for number, line in lines.items()
+        if line["exported"] and line.get("rule") is not None and line["id"] in episode_of
+    }
+    true = [n for n, episode in exported.items() if lines[n]["rule"] == episode.pattern]
+    brics = [n for n, e in exported.items() if lines[n].get("dialect") == e.dialect == "brics"]
+    if len(true) < len(exported) and (unclear := true or brics):
+        raise UserError(
+            f"{predictions.path}: Lines whose {'rule' if true else 'dialect'} may be yours or the "
+            f"export's: {_counted(unclear)}. Keep only id, n_facts and your answers on each line."
+        )
+    return lines | {n: {k: v for k, v in lines[n].items() if k != "rule"} for n in true}
+
+
+def _methods_by_fact_count(lines: Mapping[int, Line]) -> dict[int, list[str]]:
+    """A key that is null throughout the file is no answer. Any other null is a miss."""
+    used = {key for line in lines.values() for key in line if line[key] is not None}
+    methods = {}
+    for same in partition(lines.values(), lambda line: line["n_facts"]):
+        keys = used & {key for line in same for key in line}
+        if "rule" in keys:
+            methods[same[0]["n_facts"]] = ["iil", "iil_model"] if "fact" in keys else ["iil"]
+        elif "fact" in keys:
+            methods[same[0]["n_facts"]] = ["direct"]
+    return methods
+
+
+def _counted(line_numbers: Sequence[int]) -> str:
+    return f"{len(line_numbers):,}, of which the first is line {line_numbers[0]}"
 
 
 def _parsed(
@@ -166,9 +224,12 @@ def _parsed(
     if not isinstance(line, dict):
         raise UserError(f"{where} isn't a JSON object. Write one whole object on each line.")
     for key, types in {**needed, **optional}.items():
+        if int in types and isinstance(line.get(key), float) and line[key].is_integer():
+            line[key] = int(line[key])  # data frames write 5 as 5.0
         if type(line.get(key)) not in types:
             kind = "a whole number" if types == (int,) else "a string"
             raise UserError(f'{where} needs "{key}" to be {kind}.')
     if line.get("dialect", "python") not in get_args(Dialect):
         raise UserError(f'{where} needs "dialect" to be python or brics.')
-    return {key: line[key] for key in (*needed, *optional, "dialect") if key in line}
+    kept = {key: line[key] for key in (*needed, *optional, "dialect") if key in line}
+    return kept | {"exported": any(key in line for key in _EXPORTED)}

@@ -8,7 +8,11 @@ from pathlib import Path
 import pytest
 
 from reanalogy.cli.main import main
-from reanalogy.scoring import Results
+from reanalogy.errors import UserError
+from reanalogy.evaluation.predictions import EpisodeAnswers, ItemAnswers, Predictions
+from reanalogy.scoring import Grid, Results, make_episodes
+from reanalogy.suites.preview import exported
+from reanalogy.suites.suite import Item, Verdict
 
 
 @pytest.fixture
@@ -70,11 +74,87 @@ def test_several_answers_give_pass_at_k_and_meet_a_checkpoint(evaluate):
     assert "shipped,iil,mine,direct,2,2,12,pass@2," in Path("out/differences.csv").read_text()
 
 
-def test_a_stray_rule_is_told_of(evaluate, capsys):
+def test_lines_without_the_rule_that_others_have_are_misses(evaluate, capsys):
     first, *rest = ({"id": e["id"], "n_facts": 2, "fact": "a"} for e in episodes())
     write([first | {"rule": "a"}, *rest])
-    evaluate("n_facts=2")
-    assert re.search("lack the rule .*: 11, .* line 2", capsys.readouterr().err)
+    assert evaluate("n_facts=2")["mine", "iil"]["n_rules"] == "12"
+    assert re.search("lack the rule.*: 11, .* line 2", capsys.readouterr().err)
+
+
+def scored():
+    """The file's rows, by method and fact count."""
+    rows = (row for row in Results.load("out").rows if row["model"] == "mine")
+    return {(row["method"], row["n_facts"]): row for row in rows}
+
+
+def test_only_what_the_file_answers_for_is_scored_but_on_every_episode(evaluate):
+    facts = [{"id": e["id"], "n_facts": 5, "fact": e["unseen"][0]} for e in episodes()[:3]]
+    write(facts + [{"id": e["id"], "n_facts": 8.0, "rule": e["rule"]} for e in episodes()])
+    evaluate()
+    found = {key: (row["n_rules"], row["fact_score"]) for key, row in scored().items()}
+    assert found == {("direct", 5): (12, 0.25), ("iil", 8): (12, 1)}
+
+
+@pytest.mark.parametrize("dropped", [(), ("unseen", "near_misses")])
+def test_the_answer_key_in_an_exported_line_is_no_answer(evaluate, dropped):
+    lines = ({key: e[key] for key in e if key not in dropped} for e in episodes())
+    write(line | {"n_facts": 5, "fact": ""} for line in lines)
+    evaluate()
+    assert {key: row["novel_fact_score"] for key, row in scored().items()} == {("direct", 5): 0}
+
+
+def test_a_rule_written_over_the_answer_key_is_an_answer(evaluate):
+    write(e | {"n_facts": 5, "rule": "(?s).*"} for e in episodes())
+    evaluate()
+    assert {key: row["rule_recall"] for key, row in scored().items()} == {("iil", 5): 1}
+
+
+def test_an_answer_key_that_may_pass_for_an_answer_is_refused(evaluate, refused):
+    first, *rest = (e | {"n_facts": 5} for e in episodes())
+    write([first, *rest])
+    assert "holds only the export's true rules" in refused(evaluate)
+    write([first | {"rule": "a"}, *rest])
+    assert re.search("rule may be yours or the export's: 11, .* line 2", refused(evaluate))
+
+
+def test_the_exports_dialect_is_not_taken_for_that_of_an_answer(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    asked = make_episodes(["[a-z]{4}&~(a.*)"], "brics", n_rules=None, seed=0)
+    write([asked[0].record() | {"n_facts": 5, "rule": r"\w+"}])
+    with pytest.raises(UserError, match="dialect may be yours"):
+        EpisodeAnswers(Predictions.read("mine.jsonl", False), asked, Grid(("iil",), (1,), (5,)))
+
+
+def test_fewer_outputs_than_n_samples_are_refused(evaluate, refused):
+    write({"id": e["id"], "n_facts": 2, "fact": "a"} for e in episodes())
+    assert "Set n_samples=1" in refused(evaluate, "n_samples=4")
+
+
+def test_a_suite_is_scored_where_it_is_answered_and_skipping_raises_nothing(tmp_path, monkeypatch):
+    def judge(reply):  # as with FLoRE's lcr, only some replies get the second metric
+        return Verdict(reply, {"right": 1, "neat": 1} if reply == "yes" else {"right": 0})
+
+    def item(setting, id):
+        then = [Item("task", "then", id, "", judge, "yes")] if setting == "first" else []
+        return Item("task", setting, id, "", judge, "yes", follow_ups=lambda r: then if r else [])
+
+    monkeypatch.chdir(tmp_path)
+    items = [item(setting, id) for setting in ("first", "other") for id in "12"]
+    lines = [exported(each) for each in [*items, item("then", "1")]]
+    write([lines[0] | {"reply": "yes"}, *lines[1:4], lines[4] | {"reply": "yes"}])
+    outputs = ItemAnswers(Predictions.read("mine.jsonl", True), items).outputs()
+    assert {(o.item.setting, o.item.id): o.scores for o in outputs} == {
+        (setting, id): {"right": marks, "neat": marks}
+        for setting in ("first", "then")
+        for id, marks in {"1": 1, "2": 0}.items()
+    }
+
+
+@pytest.mark.parametrize("name", ["x.parquet", "x.CSV", "x.json", "x.jsonl.gz"])
+def test_an_export_in_another_format_is_refused_before_any_work(name, tmp_path, refused):
+    arguments = ["evaluate", f"export={tmp_path / name}", "data=file", "data.path=missing.txt"]
+    assert "End its name in .jsonl" in refused(main, arguments)
+    assert not (tmp_path / name).exists()
 
 
 def test_two_files_of_one_name_stay_two_models(evaluate):
