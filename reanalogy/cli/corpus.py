@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         (corpus,) = corpora.values()
         if not corpus.kept:
             raise UserError("No rule was kept, so nothing was written. Correct those it skipped.")
-        rules = ({"pattern": p, "split": split} for split in SPLITS for p in corpus.split(split))
+        rules = [{"pattern": p, "split": split} for split in SPLITS for p in corpus.split(split)]
         write_records(output, marked(rules, corpus.dialect))
         notice(f"Wrote {args.output}")
     if figure:

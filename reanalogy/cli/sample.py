@@ -4,11 +4,12 @@ import argparse
 import json
 from typing import get_args
 
-from reanalogy.corpus.doubts import doubt_about
+from reanalogy.corpus.misreadings import as_meant
 from reanalogy.errors import UserError
 from reanalogy.rules import MAX_LENGTH, InvalidRule, Rule
+from reanalogy.rules.errors import quoted
 from reanalogy.rules.translation import FOREIGN_DIALECTS, SourceDialect, translate, translation_hint
-from reanalogy.terminal import notice, visible
+from reanalogy.terminal import visible
 
 _MOST_FACTS = 10_000_000
 
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", type=int, default=5, help="how many (default: 5)")
     parser.add_argument("--seed", type=int, help="the same seed gives the same strings")
     parser.add_argument("--max-length", type=int, default=MAX_LENGTH, help="default: 64")
-    parser.add_argument("--dialect", choices=get_args(SourceDialect), default="python")
+    parser.add_argument("--dialect", choices=get_args(SourceDialect), help="default: python")
     parser.add_argument("--json", action="store_true", help="print an exact JSON list")
 
 
@@ -30,15 +31,17 @@ def run(args: argparse.Namespace) -> None:
         print(line)
 
 
-def _rule(pattern: str, dialect: SourceDialect) -> Rule:
+def _rule(pattern: str, dialect: SourceDialect | None) -> Rule:
     if dialect in FOREIGN_DIALECTS:
-        pattern, doubt = translate(pattern, dialect)
-    else:
-        doubt = doubt_about(pattern)
-    if doubt:
-        notice(f"Check the pattern: {doubt}.")
+        return Rule(translate(pattern, dialect))
+    if dialect == "brics":
+        return Rule(pattern, "brics")
+    if not dialect and (meant := as_meant(pattern)):
+        raise UserError(
+            f"{quoted(pattern)} has {meant.syntax}, which Python would read as text. Write "
+            f"{quoted(meant.pattern)}, or to take it as it stands, use --dialect python."
+        )
     try:
-        return Rule(pattern, "brics" if dialect == "brics" else "python")
+        return Rule(pattern)
     except InvalidRule as error:
-        hint = translation_hint(pattern) if dialect == "python" else ""
-        raise InvalidRule(f"{error}{hint}") from None
+        raise InvalidRule(f"{error}{translation_hint(pattern)}") from None

@@ -45,19 +45,21 @@ _REASON_OF_ERROR = {
 }
 
 
+class Dropped(Exception):
+    """A pattern is ruled out, for one of REASONS. The message gives the cause and any fix."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
 class Entry(NamedTuple):
     """One record of a source."""
 
     pattern: str
     where: str = ""  # such as "line 3"; only a user's own file has this
     split: Split | None = None  # if the source gives one
-    dropped: tuple[str, str] | None = None  # if reading ruled it out: one of REASONS, and why
-
-
-class _Dropped(Exception):
-    def __init__(self, reason: str, explanation: str) -> None:
-        super().__init__(explanation)
-        self.reason = reason
+    dropped: Dropped | None = None  # if reading ruled it out
 
 
 def build_corpus(
@@ -78,14 +80,14 @@ def build_corpus(
         for entry in entries:
             bar.update()
             if entry.dropped:
-                drop(entry, *entry.dropped)
+                drop(entry, entry.dropped.reason, str(entry.dropped))
             elif (entry.pattern, entry.split) in seen:
                 dropped["duplicate"] += 1
             else:
                 seen.add((entry.pattern, entry.split))
                 try:
                     admitted.append((entry, _admit(entry, dialect)))
-                except _Dropped as error:
+                except Dropped as error:
                     drop(entry, error.reason, str(error))
 
     # A rule that is given several splits stays in the first, so that no test rule is trained on.
@@ -135,19 +137,18 @@ def _admit(entry: Entry, dialect: Dialect) -> str:
     """The entry's normal form, if it passes the filter."""
     pattern = entry.pattern
     if len(pattern) > MAX_LENGTH:
-        raise _Dropped("too_long", f"{len(pattern)} characters, over the limit of {MAX_LENGTH}")
+        raise Dropped("too_long", f"{len(pattern)} characters, over the limit of {MAX_LENGTH}")
     if _SURROGATE.search(pattern):
-        raise _Dropped("lone_surrogate", "holds a lone surrogate, which UTF-8 can't encode")
+        raise Dropped("lone_surrogate", "holds a lone surrogate, which UTF-8 can't encode")
     try:
         rule = Rule(pattern, dialect=dialect)
         found = len(varied_facts(rule))
         if found < MIN_FACTS:
-            raise _Dropped("too_few_facts", f"{pattern} gives {found} of {MIN_FACTS} facts needed")
+            raise Dropped("too_few_facts", f"{pattern} gives {found} of {MIN_FACTS} facts needed")
         return rule.normal_form
     except RuleError as error:
         reasons = (reason for kind, reason in _REASON_OF_ERROR.items() if isinstance(error, kind))
         reason = next(reasons, "gave_up")
         is_hinted = reason == "invalid" and entry.where and dialect == "python"
-        raise _Dropped(
-            reason, f"{error}{translation_hint(pattern) if is_hinted else ''}"
-        ) from error
+        hint = translation_hint(pattern) if is_hinted else ""
+        raise Dropped(reason, f"{error}{hint}") from error

@@ -1,76 +1,72 @@
 """Writing rules out in the format that a file's suffix names, so that they read back the same."""
 
+import csv
+import io
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from reanalogy.corpus.building import split_of
-from reanalogy.corpus.misreadings import could_be_misread, signs_in
-from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX, table_text
+from reanalogy.corpus.fields import Record
+from reanalogy.corpus.misreadings import misreadings
+from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX
 from reanalogy.errors import UserError
 from reanalogy.files import write_text
-from reanalogy.rules import Dialect, Rule
+from reanalogy.rules import Dialect
 
-SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".yaml", ".yml", ".txt")
+SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt")
+_FORMULA = re.compile(r"\s*[=+@-]|\s*\Z")
 
 Row = Mapping[str, Any]
 
 
-def json_lines(records: Iterable[Mapping[str, object]]) -> str:
+def json_lines(rows: Iterable[Row]) -> str:
     """ASCII only, so that any pattern is safe in a file of any encoding and in a terminal."""
-    return "".join(json.dumps(record) + "\n" for record in records)
+    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
 def check_suffix(path: Path) -> None:
-    """Call it before the work, to fail early. A name with no suffix gets JSON Lines."""
+    """Call it before the work, to fail early."""
     if path.suffix.lower() not in ("", *SUFFIXES):
         raise UserError(f"Can't write {path.suffix} files. Use one of {', '.join(SUFFIXES)}.")
 
 
-def marked(records: Iterable[Row], dialect: Dialect) -> list[Row]:
-    """Gives a `dialect` to each record that could be misread, so that it is read literally."""
+def marked(rows: Sequence[Row], dialect: Dialect) -> list[Row]:
+    """Gives a `dialect` to each row that could be misread, so that it is read literally."""
+    signs = misreadings([Record(row["pattern"], "") for row in rows], strict=True)
     return [
-        {**record, "dialect": dialect}
-        if dialect != "python" or could_be_misread(record["pattern"])
-        else record
-        for record in records
+        {**row, "dialect": dialect}
+        if sign or dialect != "python" or "\n" in row["pattern"]
+        else row
+        for row, sign in zip(rows, signs, strict=True)
     ]
 
 
 def write_records(path: Path, rows: Sequence[Row]) -> None:
+    """As a table or a JSON list if the suffix names one, and otherwise as JSON Lines."""
     suffix = path.suffix.lower()
     if suffix in DELIMITER_OF_SUFFIX:
-        text = table_text(rows, DELIMITER_OF_SUFFIX[suffix])
+        write_text(path, _table([_safe(row) for row in rows], DELIMITER_OF_SUFFIX[suffix]))
     elif suffix == ".json":
-        text = json.dumps(rows, indent=1) + "\n"
-    elif suffix in (".yaml", ".yml"):
-        text = _yaml_text(rows)
-    elif suffix == ".txt":
-        text = _plain_lines(rows)
+        write_text(path, json.dumps(rows, indent=1) + "\n")
     else:
-        text = json_lines(rows)
-    write_text(path, text)
+        write_text(path, json_lines(rows))
 
 
-def _yaml_text(rows: Sequence[Row]) -> str:
-    import yaml
+def _safe(row: Row) -> Row:
+    """If a row holds a formula's start or a control character, its texts become JSON strings."""
+    texts = {name: value for name, value in row.items() if isinstance(value, str)}
+    if not any(_FORMULA.match(text) or not text.isprintable() for text in texts.values()):
+        return row
+    return {**row, **{name: json.dumps(text) for name, text in texts.items()}, "quoting": "json"}
 
-    # YAML has no lone surrogates, so one is written as the regex escape for it.
-    escaped = (row["pattern"].encode(errors="backslashreplace").decode() for row in rows)
-    rows = [{**row, "pattern": pattern} for row, pattern in zip(rows, escaped, strict=True)]
-    return yaml.safe_dump(rows, sort_keys=False, width=1_000_000)
 
-
-def _plain_lines(rows: Sequence[Row]) -> str:
-    """One pattern a line, if no more than that is needed to read them back."""
-    signs = signs_in([(row["pattern"], True) for row in rows], None)
-    for row, sign in zip(rows, signs, strict=True):
-        pattern = row["pattern"]
-        is_plain = pattern.isprintable() and not sign and row.get("dialect") != "brics"
-        if not is_plain or ("split" in row and row["split"] != split_of(Rule(pattern))):
-            raise UserError(
-                f"From a .txt file, {pattern!r} would not read back as the same rule in the same "
-                "split, so nothing was written. Use .jsonl or .csv."
-            )
-    return "".join(row["pattern"] + "\n" for row in rows)
+def _table(rows: Sequence[Row], delimiter: str) -> str:
+    names = dict.fromkeys(name for row in rows for name in row)
+    text = io.StringIO()
+    # All in quotes, since a spreadsheet may also split at the semicolon in `a;=b`.
+    writer = csv.DictWriter(text, names, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()

@@ -1,55 +1,52 @@
 """One record of a rules file, and what the columns or keys beside its pattern say about it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from reanalogy.corpus.corpus import Split
-from reanalogy.errors import UserError
+from reanalogy.corpus.building import Dropped
+from reanalogy.corpus.corpus import SPLITS, Split
 
 PATTERN_NAME = re.compile(
     r"(?i)\s*(?:pattern|regexp?|regex[ _-]?pattern|pattern[ _-]?regex|regular[ _-]?expression)"
     r"(?P<plural>e?s)?\s*"
 )
-RULE_NAME = re.compile(r"(?i)\s*(?:rule|expression)s?\s*")
 MENTIONS_PATTERN = re.compile(r"(?i)pattern|regex|regular.?expr")
 USE_COLUMN = "Name the right one with --column NAME (in a config, data.column=NAME)"
+_RULE_NAME = re.compile(r"(?i)\s*(?:rule|expression)s?\s*")
 
-_SPLIT_OF_NAME: dict[str, Split] = {
-    **dict.fromkeys(["train", "training", "trn"], "train"),
-    **dict.fromkeys(["val", "valid", "validate", "validation", "dev", "development"], "val"),
-    **dict.fromkeys(["eval", "evaluation"], "val"),
-    **dict.fromkeys(["test", "testing", "tst", "holdout", "heldout"], "test"),
+# The regexes below match names and values as `_normalized` spells them.
+_SPLIT_NAMES = {
+    "train": "train|training|trn",
+    "val": "val|valid|validate|validation|dev|development|eval|evaluation",
+    "test": "test|testing|tst|holdout|heldout",
 }
-_FLAG_OF_NAME = {
-    **dict.fromkeys(["ignorecase", "caseinsensitive", "insensitive", "caseless"], "i"),
-    **dict.fromkeys(["nocase", "icase"], "i"),
-    **dict.fromkeys(["dotall", "singleline"], "s"),
-    **dict.fromkeys(["verbose", "extended", "ignorepatternwhitespace"], "x"),
-    **dict.fromkeys(["global", "unicode", "compiled", "casesensitive", "none", "null", "0"], ""),
-    "multiline": "m",
-}
-_BOOLEANS = {
-    **dict.fromkeys(["true", "yes", "y", "t", "on", "1", "1.0", "x"], True),
-    **dict.fromkeys(["false", "no", "n", "f", "off", "0", "0.0"], False),
-}
+_SPLIT_FIELD = "(data|dataset|train(val)?test)?split(name|type)?s?|(sub|data)?set|partition|fold"
 
-# Fields by what they may hold. These match a name as `squashed` spells it.
-_SPLIT = re.compile(r"(?:data|dataset|train(?:val)?test)?split(?:name|type)?s?")
-_MAYBE_SPLIT = re.compile(r"(?:sub|data)?set|partition|fold|usage|traintest")
-_FLAGS = re.compile(r"(?:re|regexp?|pattern)(?:flags?|options|modifiers?)|flags|modifiers")
-_MAYBE_FLAGS = re.compile(r"flag|modifier|options|opts|mode|case|casesensitivity")
-_IGNORE_CASE = re.compile(r"\w*(?:ignorecase|caseinsensitive)|insensitive|caseless|nocase|icase")
-_CASE_SENSITIVE = re.compile(r"\w*casesensitive|matchcase")
-_IS_REGEX = re.compile(r"(?:is|use)?regexp?")
-_KIND = re.compile(r"(?:match|pattern)?(?:type|kind|mode|syntax)|match")
-_NOT_REGEX = re.compile(r"(?i)glob|wildcard|like|literal|plain|exact|substring|contains")
-_OTHERS = re.compile(r"dotall|singleline|multiline|verbose|extended|dialect|file|line")
-_FLAG_FIELDS = (_FLAGS, _MAYBE_FLAGS, _IGNORE_CASE, _CASE_SENSITIVE)
-_KNOWN = (_SPLIT, _MAYBE_SPLIT, *_FLAG_FIELDS, _IS_REGEX, _KIND, _OTHERS)
-
-Fields = Mapping[str, str]  # a record's other columns or keys, as text
-NO_FIELDS: Fields = {}
+_YES = "true|yes|y|t|on|1|1.0|x"
+_NO = "false|no|n|f|off|0|0.0"
+_IGNORE_CASE = r"\w*(ignorecase|insensitive)|caseless|nocase|icase"
+_MATCH_CASE = r"\w*casesensitive|matchcase"
+_FLAGS = "(re|regexp?|pattern)(flags?|options|modifiers?)|flags|modifiers"
+_MAYBE_FLAGS = f"{_FLAGS}|flag|modifier|options|opts|mode|case|casesensitivity"
+_NOT_REGEX = "glob|wildcard|like|literal|plain|exact|substring|contains"
+# A field's name, its value, and the inline flags that they give; None if that is unclear.
+_FLAG_FIELDS = (
+    (_IGNORE_CASE, _YES, "i"),
+    (_MATCH_CASE, _NO, "i"),
+    (_MAYBE_FLAGS, r"(\w+\.)?(i|ignorecase|(case)?insensitive)", "i"),
+    ("dotall|singleline", _YES, "s"),
+    ("multiline", _YES, "m"),
+    ("verbose|extended", _YES, "x"),
+    (_MATCH_CASE, _YES, ""),
+    (f"{_MAYBE_FLAGS}|{_IGNORE_CASE}", f"{_NO}|none|null|(case)?sensitive", ""),
+    (f"{_FLAGS}|{_IGNORE_CASE}|{_MATCH_CASE}", ".+", None),
+    (_MAYBE_FLAGS, r"re\..+|.*(case|sensitiv|dotall|(single|multi)line|verbose|extended).*", None),
+    ("(is|use)?regexp?", _NO, None),
+    ("(match|pattern)?(type|kind|mode|syntax)|match", _NOT_REGEX, None),
+)
+_OTHER_FIELDS = "dialect|file|line|id|languages?"
+_KNOWN = re.compile("|".join([_SPLIT_FIELD, _OTHER_FIELDS, *(field[0] for field in _FLAG_FIELDS)]))
 
 
 class Record(NamedTuple):
@@ -59,118 +56,66 @@ class Record(NamedTuple):
     where: str  # such as "line 3" or "rules[2].regex"
     problem: str = ""  # why it holds no pattern
     ambiguity: str = ""  # why the file's format may have changed the pattern, and the fix
-    fields: Fields = NO_FIELDS
+    fields: Mapping[str, str] = {}  # its other columns or keys, where `is_known_field`
     is_line: bool = False  # a whole line of text, so anything else on it is in the pattern
 
 
-class UnclearField(Exception):
-    """A field bears on the pattern, and its meaning isn't plain. The message says why."""
-
-
-def squashed(name: str) -> str:
-    """`Ignore_Case (y/n)` as `ignorecase`."""
-    return re.sub(r"\(.{0,40}\)|[\W_]", "", name.lower())
+def pattern_fields(names: Sequence[str], column: str | None) -> list[int]:
+    """The positions of the keys or headings that could hold the pattern."""
+    if column:
+        return [n for n, name in enumerate(names) if name.strip().lower() == column.strip().lower()]
+    # Beside a "Match pattern", a "Rule" is more likely the name of one.
+    wanted = PATTERN_NAME if any(map(MENTIONS_PATTERN.search, names)) else _RULE_NAME
+    return [n for n, name in enumerate(names) if wanted.fullmatch(name)]
 
 
 def is_known_field(name: str) -> bool:
-    key = squashed(name[:80])
-    return any(kind.fullmatch(key) for kind in _KNOWN)
-
-
-def is_column(name: str, column: str) -> bool:
-    return name.strip().casefold() == column.strip().casefold()
-
-
-def pattern_fields(names: Iterable[str], column: str | None) -> list[int]:
-    """The positions of the keys or headings that could hold the pattern."""
-    names = list(names)
-    if column:
-        return [index for index, name in enumerate(names) if is_column(name, column)]
-    # Beside a "Match pattern", a "Rule" is more likely the name of one.
-    is_mentioned = any(MENTIONS_PATTERN.search(name) for name in names)
-    wanted = PATTERN_NAME if is_mentioned else RULE_NAME
-    return [index for index, name in enumerate(names) if wanted.fullmatch(name)]
-
-
-def pattern_field(names: list[str], column: str | None) -> int | None:
-    """The position of the one key or heading that holds the pattern."""
-    found = pattern_fields(names, column)
-    if len(found) > 1:
-        both = " and ".join(repr(names[index]) for index in found[:2])
-        raise UserError(f"both {both} could hold the patterns. {USE_COLUMN}, or rename one.")
-    return found[0] if found else None
+    return bool(_KNOWN.fullmatch(_normalized(name)))
 
 
 def split_named(name: str) -> Split | None:
     """The split that a name such as "dev" or "Test set" stands for."""
-    return _SPLIT_OF_NAME.get(re.sub("(?:set|data|rules|patterns)$", "", squashed(name)))
+    name = re.sub("(set|data|rules|patterns)$", "", _normalized(name))
+    return next((split for split in SPLITS if re.fullmatch(_SPLIT_NAMES[split], name)), None)
 
 
-def given_split(fields: Fields) -> Split | None:
-    """The split that a record names, if any."""
-    split = None
-    for name, value in fields.items():
-        named = split_named(value)
-        if _SPLIT.fullmatch(squashed(name)) and value.strip():
-            if not named:
-                raise UnclearField(f"its {name!r} is {value[:40]!r}. Write train, val or test")
-            return named
-        if _MAYBE_SPLIT.fullmatch(squashed(name)):
-            split = split or named
-    return split
+def given_split(fields: Mapping[str, str]) -> Split | None:
+    """The split that a record names, if any. A field headed "split" comes before any other."""
+    for name, value in sorted(fields.items(), key=lambda field: "split" not in field[0].lower()):
+        if value.strip() and re.fullmatch(_SPLIT_FIELD, _normalized(name)):
+            if split := split_named(value):
+                return split
+            if "split" in name.lower():
+                message = f"its {name!r} is {value[:40]!r}. Write train, val or test"
+                raise Dropped("unreadable", message)
+    return None
 
 
-def with_flags(pattern: str, fields: Fields) -> str:
+def with_flags(pattern: str, fields: Mapping[str, str]) -> str:
     """The pattern, with the flags that its fields give it."""
-    flags = ""
+    flags: set[str] = set()
     for name, value in fields.items():
-        letters = _flags_in_field(squashed(name), value.strip().lower())
-        if squashed(name) == "verbose" and letters:  # as often, it is a setting for logs
-            letters = None if re.search(r"[\s#]", pattern) else ""
-        if letters is None:
-            raise UnclearField(
-                f"its {name!r} is {value[:40]!r}, which may stand for a flag. Start the pattern "
-                "with its flags, as in (?i), and remove that field"
+        letters = _flags_of(_normalized(name), _normalized(value))
+        # "verbose" is as often a setting for logs, so it counts only where it changes nothing.
+        if letters is None or ("x" in letters and re.search(r"[\s#]", pattern)):
+            raise Dropped(
+                "ambiguous",
+                f"its {name!r} is {value[:40]!r}, which may change its meaning. Remove that field, "
+                "and write a regex that starts with any flags, as in (?i)",
             )
-        flags += letters
-    return f"(?{''.join(sorted(set(flags)))}){pattern}" if flags else pattern
+        flags.update(set(letters) & set("ims"))
+    return f"(?{''.join(sorted(flags))}){pattern}" if flags else pattern
 
 
-def _flags_in_field(key: str, text: str) -> str | None:
-    """The inline flags that one field sets; None if that is unclear."""
-    is_on = _BOOLEANS.get(text)
-    if not text:
-        return ""
-    if _FLAGS.fullmatch(key) or (_MAYBE_FLAGS.fullmatch(key) and re.search("case|insens", text)):
-        return _flag_letters(text)
-    if _MAYBE_FLAGS.fullmatch(key):
-        return _flag_letters(text) or ""
-    if _CASE_SENSITIVE.fullmatch(key):
-        return {True: "", False: "i", None: None}[is_on]
-    if _IGNORE_CASE.fullmatch(key) or key in _FLAG_OF_NAME:
-        return {True: _FLAG_OF_NAME.get(key, "i"), False: "", None: None}[is_on]
+def _flags_of(name: str, value: str) -> str | None:
+    if re.fullmatch(_MAYBE_FLAGS, name) and re.fullmatch(r"(?!.*(.).*\1)[gimsux]+", value):
+        return value
+    for names, values, letters in _FLAG_FIELDS:
+        if re.fullmatch(names, name) and re.fullmatch(values, value):
+            return letters
     return ""
 
 
-def _flag_letters(text: str) -> str | None:
-    """The inline flags for `gi`, `re.I | re.DOTALL` and the like; None if any is unknown."""
-    letters = ""
-    for word in re.findall(
-        r"\w+(?:[ -](?:in)?sensitive|[ -]case)?", re.sub(r"\w+(\.|::)", "", text)
-    ):
-        if squashed(word) in _FLAG_OF_NAME:
-            letters += _FLAG_OF_NAME[squashed(word)]
-        elif re.fullmatch(r"(?!.*(.).*\1)[gimsux]+", word):
-            letters += re.sub("[gu]", "", word)
-        else:
-            return None
-    return letters
-
-
-def check_is_regex(fields: Fields) -> None:
-    """Raises UnclearField if the record says that its pattern is something else."""
-    for name, value in fields.items():
-        key, text = squashed(name), value.strip().lower()
-        denies = _IS_REGEX.fullmatch(key) and _BOOLEANS.get(text) is False
-        if denies or (_KIND.fullmatch(key) and _NOT_REGEX.fullmatch(text)):
-            raise UnclearField(f"its {name!r} is {value!r}, so it is no regex. Write it as one")
+def _normalized(text: str) -> str:
+    """`Ignore_Case (y/n)` as `ignorecase`."""
+    return re.sub(r"(?<=\s)\(.*\)|[^a-z0-9.\x80-\U0010ffff]", "", text[:80].lower())

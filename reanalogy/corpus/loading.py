@@ -17,7 +17,7 @@ from reanalogy.rules import Dialect
 from reanalogy.rules.translation import FOREIGN_DIALECTS, SourceDialect
 from reanalogy.terminal import notice
 
-_SKIPS_SHOWN = 20
+_MESSAGES_SHOWN = 20
 
 
 def load_corpus(
@@ -96,20 +96,18 @@ def _load_file(path: Path, dialect: SourceDialect | None, column: str | None) ->
     digest = hashlib.sha256(text.encode()).hexdigest()
     key = f"{READER_VERSION} {dialect} {column!r} {path.suffix} {digest}"
     corpus = cached("file", key, lambda: file_corpus(text, path, dialect, column))
-    for message in corpus.funnel.notices:
-        notice(f"{path}, {message}")
-    _report_skipped(path, corpus.funnel.skipped)
+    _report("Rewrote", path, corpus.funnel.notices)
+    _report("Skipped", path, corpus.funnel.skipped)
     return corpus
 
 
-def _report_skipped(path: Path, messages: Sequence[str]) -> None:
+def _report(verb: str, path: Path, messages: Sequence[str]) -> None:
     """Prints the first few, with each cause once before any is repeated."""
-    first_of_cause = {message.partition(": ")[2]: message for message in reversed(messages)}
-    firsts = set(first_of_cause.values())
-    for message in sorted(messages, key=lambda message: message not in firsts)[:_SKIPS_SHOWN]:
-        notice(f"Skipped {path}, {message}")
-    if (more := len(messages) - _SKIPS_SHOWN) > 0:
-        notice(f"Skipped {more:,} more; `reanalogy corpus {path} --json` lists them all.")
+    firsts = set({message.partition(": ")[2]: message for message in reversed(messages)}.values())
+    for message in sorted(messages, key=lambda message: message not in firsts)[:_MESSAGES_SHOWN]:
+        notice(f"{verb} {path}, {message}")
+    if (more := len(messages) - _MESSAGES_SHOWN) > 0:
+        notice(f"{verb} {more:,} more; `reanalogy corpus {path} --json` lists them all.")
 
 
 def _without_overlap(corpus: Corpus, from_file: Corpus) -> Corpus:

@@ -90,7 +90,9 @@ def _cases(folding: bool) -> tuple[Ranges, dict[str, str]]:
 
 
 def spell_character(char: str, special: str) -> str:
-    return "\\" * (char in special) + char if char.isprintable() else ascii(char)[1:-1]
+    if not char.isprintable():
+        return ascii(char)[1:-1]
+    return f"\\{char}" if char in special else char
 
 
 def spell_members(ranges: Ranges) -> str:
@@ -98,7 +100,7 @@ def spell_members(ranges: Ranges) -> str:
     members = []
     for first, last in ranges:
         low, high = (spell_character(chr(code), r"\[]^-") for code in (first, last))
-        members.append(low if first == last else f"{low}{'-' * (last > first + 1)}{high}")
+        members.append(low if first == last else f"{low}{'-' if last > first + 1 else ''}{high}")
     return "".join(members)
 
 
@@ -106,4 +108,4 @@ def spell_class(ranges: Ranges) -> str:
     """An open set is negated, since the sampler draws every character that a class names."""
     negated = bool(ranges) and ranges[-1][1] in (0xFFFF, sys.maxunicode)
     members = spell_members(complement(ranges) if negated else ranges)
-    return f"[{'^' * negated}{members}]" if members else spell_ranges((), negated=negated)
+    return f"[{'^' if negated else ''}{members}]" if members else spell_ranges((), negated=negated)

@@ -60,7 +60,6 @@ class Piece:
     test: str  # a Python pattern for one character
     members: Ranges
     is_anchor: bool = False
-    is_cut: bool = False  # the short spelling has only part of a Unicode property
 
 
 class Reference(NamedTuple):
@@ -70,10 +69,9 @@ class Reference(NamedTuple):
 class _Member(NamedTuple):
     """A character, range or named set, as it stands in a class."""
 
-    spelling: str
+    spelling: str  # empty for a set that Python has no name for
     ranges: Ranges
     folds: bool = False  # whether ignoring case adds to it
-    property: str = ""  # its name, if the spelling has only part of it
 
 
 @dataclass
@@ -158,7 +156,8 @@ class _Reader(Cursor):
         if name in self._groups:
             return self._groups.index(name) + 1
         number = int(name) if re.fullmatch("-?[0-9]{1,9}", name) else 0
-        number += (len(self._groups) + 1) * (number < 0)
+        if number < 0:
+            number += len(self._groups) + 1
         if not 0 < number <= min(len(self._groups), 99):
             self._refuse(f"it refers to group {name}, and no such group comes earlier")
         return number
@@ -186,7 +185,7 @@ class _Reader(Cursor):
         multiline = "m" in self._flags
         if multiline and not self._pcre:
             other = sets.spell_class(complement(sets.JAVASCRIPT_LINE_ENDS))
-            exact = f"(?{'<' * (sign == '^')}!{other})"
+            exact = f"(?<!{other})" if sign == "^" else f"(?!{other})"
             return Piece(sign, exact, r"\n", sets.JAVASCRIPT_LINE_ENDS, is_anchor=True)
         if multiline and sign == "^":  # PCRE starts no line after the last line end
             return Piece(sign, r"(?:\A|^(?!\Z))", r"\n", (), is_anchor=True)
@@ -216,15 +215,14 @@ class _Reader(Cursor):
         if self.skip("["):
             return self._bracketed()
         if member := self._named_set():
-            letters = {r"\p{L}": r"[^\W\d_]", r"\P{L}": r"[\W\d_]", r"\p{Nd}": r"\d"}
             bare = member.spelling if _CATEGORY.fullmatch(member.spelling) else None
-            return self._piece(letters.get(member.property) or bare, [member])
+            return self._piece(bare, [member])
         char, spelling = self._character(special=r"\.^$*+?{[|()")
         if "i" in self._flags and char.lower() != char.upper():
             return self._piece(spelling, [_Member(spelling, ranges_of(char), folds=True)])
         return spelling
 
-    def _bracketed(self) -> Piece:
+    def _bracketed(self) -> str | Piece:
         negated = self.skip("^")
         members: list[_Member] = []
         while (self._pcre and not members) or not self.skip("]"):
@@ -244,14 +242,14 @@ class _Reader(Cursor):
             self._refuse("unterminated character set")
         if member := self._named_set():
             return member
-        at_an_end = is_first or self.pattern.startswith("-]", self.position)
-        char, spelling = self._character(r"\[]" + "^" * is_first + "-" * (not at_an_end))
+        is_last = self.pattern.startswith("-]", self.position)
+        special = r"\[]^" if is_first else r"\[]" if is_last else r"\[]-"
+        char, spelling = self._character(special)
         return _Member(spelling, ranges_of(char), folds=True)
 
-    def _piece(self, short: str | None, members: list[_Member], negated: bool = False) -> Piece:
-        if short is None:
-            inside = "".join(member.spelling for member in members)
-            short = f"[{'^' * negated}{inside}]" if inside else spell_ranges((), negated=negated)
+    def _piece(
+        self, short: str | None, members: list[_Member], negated: bool = False
+    ) -> str | Piece:
         folded = merged(part for member in members if member.folds for part in member.ranges)
         if "i" in self._flags:
             folded = sets.in_any_case(folded, self._unicode)
@@ -260,8 +258,14 @@ class _Reader(Cursor):
         if not self._unicode:  # anything higher is two characters there
             ranges = intersection(ranges, ((0, 0xFFFF),))
         exact = ("(?-i:{})" if "i" in self._flags else "{}").format(sets.spell_class(ranges))
+        if short is None:
+            if not all(member.spelling for member in members):
+                return exact
+            inside = "".join(member.spelling for member in members)
+            opening = "[^" if negated else "["
+            short = f"{opening}{inside}]" if inside else spell_ranges((), negated=negated)
         test = f"(?{''.join(sorted(self._flags & {*'is'}))}:{short})"
-        return Piece(short, exact, test, ranges, is_cut=any(member.property for member in members))
+        return Piece(short, exact, test, ranges)
 
     def _named_set(self) -> _Member | None:
         if token := self.take(_CATEGORY):
@@ -269,20 +273,20 @@ class _Reader(Cursor):
             return _Member(token[0], complement(ranges) if token[1].isupper() else ranges)
         if self._pcre and (token := self.take(_PCRE_SPACE)):
             ranges = sets.HORIZONTAL if token[1] in "hH" else sets.VERTICAL
-            return _cut_to_ascii(ranges, negated=token[1].isupper())
+            return _Member("", complement(ranges) if token[1].isupper() else ranges)
         if token := self.take(_POSIX):
             self._need_pcre(f"the POSIX class {token[0]}")
             name = "alpha" if "i" in self._flags and token[2] in ("lower", "upper") else token[2]
             if name not in sets.POSIX:
                 self._refuse(f"there is no POSIX class {token[0]}")
-            return _cut_to_ascii(sets.POSIX[name], negated=bool(token[1]))
+            if token[1]:
+                return _Member("", complement(sets.POSIX[name]))
+            return _Member(sets.spell_members(sets.POSIX[name]), sets.POSIX[name])
         if token := self.take(_PROPERTY):
             self._need_unicode(token[0])
-            ranges = sets.unicode_property(name := token[3] or token[4])
+            ranges = sets.unicode_property(token[3] or token[4])
             negated = (token[1] == "P") != bool(token[2])
-            member = _cut_to_ascii(ranges, negated)._replace(folds=not self._pcre)
-            is_whole = member.spelling == sets.spell_members(member.ranges)
-            return member if is_whole else member._replace(property=f"\\{'pP'[negated]}{{{name}}}")
+            return _Member("", complement(ranges) if negated else ranges, folds=not self._pcre)
         return None
 
     def _category(self, letter: str) -> Ranges:
@@ -341,10 +345,3 @@ def _range(first: _Member, last: _Member) -> list[_Member]:
     if codes[0] > codes[2]:
         raise InvalidRule(f"bad character range {first.spelling}-{last.spelling}")
     return [_Member(f"{first.spelling}-{last.spelling}", ((codes[0], codes[2]),), folds=True)]
-
-
-def _cut_to_ascii(ranges: Ranges, negated: bool) -> _Member:
-    """A set spelt by its ASCII members if it has any, as all of it could take pages."""
-    ranges = complement(ranges) if negated else ranges
-    few = intersection(ranges, sets.POSIX["print" if negated else "ascii"])
-    return _Member(sets.spell_members(few or ranges), ranges)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence, Set
 from contextlib import suppress
 from functools import lru_cache
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 from reanalogy.rules import python_syntax, tree
 from reanalogy.rules.anchors import without_outer_anchors
@@ -25,7 +25,7 @@ from reanalogy.rules.errors import InvalidRule, RuleError, quoted
 from reanalogy.rules.foreign_classes import POSIX
 from reanalogy.rules.foreign_syntax import Piece, Reference, read_pieces
 from reanalogy.rules.outline import is_plain
-from reanalogy.rules.rule import MAX_PATTERN_LENGTH, Dialect, Rule
+from reanalogy.rules.rule import MAX_LENGTH, MAX_PATTERN_LENGTH, Dialect, Rule
 
 ForeignDialect = Literal["javascript", "pcre"]
 SourceDialect = Literal[Dialect, ForeignDialect]  # what rules may be written in
@@ -38,18 +38,9 @@ _LITERALS = {
         rf"(?s)\s*(?:m|qr)?(?P<end>[/#~]){_BODY}(?P<flags>[gimnosuxADJSUX]*)[,;]?\s*"
     ),
 }
-_LOSS = (
-    "the short class that stands for \\p{...} means the same only on ASCII text. To draw other "
-    "characters, name them in a class"
-)
 
 
-class Translation(NamedTuple):
-    pattern: str
-    loss: str = ""  # how it departs from the original, if a Unicode property made it do so
-
-
-def translate(pattern: str, dialect: str) -> Translation:
+def translate(pattern: str, dialect: str) -> str:
     """A pattern of one of FOREIGN_DIALECTS, bare or as `/.../flags`, in Python's syntax."""
     try:
         if len(pattern) > MAX_PATTERN_LENGTH:
@@ -64,8 +55,7 @@ def translate(pattern: str, dialect: str) -> Translation:
             exact |= wrong
     except InvalidRule as error:
         raise InvalidRule(f"can't translate {quoted(pattern)} from {dialect}: {error}") from None
-    is_cut = any(piece.is_cut for piece in choices - exact)
-    return Translation(_joined(pieces, exact, optional), _LOSS if is_cut else "")
+    return _joined(pieces, exact, optional)
 
 
 def is_delimited(pattern: str, dialect: str) -> bool:
@@ -84,8 +74,9 @@ def translation_hint(pattern: str) -> str:
     has_flags = re.search(r"\(\?[a-z-]+\)", pattern)  # JavaScript has no such switch
     for dialect in ("pcre",) if has_flags else FOREIGN_DIALECTS:
         with suppress(InvalidRule):
-            meant = quoted(translate(pattern, dialect).pattern)
-            return f". If it is {dialect}, write {meant}, or {how_to_choose(dialect)}"
+            meant = translate(pattern, dialect)
+            write = f"write {quoted(meant)}, or " if len(meant) <= MAX_LENGTH else ""
+            return f". If it is {dialect}, {write}{how_to_choose(dialect)}"
     return ""
 
 

@@ -5,7 +5,6 @@ import csv
 import json
 
 import pytest
-import yaml
 
 from reanalogy.cli import corpus, mine
 from reanalogy.corpus import SPLITS, load_corpus
@@ -41,7 +40,7 @@ def test_from_source_code_to_split_rules(run, write, tmp_path):
 
 
 ODD = [r"/\d+/i", r'r"\d+"', r"# \d+", r"\\d+\w", r"[[:alpha:]]\d+", "\b\\d+\n", r"\d+ #\w", " .+"]
-NAMES = ["out.csv", "out.TSV", "out.jsonl", "out.json", "out.yaml", "out"]
+NAMES = ["out.csv", "out.TSV", "out.jsonl", "out.json", "out.txt", "out"]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -82,23 +81,11 @@ def test_an_export_without_marks_reads_back_whole(write):
     assert back.fingerprint == whole.fingerprint
 
 
-@pytest.mark.parametrize(("name", "parse"), [("a.json", json.loads), ("a.yml", yaml.safe_load)])
-def test_a_file_holds_what_its_suffix_says(run, write, tmp_path, name, parse):
+def test_a_json_file_holds_one_list(run, write, tmp_path):
     write("a.txt", "[a-z]+\n\\d+\n")
-    run(corpus, "a.txt", "-o", name)
-    assert {row["pattern"] for row in parse((tmp_path / name).read_text())} == {"[a-z]+", r"\d+"}
-
-
-def test_text_is_written_only_if_it_reads_back_the_same(run, write, tmp_path):
-    write("a.json", json.dumps([r"\d+"]))
-    run(corpus, "a.json", "-o", "a.txt")
-    assert (tmp_path / "a.txt").read_text() == "\\d+\n"
-    write("odd.json", json.dumps([r"# \d+"]))
-    write("split.json", json.dumps({"train": [], "test": [rf"{n}\d+" for n in range(9)]}))
-    for source in ("odd.json", "split.json"):
-        with pytest.raises(UserError, match="would not read back"):
-            run(corpus, source, "--dialect", "python", "-o", "b.txt")
-    assert not (tmp_path / "b.txt").exists()
+    run(corpus, "a.txt", "-o", "a.json")
+    rows = json.loads((tmp_path / "a.json").read_text())
+    assert {row["pattern"] for row in rows} == {"[a-z]+", r"\d+"}
 
 
 def test_the_column_option(run, write):
@@ -143,6 +130,7 @@ def test_bad_patterns_are_reported_first_and_as_plain_text(run, write):
         (corpus, ["a.txt", "a.txt", "-o", "out.jsonl"], "one corpus"),
         (corpus, ["a.txt", "--plot", "figure.doc"], ".png"),
         (corpus, ["pypi", "-o", "x.parquet"], "Can't write .parquet"),
+        (corpus, ["pypi", "-o", "x.yaml"], "Can't write .yaml"),
         (corpus, ["pypi", "--column", "x"], "Only a file"),
         (mine, ["nowhere", "-o", "x.xlsx"], "Can't write .xlsx"),
         (mine, ["nowhere"], "not a file, a folder or a git URL"),

@@ -12,7 +12,7 @@ import pytest
 from reanalogy import Rule
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.corpus.fields import Record
-from reanalogy.corpus.misreadings import signs_in
+from reanalogy.corpus.misreadings import misreadings
 from reanalogy.corpus.sources import PUBLISHED
 from reanalogy.errors import UserError
 
@@ -60,6 +60,7 @@ def test_cases(case, load):
 
 AMBIGUOUS_LINES = {
     "delimiters": [
+        *(r"!\d{3}!i", r"%[a-z]+%i", r"/a/\d+/i"),
         *(r"/\d{5}/", r"~^\d+$~u", r"#[a-z]+\d#i", r"/\w+/img", r"/https?://\w+/", r"m/\d+/"),
         *(r"/(\d{3})-(\d{4})/", r"/[^/]+\.js/", r"/\d+/,", r"%r{\d+}", r"@^\d+$@", r"/\w+ \d/x"),
     ],
@@ -88,8 +89,8 @@ AMBIGUOUS_LINES = {
     ],
     "by name": [r"%{WORD}-\d+", r"{{year}}-\d\d", r"${year}-\d\d"],
     "lost its backslashes": ["[A-Z]d{3}", "[a-z]-w+"],
-    "braces": [r"[a-z]\d{2, 3}", r"[a-z]\d{2"],
-    "web page": ["\\d+\xa0", "\u200b\\d+", "[a–z]+", r"(?&lt;n&gt;\d+)", r"cafÃ©\d+", r"\d+…"],
+    "cut short": [r"[a-z]\d{2, 3}", r"[a-z]\d{2", r"[a-z]\d{", r"\d+…", r"\d+-abc..."],
+    "web page": ["\\d+\xa0", "\u200b\\d+", "[a–z]+", r"(?&lt;n&gt;\d+)", r"cafÃ©\d+"],
     "NFC": ["e\u0301+."],
     "prose": ["Our postal codes, v1.2"],
     "column": ["zip\t\\d{5}", r"| zip | \d{5} |", r"zip_code = \d{5}", r"zip    \d{5}"],
@@ -128,7 +129,13 @@ def test_the_python_dialect_takes_every_record_literally(load):
         ("a.txt", "\\d{5} (zip)\n[a-z]+ (tag)", "column"),
         ("a.txt", "\\d{5},\n[a-z]+,", "comma"),
         ("a.txt", "| Name | Regex |\n|--|--|\n| zip | \\d{5} |", "table"),
-        ("a.go", "[a-z]+", "source code"),
+        ("a.go", "// Zips, v1.2\nzip.Match(x)", "source code"),
+        ("a.ini", "[rules]\nzip = \\d{5}", "source code"),
+        ("a.txt", "(?x)\n\\d{3}\n-\\d{4}", "spans lines"),
+        ("a.csv", "regex,flags\n[a-z].+,re.I | re.S\n", "'flags'"),
+        ("a.json", '{"regex": "a.+", "options": ["CASE_INSENSITIVE", "DOTALL"]}', "'options'"),
+        ("a.json", '[["zip v1.2", "[0-9]+"]]', "a list where"),
+        ("a.yaml", "{language: go, rule: {pattern: a.b}}", "Semgrep"),
         ("a.csv", "Regex patterns\nid,expr\n1,\\d+\n2,[a-z]+", "column"),
         ("a.csv", "Rule,Match pattern\nZip v1.2,\\d+", "--column"),
         ("a.csv", "regex;note\n[a-z]+;\\d+\n", "next cell"),
@@ -138,9 +145,9 @@ def test_the_python_dialect_takes_every_record_literally(load):
         ("a.csv", 'regex,note\n"\\d+\n",a\n', "line end"),
         ("a.csv", "regex,flags\n[a-z]+,34\n", "'flags' is '34'"),
         ("a.csv", "regex,ignore case\n[a-z]+,maybe\n", "'ignore case' is 'maybe'"),
-        ("a.csv", "pattern,is_regex\nv1.2,FALSE\n", "no regex"),
+        ("a.csv", "pattern,is_regex\nv1.2,FALSE\n", "'is_regex' is 'FALSE'"),
         ("a.csv", "pattern,id\né\\d+,1\n".encode("cp1252"), "not UTF-8"),
-        ("a.json", '[{"pattern": "v1.?", "type": "glob"}]', "no regex"),
+        ("a.json", '[{"pattern": "v1.?", "type": "glob"}]', "'type' is 'glob'"),
         ("a.json", '["# Codes, v1.2", "\\"\\\\d+\\""]', "comment"),
         ("a.json", '{"pattern": "a \\\\d+", "verbose": true}', "'verbose'"),
         ("a.yaml", "regex: |\n  [a-z]+\n", "line end"),
@@ -165,13 +172,20 @@ def test_nothing_is_kept_and_the_cause_is_named(load, name, content, cause):
         ("a.txt", "/[a-z]+/gi\n/^\\d+\\/$/,\nr'''\\w+'''", ["(?i)[a-z]+", r"\d+/", r"\w+"]),
         ("a.json", '["[[:upper:]_]+", "/a\\\\d+/g"]', ["[A-Z_]+", r"a\d+"]),
         ("a.js", "const a = /[a-z]+/i, b = /'\\w+'/;", ["(?i)[a-z]+", r"'\w+'"]),
-        ("a.csv", "regex,Flags\na.+,gi\nb.+,re.I | re.S\nc.+,-", ["(?i)a.+", "(?is)b.+", "c.+"]),
+        ("a.csv", "regex,Flags\na.+,gi\nb.+,re.I\nc.+,-", ["(?i)a.+", "(?i)b.+", "c.+"]),
         ("a.csv", "regex,Case Sensitive\na.+,No\nb.+,TRUE\nc.+,", ["(?i)a.+", "b.+", "c.+"]),
         ("a.csv", "regex,case\na.+,insensitive\nb.+,sensitive", ["(?i)a.+", "b.+"]),
         ("a.csv", "regex,options,flag\na.+,RegexOptions.IgnoreCase,red", ["(?i)a.+"]),
         ("a.csv", 'regex,other regex,note\n\\d+,\\w+,\n"a.+ ",b.+,', [r"\d+", "a.+ "]),
         ("a.csv", "id , regex , note\n1  , \\d+   , a", [r"\d+"]),
-        ("a.json", '{"regex": "a.+", "flags": ["CASE_INSENSITIVE", "DOTALL"]}', ["(?is)a.+"]),
+        ("a.json", '{"regex": "a.+", "flags": ["i", "s"]}', ["(?is)a.+"]),
+        ("a.json", '["a.+\\n", "# .*"]', ["a.+\n", "# .*"]),
+        ("a.conf", "[a-z]+\n\\d+", ["[a-z]+", r"\d+"]),
+        (
+            "a.txt",
+            "ERROR \\d+\nINV \\d+\n\\d+\n[a-z]+",
+            [r"ERROR \d+", r"INV \d+", r"\d+", "[a-z]+"],
+        ),
         ("a.json", '{"regex": "a.+", "options": {"ignoreCase": true}}', ["(?i)a.+"]),
         ("a.yaml", "flags: i\nrules: [{regex: a.+}, {regex: b.+, flags: ''}]", ["(?i)a.+", "b.+"]),
         ("a.yaml", "x: &x {nocase: yes}\nrules: [{<<: *x, regex: a.+}]", ["(?i)a.+"]),
@@ -192,6 +206,7 @@ def test_what_is_plain_is_read_as_meant(load, name, content, meant):
 def test_real_regexes_that_look_odd_are_kept_in_silence(load):
     rules = {
         *(r"/(\d+)/", r'"([^"]*)"', r'"[^"]*"', r"'.*?'", r"/api/v\d+/items", r"/api/v\d+/"),
+        *(r"/home/[a-z]+/img", r"(?:[^\\/]|\\.)+"),
         *(r"ERROR \d+", r"[\b\t]+\w", r"#\w+", r"#[0-9a-f]{6}", r"issue #\d+", r"//.*", r" +\w"),
         *(r'"(?:[^"\\]|\\.)*"', r"C:\\Users\\[a-z]+", r"\\begin\{\w+\}", r"[\\/]\w+", r"\$\{\w+\}"),
         *(r"\d+\+\d+", r"\d+%", r"id{2}\w", r"--\w+", r"\d+ - \d+", r"Total: \d+", r"<!--.*-->"),
@@ -213,7 +228,7 @@ def test_other_dialects_skip_comments_and_quotes_too(load, dialect):
 
 def test_a_rewritten_record_is_reported_and_the_report_is_saved(write, tmp_path):
     corpus = load_corpus("file", path=write("a.txt", "/[a-z]+/g\n/\\d+/i\n"))
-    assert corpus.funnel.notices[0].startswith("line 1: '/[a-z]+/g' is read as '[a-z]+'")
+    assert corpus.funnel.notices[0].startswith("line 1: '[a-z]+', as it had the slashes")
     corpus.save(tmp_path / "saved.json")
     assert Corpus.read(tmp_path / "saved.json") == corpus
 
@@ -237,11 +252,18 @@ def test_a_translated_file_is_a_python_corpus(write):
         load_corpus("pypi", dialect="pcre")
 
 
+@pytest.mark.parametrize("dialect", ["pcre", "javascript"])
+def test_a_unicode_property_is_never_narrowed(load, dialect):
+    kept, said = load("a.txt", "\\p{Lu}+\n[\\p{L}_]\\d\n\\p{Braille}+", dialect=dialect)
+    assert kept == {"[\u2800-\u28ff]+"}
+    assert said.count("exact translation is too long") == 2
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not COPIES.exists(), reason="needs ../shared/data/corpora")
 @pytest.mark.parametrize(("name", "share"), [("pypi", 0.01), ("kb13", 0), ("nl_rx_turk", 0)])
 def test_few_real_patterns_look_ambiguous(monkeypatch, name, share):
     monkeypatch.setenv("REANALOGY_DATA", str(COPIES))
     patterns = [pattern for pattern in PUBLISHED[name].patterns() if len(pattern) <= 64]
-    signs = signs_in([(pattern, name != "pypi") for pattern in patterns], None)
+    signs = misreadings([Record(pattern, "", is_line=name != "pypi") for pattern in patterns])
     assert sum(map(bool, signs)) <= share * len(patterns)

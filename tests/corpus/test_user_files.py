@@ -113,7 +113,7 @@ def test_a_long_cell_is_read(read):
 @pytest.mark.parametrize(
     ("name", "content", "line", "problem"),
     [
-        ("a.jsonl", '{"pattern": "\\d"}\n{"pattern": "ok"}', 1, "backslash is written twice"),
+        ("a.jsonl", '{"pattern": "\\d"}\n{"pattern": "ok"}', 1, "each backslash twice"),
         ("a.jsonl", '{"pattern": "ok"}\n{"pattern": "cut sho', 2, "not valid JSON"),
         ("a.jsonl", '{"pattern": "ok"}\n{"pattern": null}', 2, "null where a pattern"),
         ("a.jsonl", '{"pattern": "ok"}\n{"text": "a"}', 2, 'no "pattern"'),
@@ -145,12 +145,17 @@ def test_a_bad_record_does_not_spoil_the_rest(read, name, content, line, problem
         ("a.yaml", r"regex: [\d.]", "is a list.*single quotes"),
         ("a.yaml", "a+\nb+", "rename it to .txt"),
         ("a.yaml", "a: &a [*a]", "recursive"),
-        ("a.yaml", "".join(f"k{n}: &{n + 1} [*{n}, *{n}]\n" for n in range(40)), "aliases add"),
+        (
+            "a.yaml",
+            "a: &0 a" + "".join(f"\nk: &{n + 1} [*{n}, *{n}]" for n in range(40)),
+            "aliases",
+        ),
         ("a.toml", 'regex = "\\d"', "line 1.*single quotes"),
         ("a.toml", "a = " + "[" * 100_000, "too deeply nested"),
         ("a.toml", "a." * 200 + "regex = 'a'", "too deeply nested"),
         ("a.json", '[\n"a",\n"b" "c"]', "line 3: not valid JSON"),
-        ("a.json", '["a",\n]', "stray comma"),
+        ("a.json", '["a",\n]', "line 2.*commas"),
+        ("a.json", '{"a": ' * 200 + "1" + "}" * 200, "too deeply nested"),
         ("a.json", "[" * 100_000, "too deeply nested"),
         ("a.json", '{"email": "a+", "zip": "b+"}', 'no "pattern" among the keys'),
         ("a.csv", "name,text\na,b\n", "no column is headed.*name,text.*--column"),

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 
 import pytest
+import regex
 
 from reanalogy.cli.main import main
 from reanalogy.rules import InvalidRule, Rule, RuleError
@@ -61,7 +62,7 @@ def drawn(count, dialect, atoms, letters, seed=0):
         body = generated(rng, atoms)
         flags = "".join(letter for letter in letters if rng.random() < 0.35)
         try:
-            rule = Rule(translate(f"/{body}/{flags}", dialect).pattern)
+            rule = Rule(translate(f"/{body}/{flags}", dialect))
             yield body, flags, rule, rule.sample(20, seed=1, max_length=16)
         except RuleError:
             continue
@@ -112,17 +113,17 @@ def test_pcre_accepts_every_fact():
         ("javascript", r"/(')?\w+\1/", r"(')?\w+(?(1)\1)"),
         ("javascript", r"/(?![0-9])\d|é\b/", r"(?![0-9])[0-9]|é(?a:\b)"),
         ("javascript", r"/[^]a{,2}[\w-.]/", r"[\s\S]a\{,2}[\w\-.]"),
-        ("javascript", r"^\p{L}+\u{1F600}", r"^[^\W\d_]+😀"),
+        ("javascript", r"^\p{Braille}+\u{1F600}", "^[\u2800-\u28ff]+😀"),
         ("pcre", r"[[:alpha:]]{3}[^[:xdigit:]_]", r"[A-Za-z]{3}[^0-9A-Fa-f_]"),
-        ("pcre", r"\A\h+\Q1+1\E\z", r"\A[\t ]+1\+1\Z"),
+        ("pcre", r"\A\v+\Q1+1\E\z", r"\A[\n-\r\x85\u2028\u2029]+1\+1\Z"),
         ("pcre", "#a/ b # note#x", r"#a/ b # note#x"),
         ("pcre", r"~a/ \d+ # note~x", r"a/\d+"),
         ("pcre", r"(?i)a(b(?-i)c|d)e", r"(?i)a(b(?-i:c)|(?-i:d))e"),
-        ("pcre", r"(?'x'\w)\g{-1}\p{Lu}", r"(?P<x>\w)\1[A-Z]"),
+        ("pcre", r"(?'x'\w)\g{-1}[[:^alpha:]]", r"(?P<x>\w)\1[^A-Za-z]"),
     ],
 )
 def test_translations(dialect, pattern, python):
-    assert translate(pattern, dialect).pattern == python
+    assert translate(pattern, dialect) == python
 
 
 @pytest.mark.parametrize(
@@ -154,21 +155,39 @@ def test_any_text_gives_a_python_pattern_or_a_rule_error(dialect):
     for _ in range(800):
         text = "".join(rng.choices(r"ab\\\()[]{}|*+?^$.,-10<>=!:#/ QEgikpxu", k=rng.randint(0, 9)))
         try:
-            translated = translate(text, dialect).pattern
+            translated = translate(text, dialect)
         except InvalidRule:
             continue
         valid += Rule(translated).pattern == translated
     assert valid > 100
 
 
-def test_sample_translates_on_request_and_points_to_it_otherwise(capsys, refused):
+@pytest.mark.parametrize("name", [r"\p{Lu}", r"\p{L}", r"\P{L}", r"[^\p{N}a]", r"[\p{Ll}_]"])
+@pytest.mark.parametrize("dialect", ["javascript", "pcre"])
+def test_a_unicode_property_is_translated_exactly(dialect, name):
+    text = "".join(map(chr, range(0x378))) + "Жж٣Ⅷ中😀"
+    assert re.findall(translate(name, dialect), text) == regex.findall(name, text)
+
+
+def test_sample_translates_on_request(capsys):
     main(["sample", "--dialect", "pcre", r"/[[:digit:]]\p{Lu}/"])
     printed = capsys.readouterr()
-    assert re.fullmatch(r"(\d[A-Z]\n){5}", printed.out)
-    assert "only on ASCII" in printed.err
-    for pattern in ["[[:alpha:]]{3}", r"/[a-z]+\d/g"]:
-        main(["sample", pattern, "--seed", "0"])
-        printed = capsys.readouterr()
-        assert printed.out.splitlines() == Rule(pattern).sample(5, seed=0)
-        assert "--dialect" in printed.err
+    assert regex.fullmatch(r"([0-9]\p{Lu}\n){5}", printed.out)
+    assert not printed.err
+
+
+@pytest.mark.parametrize(
+    ("pattern", "meant"), [("/a+/i", "(?i)a+"), ("[[:alpha:]]+", "[A-Za-z]+"), ('r"a+"', "a+")]
+)
+def test_sample_refuses_another_syntax_unless_told_it_is_python(capsys, refused, pattern, meant):
+    assert f"Write '{meant}'" in refused(main, ["sample", pattern])
+    main(["sample", pattern, "--dialect", "python", "--seed", "0"])
+    printed = capsys.readouterr()
+    assert (printed.out.splitlines(), printed.err) == (Rule(pattern).sample(5, seed=0), "")
+
+
+def test_sample_says_nothing_of_a_pattern_that_only_looks_odd(capsys, refused):
+    for pattern in [r"/\d+/", r'"\w+"', r"# \d+"]:
+        main(["sample", pattern])
+        assert not capsys.readouterr().err
     assert "--dialect" in refused(main, ["sample", r"\p{L}"])
