@@ -23,7 +23,7 @@ from reanalogy.induction.inferring import infer_rules
 from reanalogy.scoring import template
 from reanalogy.terminal import table
 
-STRAYS = ["N/A", "unknown", "-", "NULL", "?", "#REF!", "n/a", "column_name", "TBD", "(blank)"]
+OUTLIERS = ["N/A", "unknown", "-", "NULL", "?", "#REF!", "n/a", "column_name", "TBD", "(blank)"]
 
 
 class NoModel:
@@ -69,11 +69,11 @@ def verdicts(pattern: str, texts: Sequence[str]) -> list[bool]:
 def task_sets() -> Iterator[tuple[str, list[dict]]]:
     for path in [*map(Path, sys.argv[1:]), Path(__file__).with_name("everyday_sets.jsonl")]:
         yield path.stem, read(path)
-    for held_out, name in ((False, "tuned on"), (True, "held out")):
-        found = columns(held_out=held_out)
+    for second, name in ((False, "first sample"), (True, "second sample")):
+        found = columns(second=second)
         yield f"columns from 5, {name}", column_tasks(found, 5)
         yield f"columns from 50, {name}", column_tasks(found, 50)
-        yield f"regexes, {name}", regex_tasks(200, held_out=held_out)
+        yield f"regexes, {name}", regex_tasks(200, second=second)
 
 
 def row(name: str, tasks: list[dict]) -> list[str]:
@@ -83,20 +83,20 @@ def row(name: str, tasks: list[dict]) -> list[str]:
     return [name, str(len(tasks)), *(f"{n} ({n / len(tasks):.0%})" for n in [*solved, naming])]
 
 
-def stray_trials(tasks: list[dict]) -> Iterator[tuple[bool, bool]]:
-    """Whether an added stray leaves the verdicts alone, and whether `outliers` takes it out."""
+def outlier_trials(tasks: list[dict]) -> Iterator[tuple[bool, bool]]:
+    """Whether an added outlier leaves the verdicts alone, and whether `outliers` takes it out."""
     for task in tasks:
         rng, clean, probes = Random(task["name"]), task["facts"], task["accept"] + task["reject"]
         before = ours(clean, [])
-        # A word among words is no stray.
-        if unfit := [stray for stray in STRAYS if not re.fullmatch(before, stray)]:
+        # A word among words is no outlier.
+        if unfit := [odd for odd in OUTLIERS if not re.fullmatch(before, odd)]:
             dirty = list(clean)
-            dirty.insert(rng.randrange(len(clean)), stray := rng.choice(unfit))
-            probes = [probe for probe in probes if probe != stray]
+            dirty.insert(rng.randrange(len(clean)), odd := rng.choice(unfit))
+            probes = [probe for probe in probes if probe != odd]
             rule, wanted = (infer(values, n=1, outliers=True)[0] for values in (dirty, clean))
             yield (
                 verdicts(ours(dirty, []), probes) == verdicts(before, probes),
-                rule.pattern == wanted.pattern and stray in rule.outliers,
+                rule.pattern == wanted.pattern and odd in rule.outliers,
             )
 
 
@@ -104,12 +104,12 @@ def main() -> None:
     warnings.simplefilter("ignore", FutureWarning)  # of `[[` in rexpy's patterns
     rows = [row(name, tasks) for name, tasks in task_sets()]
     print(table([["tasks", "n", *METHODS, "infer names counterexamples"], *rows]), end="\n\n")
-    for held_out, name in ((False, "tuned on"), (True, "held out")):
-        same, listed = zip(*stray_trials(column_tasks(columns(held_out=held_out), 50)), strict=True)
-        print(
-            f"One stray in each of {len(same)} columns, {name}: no verdict changes in {sum(same)},"
-            f" and --outliers lists it and gives the clean column's rule in {sum(listed)}."
-        )
+    tasks = [task for second in (False, True) for task in column_tasks(columns(second=second), 50)]
+    same, listed = zip(*outlier_trials(tasks), strict=True)
+    print(
+        f"One outlier in each of {len(same)} columns: no verdict changes in {sum(same)},"
+        f" and --outliers lists it and gives the clean column's rule in {sum(listed)}."
+    )
 
 
 if __name__ == "__main__":

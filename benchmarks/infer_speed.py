@@ -1,9 +1,9 @@
 """How fast `reanalogy infer` is: its first answer, a batch, and a column of 100,000 values.
 
-    python benchmarks/infer_speed.py [SETS.jsonl]
+    python benchmarks/infer_speed.py [TASKS.jsonl ...]
 
-Each figure is the median of three whole commands, start-up included. The batch is a file for
-`--batch`, or else everyday_sets.jsonl. Run it on a quiet machine, or go by the CPU time.
+Each figure is the median of three whole commands, start-up included. The batch comes from the
+files given, or else everyday_sets.jsonl. Run it on a quiet machine, or go by the CPU time.
 """
 
 import json
@@ -15,6 +15,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from random import Random
 from statistics import median
+
+from infer_tasks import read
 
 from reanalogy.terminal import table
 
@@ -33,14 +35,13 @@ def timed(arguments: list[str], piped: str = "") -> tuple[float, float]:
 
 
 def batch_lines() -> list[str]:
-    if sys.argv[1:]:
-        return Path(sys.argv[1]).read_text("utf-8").strip().split("\n")
-    lines = Path(__file__).with_name("everyday_sets.jsonl").read_text("utf-8").splitlines()
-    return [json.dumps({"facts": json.loads(line)["examples"]}) for line in lines]
+    paths = [*map(Path, sys.argv[1:])] or [Path(__file__).with_name("everyday_sets.jsonl")]
+    tasks = [task for path in paths for task in read(path)]
+    return [json.dumps({"facts": task["facts"], "not": task["not"]}) for task in tasks]
 
 
 def orders() -> str:
-    """A table whose times all differ, with one stray among them."""
+    """A table whose times all differ, with one outlier among them."""
     seconds = Random(0).sample(range(10**9), ROWS - 1)
     times = [*(datetime(1995, 1, 1) + timedelta(seconds=each) for each in seconds), "N/A"]
     return "id,time\n" + "".join(f"{row},{value}\n" for row, value in enumerate(times))

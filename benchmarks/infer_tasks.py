@@ -34,13 +34,13 @@ def read(path: Path) -> list[dict]:
     return [{"facts": task.get("examples"), "not": [], **task} for task in tasks]
 
 
-def columns(*, held_out: bool) -> dict[str, list[str]]:
-    """A third of the tables and fields were held out: nothing was tuned on them."""
+def columns(*, second: bool) -> dict[str, list[str]]:
+    """Columns by name. A third of the tables and fields make up the second sample."""
     every = dict([*_vega_columns(), *_faker_columns()])
     return {
         name: values
         for name, values in every.items()
-        if (zlib.crc32(name.partition(":")[0].encode()) % 3 == 0) == held_out and len(values) >= 70
+        if (zlib.crc32(name.partition(":")[0].encode()) % 3 == 0) == second and len(values) >= 70
     }
 
 
@@ -58,10 +58,10 @@ def column_tasks(found: dict[str, list[str]], n_shown: int) -> list[dict]:
     return tasks
 
 
-def regex_tasks(n: int, *, held_out: bool) -> list[dict]:
+def regex_tasks(n: int, *, second: bool) -> list[dict]:
     """People's regexes, with ten draws and ten near misses to show, and as many to score on."""
     tasks = []
-    for pattern in load_corpus("wild").split("test" if held_out else "val"):
+    for pattern in load_corpus("wild").split("test" if second else "val"):
         rule, rng = Rule(pattern), Random(pattern)
         facts = distinct_facts(rule, 20, rng)
         misses = near_misses(rule, facts[:10], 10, rng) + near_misses(rule, facts[10:], 10, rng)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import get_args
 
-from reanalogy.induction.inferring import Examples, infer_rules, strays
+from reanalogy.induction.inferring import Examples, infer_rules
+from reanalogy.induction.outliers import outliers as find_outliers
 from reanalogy.rules import MAX_LENGTH, Rule, RuleError
 from reanalogy.rules.errors import quoted
 from reanalogy.rules.portable import Syntax, respelled
@@ -38,8 +39,8 @@ def infer(
 ) -> list[InferredRule]:
     """From one to `n` rules, best first. Each fully matches every fact, and no counterexample.
 
-    Keep repeated facts, since how often each occurs counts. With `outliers`, a few strays may be
-    left out, and each rule lists them. `syntax` is "python", "javascript" or "pcre". With
+    Keep repeated facts, since how often each occurs counts. With `outliers`, a few odd ones may
+    be left out, and each rule lists them. `syntax` is "python", "javascript" or "pcre". With
     `anchored`, a pattern matches only whole strings even in a search.
     """
     sets = [checked(facts, counterexamples)]
@@ -67,7 +68,7 @@ def infer_each(
         pattern = respelled(rule.pattern, syntax, anchored=anchored, texts=texts)
         return InferredRule(pattern, fresh, left_out)
 
-    dropped = [_outliers(given) if outliers else () for given in sets]
+    dropped = [find_outliers(given[0]) if outliers else () for given in sets]
     found = infer_rules(shipped_proposer(), list(map(_without, sets, dropped)))
     return [
         [presented(rule, given, left_out) for rule in rules[:n]]
@@ -104,12 +105,6 @@ def _strings(given: Iterable[str], name: str) -> tuple[str, ...]:
         if text.encode(errors="replace").decode() != text:
             raise RuleError(f"{quoted(text)} isn't valid Unicode. Convert it to UTF-8.")
     return strings
-
-
-def _outliers(given: Examples) -> tuple[str, ...]:
-    """In two passes, since some strays hide others."""
-    first = strays(given[0])
-    return first and first + strays(_without(given, first)[0])
 
 
 def _without(given: Examples, left_out: Iterable[str]) -> Examples:

@@ -57,7 +57,7 @@ def shape(text: str) -> str:
 
 def squeezed(text: str) -> str:
     """The text's shape, with each run of one kind as a single character."""
-    return re.sub(r"(.)\1+", r"\1", shape(text))
+    return re.sub(r"(?s)(.)\1+", r"\1", shape(text))
 
 
 class Charset:
@@ -94,10 +94,12 @@ def usual_charsets(chars: frozenset[str], any_script: bool) -> list[Charset]:
     sources = []
     if marks or not chars:
         sources.append(r"[\s\S]" if "\n" in chars else ".")
-        sources += [r"\S"] * (not any(map(str.isspace, chars)))
-        sources += [r"\W"] * (not letters and "_" not in marks)
+        if not any(map(str.isspace, chars)):
+            sources.append(r"\S")
+        if not letters and "_" not in marks:
+            sources.append(r"\W")
     if chars and len(marks - _SPACES) <= (_MOST_MARKS if letters else 2 * _MOST_MARKS):
-        spaces = r"\s" * bool(marks & _SPACES - {" "})
+        spaces = r"\s" if marks & _SPACES - {" "} else ""
         marks -= _SPACES if spaces else set()
         if any_script or not all(char.isascii() or char.isdecimal() for char in letters):
             sources.append(_of_any_script(letters, spaces, marks))
@@ -155,7 +157,8 @@ def _bracketed(base: str, marks: frozenset[str]) -> str:
     if not base and len(marks) == 1:
         return literal(*marks)
     members = base + _spelt(marks - ({"-", "_"} if base.startswith(r"\w") else {"-"}))
-    members += "-" * ("-" in marks)
+    if "-" in marks:
+        members += "-"
     return members if members in (r"\d", r"\w", r"\s") else f"[{members}]"
 
 
@@ -186,7 +189,7 @@ def _price(members: frozenset[str]) -> float:
 def _alphabet_price(members: frozenset[str], alphabet: str) -> float:
     held = members.intersection(alphabet)
     if len(held) in (0, len(alphabet)):
-        return _ALPHABET * bool(held)
+        return _ALPHABET if held else 0
     if held == set(alphabet[:6]) and members.issuperset(string.digits):
         return _HEXADECIMAL
     return _PART_OF_ALPHABET + sum(4 if first == last else 6 for first, last in ranges_of(held))

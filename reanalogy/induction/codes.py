@@ -48,13 +48,6 @@ def choice_bits(counts: Collection[int], n_options: int = 0) -> float:
     return (nats - sum([lgamma(0.5 + n) - lgamma(0.5) for n in counts])) / log(2)
 
 
-def recurrence_bits(counts: Collection[int]) -> float:
-    """The cost of saying which values are repeats, and of what: a Chinese restaurant process."""
-    alpha = len(counts)
-    nats = lgamma(alpha + sum(counts)) - lgamma(alpha) - alpha * log(alpha)
-    return (nats - sum(map(lgamma, counts))) / log(2)
-
-
 def _open_count_bits(counts: Counter[int], low: int) -> float:
     """A Dirichlet process, over odds that fall slowly on the scale of the mean count."""
     total = sum(counts.values())

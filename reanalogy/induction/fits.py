@@ -96,12 +96,7 @@ def loop(column: Column, counts: Counter[int], bounds: Bounds, item: Fit, *separ
 
     bits = _LOOP + count_bits(counts, bounds) + _LOOP_RANGE * (bounds[1] not in (None, bounds[0]))
     bits += _SHORT_LOOP * (len(counts) == 1 and max(counts) < 3)
-    bits += _size(item) * len(separator)  # the item is written twice
     return Fit(column, bits, join, [item, *separator])
-
-
-def _size(fit: Fit) -> int:
-    return sum(1 + _size(part) for part in fit.parts)
 
 
 def _cut_bits(left: Column, right: Column) -> float:

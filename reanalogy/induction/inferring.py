@@ -10,7 +10,7 @@ from reanalogy.induction.charsets import shape
 from reanalogy.induction.drafts import PrefixMatcher
 from reanalogy.induction.fits import Column, Fit, by_bits
 from reanalogy.induction.leaves import Runs, enumeration
-from reanalogy.induction.outliers import strays
+from reanalogy.induction.outliers import branches, rare_values
 from reanalogy.induction.proposals import proposed_fits
 from reanalogy.induction.repair import Repairer
 from reanalogy.induction.search import Search
@@ -19,8 +19,6 @@ from reanalogy.induction.writing import written
 from reanalogy.rules import Rule, RuleError
 from reanalogy.rules.plain import literal
 from reanalogy.rules.tree import Node, Text, either
-
-__all__ = ["Examples", "infer_rules", "strays"]
 
 Examples = tuple[tuple[str, ...], tuple[str, ...]]  # to match, with their repeats; and to reject
 
@@ -45,11 +43,11 @@ def infer_rules(model: Proposer, sets: Sequence[Examples]) -> list[list[Rule]]:
 
 
 class _Task:
-    """One set of examples. Its strays are set aside, so that they can't loosen the rule."""
+    """One set of examples. Its rare values are set aside, so that they can't loosen the rule."""
 
     def __init__(self, examples: Sequence[str], unwanted: Sequence[str]) -> None:
-        self._strays = strays(examples)
-        self._counts = Counter(filterfalse(set(self._strays).__contains__, examples))
+        self._rare = rare_values(examples)
+        self._counts = Counter(filterfalse(set(self._rare).__contains__, examples))
         self._unwanted = unwanted
         self.studied = _sample(list(self._counts))
         # The model has seen few letters or digits beyond ASCII, and its rules for them are loose.
@@ -60,7 +58,7 @@ class _Task:
         found: dict[str, Rule] = {}
         for tree in self._trees(proposals):
             with suppress(RuleError):
-                rule = self._with_strays(tree)
+                rule = self._with_rare_values(tree)
                 if not found:
                     rule = self._naming_counterexamples(rule)
                 if rule.normal_form not in found and fits(rule, [*self._counts], self._unwanted):
@@ -68,7 +66,7 @@ class _Task:
         if found:
             return list(found.values())
         with suppress(RuleError):  # too many to name, so the examples are named instead
-            return [self._with_strays(either(map(Text, self._counts)))]
+            return [Rule(written(either(map(Text, [*self._counts, *self._rare]))))]
         raise RuleError(
             "Found no rule of a usable size for these strings. Give fewer or shorter ones."
         )
@@ -107,10 +105,9 @@ class _Task:
             return list(filterfalse(matches, self._counts)), list(filter(matches, self._unwanted))
         return list(self._counts), []
 
-    def _with_strays(self, tree: Node) -> Rule:
+    def _with_rare_values(self, tree: Node) -> Rule:
         rule = Rule(written(tree))
-        lacking = list(map(Text, filterfalse(rule.matches, self._strays)))
-        return Rule(written(either([tree, *lacking]))) if lacking else rule
+        return Rule(written(either([tree, *branches(self._rare, rule, self._unwanted)])))
 
     def _naming_counterexamples(self, rule: Rule) -> Rule:
         if taken := list(filter(rule.matches, self._unwanted)):

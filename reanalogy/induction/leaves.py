@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator
 from reanalogy.induction.charsets import (
     Charset,
     all_but,
-    charset,
     exactly,
     shape,
     tight_charsets,
     usual_charsets,
 )
-from reanalogy.induction.codes import Bounds, all_bounds, choice_bits, count_bits, recurrence_bits
+from reanalogy.induction.codes import Bounds, all_bounds, count_bits
 from reanalogy.induction.fits import Column, Fit, repeated
 from reanalogy.rules.tree import EMPTY, Node, Text, concat, either
 
@@ -27,7 +26,7 @@ _BOUNDED_WORDS = 22.0
 _BOUNDED_NUMBERS = 2.0
 _NEEDED_PADDING = 4.0  # mixed white space is usually optional
 
-# The rows that it takes to trust a list of values, for each value in it.
+# The rows that it takes to trust a list. The longer it is, the likelier it is to lack a value.
 _ROWS_PER_WORD = 4.0
 _ROWS_PER_NUMBER = 8.0
 _ROWS_PER_RARITY = 12.0
@@ -39,38 +38,26 @@ class Runs:
     def __init__(self, column: Column, any_script: bool = False) -> None:
         text = "".join(column)
         self._column = column
-        self._chars = frozenset(text)
         self._kinds = kinds = Counter(shape(text))
         self._lengths = Counter(map(len, column))
-        self._usual = usual_charsets(self._chars, any_script and "a" in kinds)
+        self._usual = usual_charsets(frozenset(text), any_script and "a" in kinds)
         self.is_free_text = len(kinds) > _MANY_KINDS
         self._is_words = self.is_free_text or kinds["a"] > 5 * kinds["0"]
         self._is_padding = text.isspace() and len(kinds) > 1
         self._is_numbers = kinds.keys() == {"0"} and not any(v[:1] == "0" != v for v in column)
-        # A word that recurs is stated once. A number gains nothing by recurring, or else dates of
-        # one year would look like a rule about that year.
-        self._bits = _RUN
-        if "0" not in kinds and len(set(column)) < len(column):
-            once = shape("".join(set(column)))
-            again = kinds["a"] + kinds["A"] - once.count("a") - once.count("A")
-            self._bits += min(0, recurrence_bits(Counter(column).values()) - _LETTER_BITS * again)
 
     def fit(self, chars: Charset, bounds: Bounds) -> Fit:
-        bits = self._bits + self._class_bits(chars) + self._length_bits(bounds)
+        bits = _RUN + self._class_bits(chars) + self._length_bits(bounds)
         return Fit(self._column, bits, lambda: repeated(chars.node, *bounds))
 
     def best(self) -> Fit:
-        classes = self._usual
-        if len(self._chars) <= min(6, (self._kinds["a"] + self._kinds["A"]) / 6):  # as in DNA
-            classes = classes + tight_charsets(self._chars)
         bounds = min(all_bounds(self._lengths), key=self._length_bits)
-        return self.fit(min(classes, key=self._class_bits), bounds)
+        return self.fit(min(self._usual, key=self._class_bits), bounds)
 
     def every(self, delimiters: Iterable[str] = ()) -> Iterator[Fit]:
         """With the tight classes and bounds that only a counterexample would justify."""
-        classes = self._usual + tight_charsets(self._chars)
+        classes = self._usual + tight_charsets(frozenset("".join(self._column)))
         if self.is_free_text:
-            classes += [charset("[ -~]")] * all(" " <= char <= "~" for char in self._chars)
             classes += [all_but(kind) for kind in (*"0aA", *delimiters) if kind not in self._kinds]
         for chars in dict.fromkeys(classes):
             fits = {bounds: self.fit(chars, bounds) for bounds in all_bounds(self._lengths)}
@@ -86,8 +73,8 @@ class Runs:
     def _length_bits(self, bounds: Bounds) -> float:
         low, high = bounds
         bits = count_bits(self._lengths, bounds)
-        if high is None and self._is_padding:
-            bits += _NEEDED_PADDING * bool(low)
+        if low and high is None and self._is_padding:
+            bits += _NEEDED_PADDING
         if self._is_words and max(low, high or 0) > 1:
             return bits + (_FIXED_WORDS if low == high else _BOUNDED_WORDS)
         return bits + (_BOUNDED_NUMBERS / high if self._is_numbers and high else 0)
@@ -103,17 +90,15 @@ def is_constant(column: Column) -> bool:
 
 def constant(column: Column) -> Fit:
     bits = 1 + sum(_LETTER_BITS if char.isalpha() else 3 for char in column[0])
-    if len(set(column)) > 1:
-        bits += sum(choice_bits(Counter(chars).values()) for chars in zip(*column, strict=True)) / 2
     return Fit(column, bits, lambda: _one_of(column))
 
 
 def enumeration(values: Counter[str], rival: Fit) -> Fit:
     """A list of the values. It beats the best open-ended fit if new values have stopped coming."""
-    return Fit(rival.column, rival.bits + doubt(values), lambda: _one_of(values))
+    return Fit(rival.column, rival.bits + list_bits(values), lambda: _one_of(values))
 
 
-def doubt(values: Counter[str]) -> float:
+def list_bits(values: Counter[str]) -> float:
     """The evidence, in bits, that there are more values than these. Below zero, there are none.
 
     As Good and Turing found, the values that were seen only once or twice say the most.
@@ -121,7 +106,7 @@ def doubt(values: Counter[str]) -> float:
     counts: Counter[str] = Counter()
     for value, n in values.items():
         counts[_folded(value)] += n
-    needed = 1.5 + _ROWS_PER_WORD * (len(counts) - 1)
+    needed = 1.5 + _ROWS_PER_WORD * (len(counts) - 1) ** 2
     needed += _ROWS_PER_NUMBER * len(counts) * ("0" in shape("".join(values)))
     if len(counts) > 1 or values.total() == 1:
         needed += _ROWS_PER_RARITY * sum(1 / n**2 for n in counts.values())

@@ -1,28 +1,30 @@
-"""Finding the few values that don't belong in a column, such as a header or `N/A`."""
+"""The few values that are unlike the rest of a column, such as `N/A`, and branches for them."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse, groupby, islice
 
 from reanalogy.induction.charsets import shape, squeezed
-from reanalogy.induction.leaves import doubt
+from reanalogy.induction.leaves import list_bits
 from reanalogy.induction.search import Search
 from reanalogy.induction.writing import written
+from reanalogy.rules import Rule
+from reanalogy.rules.tree import Node, Text, concat
 
 _MIN_ROWS = 6
 _LONG_COLUMN = 15  # rows. From here on, a trait that all but a few values share is no accident.
-_MAX_STRAYS = 20
+_MAX_RARE = 20
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 _EVERYDAY = frozenset("0aA -.,'")  # a value may be the only one with these, and still belong
 
 
-def strays(examples: Sequence[str]) -> tuple[str, ...]:
+def rare_values(examples: Sequence[str]) -> tuple[str, ...]:
     """The distinct values that are unlike nearly all the others, in the order given."""
     if len(examples) < _MIN_ROWS:
         return ()
     counts = Counter(examples)
-    few = min(_MAX_STRAYS, max(1, len(counts) // 12))
+    few = min(_MAX_RARE, max(1, len(counts) // 12))
     shapes = dict(zip(counts, map(shape, counts), strict=True))
     tally = Counter(shapes.values())
     odd_shapes = _off_format(tally, few) | _lacking_traits(tally, few, len(examples))
@@ -30,7 +32,40 @@ def strays(examples: Sequence[str]) -> tuple[str, ...]:
     is_few = 5 * sum(counts[value] for value in odd) <= len(examples)
     if odd and (is_few or len(counts) >= _LONG_COLUMN):  # `N/A` may fill much of a column
         return odd
-    return _beyond_the_categories(counts)
+    usual = {squeezed(value) for value, n in counts.items() if n > 1}
+    return tuple(value for value in _beyond_the_categories(counts) if squeezed(value) not in usual)
+
+
+def outliers(examples: Sequence[str]) -> tuple[str, ...]:
+    """The values that don't belong: rare ones, unless they make up a second format."""
+    rare = rare_values(examples)
+    rare += rare_values(list(filterfalse(set(rare).__contains__, examples)))  # some hide others
+    groups = [group for group in _by_format(rare) if len(group) == 1 or group[0].isalpha()]
+    found = [value for group in groups for value in group]
+    rest = Counter(filterfalse(set(found).__contains__, examples))
+    return (*found, *_beyond_the_categories(rest))
+
+
+def branches(rare: Sequence[str], rule: Rule, unwanted: Sequence[str]) -> Iterator[Node]:
+    """What the rule needs for the rare values: their shapes, or a lone word such as `N/A`."""
+    for group in _by_format(filterfalse(rule.matches, rare)):
+        has_usual_part = any(map(rule.matches, re.findall(r"[^\W_]{2,}", group[0])))
+        has_shape = len(group) > 1 or "0" in shape(group[0]) or has_usual_part
+        runs = (["".join(run) for _, run in groupby(value, shape)] for value in group)
+        search = Search(tuple(group))
+        tree = concat([search.unsplit(column).tree for column in zip(*runs, strict=True)])
+        if has_shape and not any(map(Rule(written(tree)).matches, unwanted)):
+            yield tree
+        else:
+            yield from map(Text, group)
+
+
+def _by_format(values: Iterable[str]) -> list[list[str]]:
+    """Groups of one shape. Single words must have one length too, or any two would make one."""
+    groups: dict[str, list[str]] = {}
+    for value in values:
+        groups.setdefault(shape(value) if value.isalpha() else squeezed(value), []).append(value)
+    return list(groups.values())
 
 
 def _off_format(shapes: Counter[str], few: int) -> set[str]:
@@ -68,14 +103,10 @@ def _lacking_traits(shapes: Counter[str], few: int, n_rows: int) -> set[str]:
 
 
 def _unexplained(odd: list[str], counts: Counter[str], few: int) -> tuple[str, ...]:
-    """Without numbers among numbers, a second format, and what the others' rule matches anyway."""
-    if not odd or len(odd) > 2 * few:
-        return ()
+    """Without numbers among numbers, and what the others' rule matches anyway."""
     rest = tuple(islice((value for value in counts if value not in odd), 50))
     if all(map(_NUMBER.fullmatch, rest)):
         odd = [value for value in odd if not _NUMBER.fullmatch(value)]
-    formats = Counter(squeezed(value) for value in odd if "0" in shape(value))
-    odd = [value for value in odd if formats[squeezed(value)] < 2]
     if not odd or not rest or len(odd) > few:
         return ()
     pattern = re.compile(written(Search(rest).fits(rest)[0].tree))
@@ -88,7 +119,4 @@ def _beyond_the_categories(counts: Counter[str]) -> tuple[str, ...]:
     if not 1 <= len(once) <= min(3, counts.total() // _LONG_COLUMN):
         return ()
     rest = Counter({value: n for value, n in counts.items() if n > 1})
-    # In a long tail of like values, the rarest is only the next of them.
-    usual = set(map(squeezed, rest))
-    stands_out = min(rest.values()) > 2 * len(once) or usual.isdisjoint(map(squeezed, once))
-    return tuple(once) if stands_out and doubt(rest) < 0 else ()
+    return tuple(once) if list_bits(rest) < 0 else ()

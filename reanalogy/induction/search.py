@@ -19,7 +19,7 @@ _SAFE_LENGTH = 48  # of a text, up to which `re` must be sure to match a rule qu
 _PART_PER_ROW = 0.3  # bits
 _END = 4.0  # bits that it takes to single out a first or last character
 _END_LETTERS = 20.0  # and to list the letters that stand there
-_FIXED_NUMBER = 4.0  # bits that it takes to fix a number, however often it recurs
+_OPEN_PART = 4.0  # bits by which a list of numbers, or of three or more values, loses to its shape
 
 _FOREIGN_LETTER = re.compile(r"[^\W\d\0-\x7f]")
 _NUMBER = re.compile(r"(?<![^\W_])\d(?!x)|\d\d")  # but not the digit of mp3 or 0x
@@ -32,7 +32,7 @@ class Search:
         self.any_script = bool(_FOREIGN_LETTER.search("".join(examples)))
         self._delimiters = sorted(set.intersection(*(set(shape(e)) for e in examples)) - set("0aA"))
         # Real values are not independent draws, so in many of them any detail would pay its way.
-        self._part_bits = _PART_PER_ROW * max(0, len(examples) - 6)
+        self._part_bits = _PART_PER_ROW * max(3, len(examples) - 6)
         self.longest = max(_SAFE_LENGTH, *map(len, examples))
         self._found: dict[Column, list[Fit]] = {}
         self._effort = 0.0
@@ -50,7 +50,9 @@ class Search:
             limit = found[0].bits + _SLACK / (1 + depth)
             promising = self._splits(column)[: _BREADTH[min(depth, len(_BREADTH) - 1)]]
             found += [self._follow(split, depth) for rough, split in promising if rough < limit]
-            found += self._lists(column, depth, found[0].bits + _SLACK)
+            for split in loops(column) if self._effort <= _MAX_EFFORT else ():
+                if self._rough_bits(split) < found[0].bits + _SLACK:
+                    found.append(self._follow(split, depth).with_leaves(self._as_numbers))
             found.sort(key=by_bits)
             while not self.is_safe(found[0]):
                 del found[0]
@@ -85,11 +87,6 @@ class Search:
 
     def _follow(self, split: Split, depth: int) -> Fit:
         return self.priced(split.join(*(self.fits(part, depth + 1)[0] for part in split.columns)))
-
-    def _lists(self, column: Column, depth: int, limit: float) -> Iterator[Fit]:
-        for split in loops(column) if self._effort <= _MAX_EFFORT else ():
-            if self._rough_bits(split) < limit:
-                yield self._follow(split, depth).with_leaves(self._as_numbers)
 
     def _as_numbers(self, fit: Fit) -> Fit:
         """People write 1,2,3 for any list of numbers."""
@@ -127,8 +124,9 @@ def _end_bits(ends: Column) -> float:
 
 
 def _listed(rival: Fit) -> Fit:
-    """A list of values. Rows often share a year or an area code that the next row won't have."""
-    fit = enumeration(Counter(rival.column), rival)
-    if _NUMBER.search(" ".join(rival.column)):
-        return fit.plus(max(0, rival.bits + _FIXED_NUMBER - fit.bits))
+    """A list of a part's values. Rows share years, months and states that the next won't have."""
+    values = Counter(rival.column)
+    fit = enumeration(values, rival)
+    if len(set(map(str.lower, values))) > 2 or _NUMBER.search(" ".join(values)):
+        return fit.plus(max(0, rival.bits + _OPEN_PART - fit.bits))
     return fit

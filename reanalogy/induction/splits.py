@@ -12,7 +12,6 @@ from typing import NamedTuple
 from reanalogy.induction.charsets import shape, squeezed
 from reanalogy.induction.codes import all_bounds
 from reanalogy.induction.fits import Column, Fit, loop, optional, sequence, union
-from reanalogy.scoring.alignment import align
 
 _MAX_BRANCHES = 4
 _MAX_SEPARATORS = 4
@@ -101,8 +100,6 @@ def _sequences(column: Column, shapes: list[str]) -> Iterator[tuple[Column, ...]
             places.append(tuple([one.find(mark) + 1 for one in shapes]))
             places.append(tuple([one.rfind(mark) % (len(one) + 1) for one in shapes]))
     yield from (cut(column, each) for each in dict.fromkeys(places))
-    if len(column) > 1 and not set("".join(shapes)).isdisjoint("aA"):
-        yield tuple(align(column))
 
 
 def _ends_of_runs(shapes: list[str]) -> Iterator[tuple[int, ...]]:

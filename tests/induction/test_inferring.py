@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reanalogy import Rule, infer
-from reanalogy.induction.inferring import infer_rules, strays
+from reanalogy.induction.inferring import infer_rules
+from reanalogy.induction.outliers import outliers
 
 LINES = Path(__file__).with_name("cases").joinpath("infer.jsonl").read_text("utf-8").splitlines()
 
@@ -134,14 +135,14 @@ def test_no_rule_repeats_a_branch():
 COLUMNS = [r"20\d\d-[01]\d-[0-2]\d", r"[0-9a-f]{12}", r"[A-Z]{2}", r"\d{1,3}\.\d\d", "GET|PUT|POST"]
 
 
-@pytest.mark.parametrize("stray", ["N/A", "unknown", "-", ""])
+@pytest.mark.parametrize("odd", ["N/A", "unknown", "-", ""])
 @pytest.mark.parametrize("source", COLUMNS)
-def test_a_stray_gets_a_branch_and_changes_nothing_else(source, stray):
+def test_a_placeholder_gets_a_branch_and_changes_nothing_else(source, odd):
     clean = Rule(source).sample(40, seed=0)
-    dirty = [*clean[:7], stray, *clean[7:]]
-    assert (strays(clean), strays(dirty)) == ((), (stray,))
+    dirty = [*clean[:7], odd, *clean[7:]]
+    assert (outliers(clean), outliers(dirty)) == ((), (odd,))
     before = patterns(clean)[0].removeprefix("(").removesuffix(")")
-    assert patterns(dirty)[0] == f"({before}|{stray})"
+    assert patterns(dirty)[0] == f"({before}|{odd})"
 
 
 @pytest.mark.parametrize(
@@ -154,8 +155,48 @@ def test_a_stray_gets_a_branch_and_changes_nothing_else(source, stray):
         (r"\d{4}-\d\d-\d\d", ["14/02/2003", "28/09/1987"]),
     ],
 )
-def test_a_rare_variation_or_format_is_no_stray(source, rare):
-    assert strays([*Rule(source).sample(40, seed=0), *rare]) == ()
+def test_a_rare_variation_or_format_is_no_outlier(source, rare):
+    assert outliers([*Rule(source).sample(40, seed=0), *rare]) == ()
+
+
+@pytest.mark.parametrize("form", ["{word}", "{n} {word} 2019", "{word}-{n}", "Salem, {word} {n}"])
+@pytest.mark.parametrize(
+    ("seen", "unseen"),
+    [
+        ("January February March April May June July August September", "October"),
+        ("Jan Feb Mar Apr May Jun", "Oct"),
+        ("Monday Tuesday Wednesday Thursday Friday", "Saturday"),
+        ("CA NY TX WA FL OH IL MA", "NV"),
+    ],
+)
+def test_a_list_of_several_words_stays_open(form, seen, unseen):
+    facts = [form.format(word=word, n=n) for n, word in enumerate(seen.split() * 10, 10)]
+    assert re.fullmatch(infer(facts)[0].pattern, form.format(word=unseen, n=12))
+
+
+def test_a_value_seen_once_keeps_a_short_list_open():
+    assert patterns(["CA", "NY", "TX"] * 12 + ["WY"])[0] == "[A-Z]{2}"
+
+
+@pytest.mark.parametrize(
+    ("source", "rare", "alike", "malformed"),
+    [
+        ("[A-Z]{2}", ["NY/NJ", "KS/MO"], "NC/SC", "NC/"),
+        ("[A-Z]{3}", ["OSL,TRF"], "CDG,ORY", "CDG,"),
+        ("[A-Z]{3}", ["EGLL", "KJFK"], "LFPG", "LF"),
+        ("[a-z]{3,9}", ["red;green", "tan;blue"], "black;white", "red;"),
+        (r"\d{5}", ["K1A 0B1"], "M5V 3L9", "M5V"),
+        (r"\d{4}-\d\d-\d\d", ["14/02/2003"], "28/09/1987", "28/09-1987"),
+    ],
+)
+def test_rare_values_get_their_shape(source, rare, alike, malformed):
+    best = infer([*Rule(source).sample(40, seed=0), *rare])[0].pattern
+    assert not mistakes(best, [alike], [malformed])
+
+
+def test_rare_values_are_named_if_their_shape_takes_a_counterexample():
+    facts = [*Rule(r"\d{5}").sample(40, seed=0), "K1A 0B1"]
+    assert patterns(facts, ["M5V 3L9"])[0] == r"(\d{5}|K1A 0B1)"
 
 
 def test_values_beyond_the_sample_shape_the_rule():
