@@ -2,7 +2,7 @@
 name: openai
 model: ???  # the server's name for it, or a list
 base_url: null  # as in http://localhost:8000/v1; null is OPENAI_BASE_URL, or else OpenAI
-api_key_env: OPENAI_API_KEY  # the variable that holds the key, which is never a setting itself
+api_key_env: null  # the variable with this server's key; null is OPENAI_API_KEY for OpenAI, and no key for others
 system_prompt: null
 temperature: 0.0  # null leaves it to the server
 max_tokens: ${oc.select:suite.max_tokens,4096}  # in a reply, reasoning included

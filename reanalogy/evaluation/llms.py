@@ -3,10 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
 
 from reanalogy.corpus.cache import cache_folder
+from reanalogy.errors import UserError
 from reanalogy.evaluation.settings import EvaluateSettings, LLMSettings, LocalSettings
 from reanalogy.llms.protocol import LLM
+from reanalogy.reporting.result_files import SAMPLES
+from reanalogy.reporting.samples import SuiteSample
+from reanalogy.reporting.stored import read_evaluation
 from reanalogy.suites.asking import Asker, Budget
 from reanalogy.suites.runner import Output, run_items
 from reanalogy.suites.suite import Item
@@ -38,16 +43,36 @@ def askers_for(settings: EvaluateSettings) -> dict[str, Asker]:
 
 
 def llm_outputs(
-    items: Sequence[Item], askers: Mapping[str, Asker], settings: EvaluateSettings
+    items: Sequence[Item], askers: Mapping[str, Asker], settings: EvaluateSettings, folder: Path
 ) -> list[Output]:
     """Each model is freed before the next is loaded."""
     outputs: list[Output] = []
     for number, (model, asker) in enumerate(askers.items(), start=1):
         if len(askers) > 1:
             notice(f"Model {number} of {len(askers)}: {model}")
+        asker.identify()
+        _keep_earlier_results(folder, model, asker)
         with _explaining_memory(settings), closing(asker.llm):
             outputs += run_items(items, model, asker.replies)
     return outputs
+
+
+def _keep_earlier_results(folder: Path, model: str, asker: Asker) -> None:
+    """Refuse a folder with finished replies that this launch would replace with others."""
+    finished = {
+        sample.prompt: sample.reply
+        for _, samples in (read_evaluation(folder) if (folder / SAMPLES).exists() else ())
+        for sample in samples
+        if isinstance(sample, SuiteSample) and sample.model == model and sample.prompt
+        if sample.verdict in ("parsed", "unparsed")
+    }
+    asker.cache.adopt_unmarked(finished, asker.llm.is_author)
+    for prompt, text in finished.items():
+        if not (cached := asker.cache.get(prompt)) or cached.text != text:
+            raise UserError(
+                f"{folder} already holds replies of {model}, but the model behind that name has "
+                "changed, or the reply cache can't show that it hasn't. Choose another run_dir."
+            )
 
 
 def report_usage(
@@ -61,11 +86,10 @@ def report_usage(
         total = Counter(prompt=0, reply=0, reasoning=0)
         for tokens in {output.item.prompt: output.tokens for output in replied}.values():
             total.update(tokens)
+        estimate = " The server didn't count them all, so this is an estimate."
         notice(
             f"{model}: {total['prompt']:,} prompt and {total['reply']:,} reply tokens in all, "
-            f"with {total['reasoning']:,} of reasoning."
-            + " The server didn't count them all, so this is an estimate."
-            * asker.estimated
+            f"with {total['reasoning']:,} of reasoning.{estimate if asker.estimated else ''}"
         )
         _advise_on_truncation(model, replied, asker.llm.max_tokens, settings)
         metrics |= {f"tokens/{model}/{kind}": count for kind, count in total.items()}
@@ -88,8 +112,8 @@ def _advise_on_truncation(
         return
     advice = (
         f"{len(cut_off):,} of {len(replied):,} replies of {model} ran out of tokens, and count as "
-        f"wrong. If its context allows, raise llm.max_tokens from {max_tokens}: only those are "
-        "asked again."
+        f"wrong. Give it a larger context, or raise llm.max_tokens from {max_tokens}, whichever "
+        "ran out: only those are asked again."
     )
     if any(output.tokens and output.tokens["reasoning"] for output in cut_off):
         local = isinstance(settings.llm, LocalSettings)

@@ -69,7 +69,7 @@ class LocalSettings(LLMSettings):
 class OpenAISettings(LLMSettings):
     name: Literal["openai"]
     base_url: str | None
-    api_key_env: str
+    api_key_env: str | None
     temperature: Annotated[float, Field(ge=0)] | None
     extra_body: dict[str, Any]
     concurrency: Annotated[int, Field(ge=1, le=1024)]
@@ -79,15 +79,15 @@ class OpenAISettings(LLMSettings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         """Settings are saved and logged, so a key mustn't get into them, or into these errors."""
-        if not (self.api_key_env.isidentifier() and self.api_key_env.isupper()):
+        if (name := self.api_key_env) and not (name.isidentifier() and name.isupper()):
             raise ValueError("api_key_env names a variable, such as OPENAI_API_KEY, not the key")
         url = urlsplit(self.base_url or "http://host")
         if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
             raise ValueError("base_url is an address such as http://localhost:8000/v1")
         if "@" in url.netloc or url.query:
-            raise ValueError(f"base_url can't hold a login or query; set {self.api_key_env}")
+            raise ValueError("base_url can't hold a login or query; see llm.api_key_env")
         if any(_SECRET.search(key) for key, _ in flattened(self.extra_body)):
-            raise ValueError(f"extra_body is saved, so it can't hold a key; set {self.api_key_env}")
+            raise ValueError("extra_body is saved, so it can't hold a key; see llm.api_key_env")
         return self
 
 

@@ -23,7 +23,7 @@ from reanalogy.runs.tracking import append_metrics
 from reanalogy.settings import Settings
 from reanalogy.suites import preview
 from reanalogy.suites.asking import oracle_replies
-from reanalogy.suites.runner import Ask, Output, run_items
+from reanalogy.suites.runner import Output, run_items
 from reanalogy.suites.suite import Item, Suite, suite_named
 from reanalogy.terminal import notice
 
@@ -48,7 +48,8 @@ def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> 
     if suite.check:
         suite.check(options)
     items = _items(suite, options, settings)
-    ready = _ready_replies(settings, list(askers), predictions, items)
+    oracle = ["oracle"] if settings.llm and not askers else []
+    answers = _answers(predictions, items, [*askers, *oracle])
     about = {"suite": name, "seed": str(settings.seed)} | dict(
         suite.about(options) if suite.about else {}
     )
@@ -59,15 +60,15 @@ def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> 
         models = [*(info for info, _ in checkpoints), *(each.info for each in predictions)]
         if {m.version for m in read_models(folder) if any(m.version)} - {m.version for m in models}:
             refuse_to_overwrite(folder)
-        outputs = llm_outputs(items, askers, settings)
-        outputs += [
-            output for model, ask in ready.items() for output in run_items(items, model, ask)
-        ]
+        outputs = llm_outputs(items, askers, settings, folder)
+        outputs += run_items(items, "oracle", oracle_replies) if oracle else []
+        outputs += [output for each in answers for output in each.outputs()]
         outputs += [output for _, found in checkpoints for output in found]
         # Each model brings the baselines for its items, so those are the same again and again.
         once = {(o.model, o.item.task, o.item.setting, o.item.id): o for o in outputs}.values()
         results = Results([SuiteSample.of(name, output) for output in once], models)
-        write_record(folder, "evaluate", run_id, settings, **provenance())
+        llms = {model: asker.llm.metadata for model, asker in askers.items()}
+        write_record(folder, "evaluate", run_id, settings, llms=llms, **provenance())
         with published(results, about, settings, folder, run_id, {}) as tracker:
             if askers:
                 usage = report_usage(askers, outputs, settings)
@@ -82,19 +83,14 @@ def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> 
     return None
 
 
-def _ready_replies(
-    settings: EvaluateSettings,
-    llms: Sequence[str],
-    predictions: Sequence[Predictions],
-    items: Sequence[Item],
-) -> dict[str, Ask]:
-    """The models that need no asking: the oracle, and the files of predictions."""
-    models: dict[str, Ask] = {"oracle": oracle_replies} if settings.llm and not llms else {}
-    for each in predictions:
-        if each.name in [*llms, *models]:
-            raise UserError(f"Two models are called {each.name}. Rename the file of predictions.")
-        models[each.name] = ItemAnswers(each, items).replies
-    return models
+def _answers(
+    predictions: Sequence[Predictions], items: Sequence[Item], llms: Sequence[str]
+) -> list[ItemAnswers]:
+    names = [*llms, *(each.name for each in predictions)]
+    for name in names:
+        if names.count(name) > 1:
+            raise UserError(f"Two models are called {name}. Rename the file of predictions.")
+    return [ItemAnswers(each, items) for each in predictions]
 
 
 def _items(suite: Suite[Any], options: Settings, settings: EvaluateSettings) -> list[Item]:

@@ -1,18 +1,20 @@
 """Every reply that a model ever gave, so that no call is paid for twice.
 
-A model with its settings has one file, which only grows, a line at a time. So a kill costs at most
-the line being written, and several runs can share the file.
+A model's name with its settings has one file, which only grows, a line at a time. So a kill costs
+at most the line being written, and several runs can share the file. Each line has the fingerprint
+of the model that wrote it, since the weights behind a name can change.
 """
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from reanalogy.llms.protocol import Completion
+from reanalogy.llms.protocol import Completion, used_every_token
 
 FORMAT_VERSION = 1
 
@@ -21,52 +23,75 @@ _HIGHEST_LIMIT_SEARCHED = 2**18
 
 
 class ReplyCache:
-    """A reply that ended within a lower `max_tokens` counts for every higher one."""
+    """Serves and stores the replies of the model with `fingerprint`, at first the newest one.
+
+    A reply that ended within a lower `max_tokens` counts for every higher one.
+    """
 
     def __init__(self, folder: Path, identity: Mapping[str, Any]) -> None:
         self.path = folder / _file_name(json.dumps(identity, sort_keys=True))
-        self._replies: dict[str, Completion] = {}
-        for path in [self.path, *_with_lower_limits(folder, identity)]:
-            for key, reply in _read(path):
+        # By fingerprint and prompt. Lines of earlier releases have the fingerprint "".
+        self._replies: dict[str, dict[str, Completion]] = defaultdict(dict)
+        for path, limit in _files(folder, identity):
+            for fingerprint, key, reply in _read(path, limit):
                 if path == self.path or not reply.truncated:
-                    self._replies.setdefault(key, reply)
+                    self._replies[fingerprint][key] = reply
+                if fingerprint and self._replies[""].get(key) == reply:  # it has been adopted
+                    del self._replies[""][key]
+        self.fingerprints = [name for name, replies in self._replies.items() if replies]
+        self.fingerprint = self.fingerprints[-1] if self.fingerprints else ""
 
     def get(self, prompt: str) -> Completion | None:
-        return self._replies.get(_digest(prompt))
+        return self._replies[self.fingerprint].get(_digest(prompt))
+
+    def adopt_unmarked(
+        self, prompts: Iterable[str], is_author: Callable[[dict[str, Completion]], bool]
+    ) -> None:
+        """Give this model the replies to `prompts` that have no fingerprint, if it wrote them."""
+        unmarked = self._replies[""]
+        keys = {prompt: _digest(prompt) for prompt in prompts if not self.get(prompt)}
+        replies = {prompt: unmarked[key] for prompt, key in keys.items() if key in unmarked}
+        if replies and is_author(replies):
+            for prompt, reply in replies.items():
+                self.add(prompt, reply)
 
     def add(self, prompt: str, reply: Completion) -> None:
-        entry = {"prompt_sha256": _digest(prompt), **asdict(reply)}
+        key = _digest(prompt)
+        line = json.dumps({"prompt_sha256": key, **asdict(reply), "fingerprint": self.fingerprint})
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("ab", buffering=0) as file:
-            file.write(
-                f"\n{json.dumps(entry)}".encode()
-            )  # the break comes first, to end a torn line
-        self._replies[_digest(prompt)] = reply
+            file.write(f"\n{line}".encode())  # the break comes first, to end a torn line
+        self._replies[self.fingerprint][key] = reply
 
 
-def _read(path: Path) -> Iterator[tuple[str, Completion]]:
+def _read(path: Path, limit: int) -> Iterator[tuple[str, str, Completion]]:
     for line in path.read_bytes().splitlines() if path.exists() else ():
         with suppress(ValueError, KeyError, TypeError):  # a kill may have torn it
             entry = json.loads(line)
             counts = entry["prompt_tokens"], entry["reply_tokens"], entry.get("reasoning_tokens", 0)
-            if isinstance(entry["text"], str):
-                reply = Completion(entry["text"], entry["truncated"], *map(int, counts))
-                yield entry["prompt_sha256"], reply
+            reply = Completion(entry["text"], entry["truncated"], *map(int, counts))
+            if "fingerprint" not in entry and used_every_token(reply.reply_tokens, limit):
+                reply = replace(reply, truncated=True)  # earlier releases believed a "stop"
+            if isinstance(reply.text, str):
+                yield entry.get("fingerprint", ""), entry["prompt_sha256"], reply
 
 
-def _with_lower_limits(folder: Path, identity: Mapping[str, Any]) -> Iterator[Path]:
-    """The files for the same settings at a lower `max_tokens`, from the highest down.
+def _files(folder: Path, identity: Mapping[str, Any]) -> Iterator[tuple[Path, int]]:
+    """The files for these settings at each `max_tokens` up to their own, with that limit.
 
     A file's name is all that it tells of its settings, so the name for each limit is tried.
     """
     names = {path.name for path in folder.glob("*.jsonl")}
+    own_limit = 0
     for key in identity.keys() & _LIMITS if names else ():
+        own_limit = identity[key]
         before, _, after = json.dumps({**identity, key: "\0"}, sort_keys=True).partition(
             json.dumps("\0")
         )
-        for limit in range(min(identity[key] - 1, _HIGHEST_LIMIT_SEARCHED), 0, -1):
+        for limit in range(1, min(own_limit, _HIGHEST_LIMIT_SEARCHED)):
             if (name := _file_name(f"{before}{limit}{after}")) in names:
-                yield folder / name
+                yield folder / name, limit
+    yield folder / _file_name(json.dumps(identity, sort_keys=True)), own_limit
 
 
 def _file_name(identity: str) -> str:

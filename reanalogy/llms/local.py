@@ -1,7 +1,8 @@
 """A pretrained `transformers` model, run in this process."""
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby
@@ -55,6 +56,7 @@ class LocalLLM:
             if not shrink_to_fit:
                 raise UserError(f"{problem} Lower llm.max_tokens.")
             notice(f"{problem} A reply gets what is left, in place of the suite's {max_tokens:,}.")
+        self.metadata = {"model": self._name, "temperature": temperature}
         self.identity = {
             "model": self._name,
             "version": version,
@@ -67,9 +69,21 @@ class LocalLLM:
             self._check_system_prompt(system_prompt)
         if thinking is not None:
             if self._rendered("?", thinking=True) == self._rendered("?", thinking=False):
-                notice(f"{model} has no switch in its chat template, so it ignores llm.thinking.")
-            else:
-                self.identity["thinking"] = thinking
+                raise UserError(f"{model}'s chat template has no switch. Leave out llm.thinking.")
+            self.identity["thinking"] = thinking
+
+    def fingerprint(self, known: Sequence[str]) -> str:
+        """A hash of a folder's files, since a copy can keep the old files' sizes and times."""
+        if not (folder := Path(self._name)).is_dir():
+            return ""  # its commit is in `identity`
+        digest = hashlib.sha256()
+        for path in filter(Path.is_file, sorted(folder.iterdir())):
+            with path.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+        return digest.hexdigest()[:16]
+
+    def is_author(self, replies: Mapping[str, Completion]) -> bool:
+        return True  # they are cached under the files' sizes and times
 
     def complete(
         self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool] = lambda: False

@@ -1,25 +1,36 @@
 """A model behind any server that speaks OpenAI's chat protocol."""
 
 import asyncio
-import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from threading import Event
-from typing import Any
+from typing import Any, TypeVar
 
 from reanalogy.errors import UserError
-from reanalogy.llms.protocol import Completion, Deliver, Failure, chat, estimate_tokens
+from reanalogy.llms.connection import DEFAULT_URL, Connection, openai
+from reanalogy.llms.fingerprints import PROBE_TOKENS, PROBES, are_repeats, recognise
+from reanalogy.llms.protocol import Completion, Deliver, Failure, Unreachable, chat, estimate_tokens
 from reanalogy.llms.requests import Request
-from reanalogy.llms.responses import FILTERED, read_error, read_response
+from reanalogy.llms.responses import (
+    CONTEXT_FULL,
+    FILTERED,
+    read_error,
+    read_listing,
+    read_model,
+    read_response,
+    read_signature,
+)
+from reanalogy.seeds import stable_seed
 from reanalogy.terminal import notice
+
+T = TypeVar("T")
 
 _FAILURES_IN_A_ROW = 20  # after their retries; by then the server or the settings are at fault
 _PROMPTS_FAULT = re.compile(f"context|too long|{FILTERED}", re.IGNORECASE)
-_WHEN_DOWN = "Launch again once the server is well, or with a lower llm.concurrency."
-_TIMED_OUT = Failure("it timed out; llm.timeout sets the limit", passing=True)
+_TIMED_OUT = Failure("it timed out; llm.timeout sets the limit", transient=True)
 
 
 class OpenAILLM:
@@ -30,7 +41,7 @@ class OpenAILLM:
         model: str,
         *,
         base_url: str | None,
-        api_key_env: str,
+        api_key_env: str | None,
         temperature: float | None,
         max_tokens: int,
         extra_body: Mapping[str, Any],
@@ -41,57 +52,56 @@ class OpenAILLM:
         system_prompt: str | None = None,
         shrink_to_fit: bool = False,
     ) -> None:
-        try:
-            import openai
-        except ImportError:
-            raise UserError("llm=openai needs its client: pip install 'reanalogy[llm]'") from None
-        self._key, self._key_env = os.environ.get(api_key_env, "").strip(), api_key_env
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise UserError(f"{api_key_env} holds a character that no API key has. Set it again.")
-        self._client = openai.AsyncOpenAI(
-            base_url=base_url, api_key=self._key or "none", max_retries=retries, timeout=None
-        )
-        url = self._client.base_url
-        self._server = str(url.copy_with(userinfo=b"", query=None)).rstrip("/")
-        self._official = url.host == "api.openai.com"
-        limit_name = "max_completion_tokens" if self._official else "max_tokens"
+        self._server = Connection(base_url, api_key_env, retries, timeout)
+        is_default = self._server.address == DEFAULT_URL
+        limit_name = "max_completion_tokens" if is_default else "max_tokens"
         self._request = Request(limit_name, max_tokens, temperature)
         self._fields: dict[str, Any] = {"model": model}
         if extra_body:
             self._fields["extra_body"] = dict(extra_body)
         self.max_tokens, self._shrink_to_fit = max_tokens, shrink_to_fit
         self._model, self._system_prompt = model, system_prompt
-        self._concurrency, self._retries, self._timeout = concurrency, retries, timeout
+        self._concurrency, self._retries = concurrency, retries
         self._reached, self._answered, self._failures = False, False, 0
-        self._notice_once = cache(notice)
-        self.identity = {"server": self._server, **self._fields, **self._request.fields}
+        self._reported_model = ""
+        self._cancelled, self._notice_once = Event(), cache(notice)
+        self.identity = {"server": self._server.address, **self._fields, **self._request.fields}
         self.identity |= {} if temperature == 0 else {"seed": seed}  # so a new seed asks afresh
         self.identity |= {"system_prompt": system_prompt} if system_prompt else {}
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return {"model": self._reported_model or None, "temperature": self._request.temperature}
+
+    def fingerprint(self, known: Sequence[str]) -> str:
+        async def identify(client: Any) -> str:
+            first = await self._probe(client, PROBES[0])
+            listing = await self._listing(client)
+            reported = f"{stable_seed(self._reported_model, listing):x}"
+            if self._server.is_openai:  # it names its snapshots
+                return reported
+            return await recognise(reported, first, partial(self._probe, client), known)
+
+        return self._run(identify)
+
+    def is_author(self, replies: Mapping[str, Completion]) -> bool:
+        """Whether the name is a snapshot of OpenAI's, or the model repeats its longest replies."""
+        if self._server.is_openai and self._reported_model == self._model:
+            return True
+        prompts = sorted(replies, key=lambda prompt: -len(replies[prompt].text))
+        pairs: list[tuple[str, str]] = []
+
+        def compare(prompt: str, fresh: Completion | Failure) -> None:
+            pairs.append((replies[prompt].text, "" if isinstance(fresh, Failure) else fresh.text))
+
+        self._ask_all(prompts[:8], compare, lambda: len(pairs) > 2 and are_repeats(pairs), 1)
+        return are_repeats(pairs)
 
     def complete(
         self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool] = lambda: False
     ) -> None:
-        if self._official and not self._key:
-            raise UserError(f"Set {self._key_env} to your API key, or llm.base_url to your server.")
-        ended = Event()
-        waiting = (prompt for prompt in prompts if not (ended.is_set() or stopped()))
-
-        async def ask_all() -> None:
-            async with self._client.with_options(http_client=_bounded(self._timeout)) as client:
-                workers = [self._work(client, waiting, deliver) for _ in range(self._concurrency)]
-                tasks = list(map(asyncio.create_task, workers))
-                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
-                ended.set()
-                await asyncio.gather(*tasks, return_exceptions=True)
-                for task in done:
-                    task.result()
-
-        # In a thread, so that the calls under way at a Ctrl-C are finished and kept too.
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                thread.submit(asyncio.run, ask_all()).result()
-            finally:
-                ended.set()
+        if crowded_out := self._ask_all(prompts, deliver, stopped, self._concurrency):
+            self._ask_all(crowded_out, deliver, stopped, workers=1)
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)
@@ -100,28 +110,83 @@ class OpenAILLM:
         return estimate_tokens((self._system_prompt or "") + prompt)
 
     def close(self) -> None:
-        """The model is the server's, and `complete` closes its own connections."""
+        """The model is the server's, and each call closes its own connections."""
 
-    async def _work(self, client: Any, prompts: Iterator[str], deliver: Deliver) -> None:
-        for prompt in prompts:
-            request = self._request
-            while isinstance(outcome := await self._outcome(client, request, prompt), Failure):
-                amended = request.amended(outcome.reason, self._shrink_to_fit)
-                if outcome.passing or not amended:
-                    break
-                request = amended
-            deliver(prompt, outcome)
-            if isinstance(outcome, Completion):
-                self._answered, self._failures = True, 0
-                self._adopt(request)
-            elif outcome.passing or not (self._answered or _PROMPTS_FAULT.search(outcome.reason)):
-                self._failures += 1
-                if self._failures == _FAILURES_IN_A_ROW:
-                    advice = _WHEN_DOWN if outcome.passing else "Check the llm settings."
-                    raise UserError(
-                        f"{self._failures} requests in a row to {self._model} failed: "
-                        f"{outcome.reason}. {advice}"
-                    )
+    def _run(self, job: Callable[[Any], Awaitable[T]]) -> T:
+        """Run `job(client)` in a thread, so that the calls under way at a Ctrl-C are kept."""
+        if self._server.is_openai and not self._server.key:
+            key_env = self._server.key_env
+            raise Unreachable(f"Set {key_env} to your API key, or llm.base_url to your server.")
+
+        async def connected() -> T:
+            async with self._server.client() as client:
+                return await job(client)
+
+        self._cancelled.clear()
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(asyncio.run, connected()).result()
+            finally:
+                self._cancelled.set()
+
+    def _ask_all(
+        self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool], workers: int
+    ) -> list[str]:
+        """Return the prompts that found the server's context filled by those asked with them."""
+        waiting: Iterator[str] = (p for p in prompts if not (self._cancelled.is_set() or stopped()))
+        crowded_out: list[str] = []
+
+        async def work(client: Any) -> None:
+            for prompt in waiting:
+                outcome, request, _ = await self._ask(client, self._request, prompt)
+                if workers > 1 and isinstance(outcome, Failure) and _is_crowded_out(outcome):
+                    crowded_out.append(prompt)
+                    continue
+                deliver(prompt, outcome)
+                if isinstance(outcome, Completion):
+                    self._answered, self._failures = True, 0
+                    self._adopt(request)
+                else:
+                    self._count_failure(outcome)
+
+        async def work_together(client: Any) -> None:
+            tasks = [asyncio.create_task(work(client)) for _ in range(workers)]
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+            self._cancelled.set()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            for task in done:
+                task.result()
+
+        self._run(work_together)
+        return crowded_out
+
+    async def _probe(self, client: Any, prompt: str) -> str:
+        for limit in (PROBE_TOKENS, self.max_tokens):  # a reasoning model may refuse the first
+            request = replace(self._request, max_tokens=limit, temperature=0.0)
+            outcome, request, body = await self._ask(client, request, prompt)
+            if isinstance(outcome, Completion) or outcome.transient:
+                break
+        if isinstance(outcome, Failure):
+            raise UserError(f"A first request to {self._model} failed: {_with_advice(outcome)}")
+        if self._request.temperature == 0:
+            self._adopt(replace(request, max_tokens=self.max_tokens))
+        return f"{stable_seed(read_signature(body)):x}"
+
+    async def _listing(self, client: Any) -> str:
+        try:
+            response = await client.with_options(max_retries=0).models.with_raw_response.list()
+        except (openai.APIError, TimeoutError):  # not every server has the list
+            return ""
+        return read_listing(response.http_response.text, (self._model, self._reported_model))
+
+    def _count_failure(self, failure: Failure) -> None:
+        if failure.transient or not (self._answered or _PROMPTS_FAULT.search(failure.reason)):
+            self._failures += 1
+            if self._failures == _FAILURES_IN_A_ROW:
+                raise UserError(
+                    f"{self._failures} requests in a row to {self._model} failed: "
+                    f"{_with_advice(failure)}"
+                )
 
     def _adopt(self, request: Request) -> None:
         """Later requests take the form that worked. How many tokens fit depends on the prompt."""
@@ -137,59 +202,79 @@ class OpenAILLM:
             )
         self._request = replace(request, max_tokens=self.max_tokens)
 
-    async def _outcome(self, client: Any, request: Request, prompt: str) -> Completion | Failure:
-        """The client retries HTTP errors, and honours `Retry-After`. The rest is retried here."""
-        import openai
+    async def _ask(
+        self, client: Any, request: Request, prompt: str
+    ) -> tuple[Completion | Failure, Request, str]:
+        """Return the outcome, the request as the server last got it, and the response's body."""
+        while True:
+            outcome, body = await self._send(client, request, prompt)
+            if isinstance(outcome, Completion):
+                self._require_same_model(read_model(body))
+                return replace(outcome, text=self._server.without_key(outcome.text)), request, body
+            amended = request.amended(outcome.reason, self._shrink_to_fit)
+            if outcome.transient or _is_crowded_out(outcome) or not amended:
+                return replace(outcome, reason=self._quoted(outcome.reason)), request, body
+            request = amended
 
+    async def _send(
+        self, client: Any, request: Request, prompt: str
+    ) -> tuple[Completion | Failure, str]:
+        """The client retries HTTP errors, and honours `Retry-After`. The rest is retried here."""
         fields = {"messages": chat(prompt, self._system_prompt), **self._fields, **request.fields}
         for attempt in range(self._retries + 1):
             await asyncio.sleep(min(2**attempt - 1, 32) / 4)
             try:
                 response = await client.chat.completions.with_raw_response.create(**fields)
             except openai.APIStatusError as error:
-                return self._refusal(error.status_code, error.response.text)
+                return self._refusal(error.response), ""
             except openai.APIConnectionError as error:
                 if isinstance(error.__cause__, TimeoutError):  # older clients wrap and retry it
-                    return _TIMED_OUT
+                    return _TIMED_OUT, ""
                 if not self._reached:
-                    raise UserError(f"Can't reach {self._server}. Check llm.base_url.") from None
-                return Failure("the connection was lost", passing=True)
+                    address = self._server.address
+                    raise Unreachable(f"Can't reach {address}. Check llm.base_url.") from None
+                return Failure("the connection was lost", transient=True), ""
             except TimeoutError:
                 outcome: Completion | Failure = _TIMED_OUT
                 continue
-            self._reached, outcome = True, read_response(response.http_response.text)
-            if isinstance(outcome, Completion):
-                return replace(outcome, text=self._without_key(outcome.text))
-            outcome = replace(outcome, reason=self._quoted(outcome.reason))
-            if not outcome.passing:
-                break
-        return outcome
+            self._reached, body = True, response.http_response.text
+            outcome = read_response(body, request.max_tokens)
+            if isinstance(outcome, Completion) or not outcome.transient or _is_crowded_out(outcome):
+                return outcome, body
+        return outcome, ""
 
-    def _refusal(self, status: int, body: str) -> Failure:
-        self._reached = True
-        reason = self._quoted(f"the server said {status}: {read_error(body)}")
-        if status in (401, 403):
-            raise UserError(f"{self._server}: {reason}. Check {self._key_env}.")
-        if status == 404:
+    def _require_same_model(self, reported: str) -> None:
+        self._reported_model = self._reported_model or reported
+        if reported not in ("", self._reported_model):
+            raise UserError(
+                f"{self._model} was answered by {self._reported_model} and then by {reported}. "
+                "Launch again once the server keeps to one model."
+            )
+
+    def _refusal(self, response: Any) -> Failure:
+        self._reached, status = True, response.status_code
+        reason = self._quoted(f"the server said {status}: {read_error(response.text)}")
+        if response.is_redirect:
+            target = self._quoted(response.headers.get("location", "another address"))
+            advice = f"It redirects to {target}; if you trust that, set llm.base_url to match."
+        elif status in (401, 403) and self._server.key_env:
+            advice = f"Check {self._server.key_env}."
+        elif status in (401, 403):
+            advice = "No key was sent. Name the variable that holds it: llm.api_key_env=NAME."
+        elif status == 404:
             advice = "Check llm.model, and llm.base_url, which usually ends in /v1."
-            raise UserError(f"{self._model} at {self._server}: {reason}. {advice}")
-        return Failure(reason, passing=status == 429 or status >= 500)
+        else:
+            return Failure(reason, transient=status == 429 or status >= 500)
+        raise UserError(f"{self._model} at {self._server.address}: {reason}. {advice}")
 
     def _quoted(self, reason: str) -> str:
-        return " ".join(self._without_key(reason).split())[:300].rstrip(".:")
-
-    def _without_key(self, text: str) -> str:
-        """Servers may echo it. A short one is a placeholder, which could be any word of a reply."""
-        return text.replace(self._key, "[key]") if len(self._key) >= 12 else text
+        return " ".join(self._server.without_key(reason).split())[:300].rstrip(".:")
 
 
-def _bounded(timeout: float) -> Any:
-    """An HTTP client with a deadline. Its own time-outs start again with each byte that arrives."""
-    import openai
+def _is_crowded_out(failure: Failure) -> bool:
+    return bool(CONTEXT_FULL.search(failure.reason))
 
-    class Bounded(openai.DefaultAsyncHttpxClient):
-        async def send(self, *arguments: Any, **options: Any) -> Any:
-            async with asyncio.timeout(timeout):
-                return await super().send(*arguments, **options)
 
-    return Bounded()
+def _with_advice(failure: Failure) -> str:
+    when_down = "Launch again once the server is well, or with a lower llm.concurrency."
+    return f"{failure.reason}. {when_down if failure.transient else 'Check the llm settings.'}"

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from reanalogy.errors import UserError
+
 
 @dataclass(frozen=True)
 class Completion:
@@ -30,9 +32,13 @@ class Failure:
     """No reply came. That says nothing about the model, so it is neither scored nor kept."""
 
     reason: str
-    passing: bool = False  # whether it is the server's state, and not this prompt, that is at fault
+    transient: bool = False  # whether the server's state is at fault, and not this prompt
     prompt_tokens: int = 0  # that the server charged all the same
     reply_tokens: int = 0
+
+
+class Unreachable(UserError):
+    """Nothing answers at the server's address, or there is no key to ask it with."""
 
 
 Deliver = Callable[[str, Completion | Failure], None]
@@ -43,7 +49,17 @@ class LLM(Protocol):
 
     @property
     def identity(self) -> Mapping[str, Any]:
-        """The model, and every setting that can change its replies. It holds no secret."""
+        """The model's name, and every setting that can change its replies. It holds no secret."""
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        """The `model` and `temperature` that were in effect, which a server may have chosen."""
+
+    def fingerprint(self, known: Sequence[str]) -> str:
+        """Identify the model that is behind the name now. `known` are those seen there before."""
+
+    def is_author(self, replies: Mapping[str, Completion]) -> bool:
+        """Whether this model wrote the replies, by prompt, that were cached under its name."""
 
     def complete(
         self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool] = ...
@@ -66,6 +82,11 @@ class LLM(Protocol):
 def chat(prompt: str, system_prompt: str | None) -> list[dict[str, str]]:
     system = [{"role": "system", "content": system_prompt}] if system_prompt else []
     return [*system, {"role": "user", "content": prompt}]
+
+
+def used_every_token(reply_tokens: int, limit: int) -> bool:
+    """Some servers count one more. Well above the limit, they left reasoning out of it."""
+    return 0 < limit <= reply_tokens <= limit + 1
 
 
 def estimate_tokens(text: str) -> int:

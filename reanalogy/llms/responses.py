@@ -1,17 +1,25 @@
 """Reading the body of a response in OpenAI's chat protocol, which servers follow loosely."""
 
 import json
+import re
+from collections.abc import Collection
 from typing import Any
 
-from reanalogy.llms.protocol import Completion, Failure
+from reanalogy.llms.protocol import Completion, Failure, used_every_token
+from reanalogy.settings import flattened
 
 FILTERED = "the server's content filter withheld the reply"
+CONTEXT_FULL = re.compile("context size has been exceeded|space in the KV cache", re.IGNORECASE)
+
+_CUT_OFF = re.compile("length|max_|context|limit", re.IGNORECASE)  # in a finish_reason
+# Others, such as `created` and the context's size, change while the weights don't.
+_OF_THE_WEIGHTS = ("root", "parent", "digest", "meta.n_params", "meta.size")
 
 
-def read_response(body: str) -> Completion | Failure:
+def read_response(body: str, max_tokens: int) -> Completion | Failure:
     """The outcome of a request that had the status 200."""
     try:
-        return _outcome(json.loads(body))
+        return _outcome(json.loads(body), max_tokens)
     except (ValueError, AttributeError, TypeError, LookupError, RecursionError):
         return Failure(f"the response held no reply: {body.strip() or 'it was empty'}", True)
 
@@ -25,13 +33,34 @@ def read_error(body: str) -> str:
         return body
 
 
-def _outcome(response: dict[str, Any]) -> Completion | Failure:
+def read_model(body: str) -> str:
+    """The name that the server gives to the author of a reply."""
+    return str(json.loads(body).get("model") or "")
+
+
+def read_signature(body: str) -> str:
+    """The parts of a reply that the same model on the same server repeats at temperature 0."""
+    response = json.loads(body)
+    return str((response.get("system_fingerprint"), _parts(response["choices"][0]["message"])))
+
+
+def read_listing(body: str, names: Collection[str]) -> str:
+    """What a server's list of models says about the weights under these names."""
+    try:
+        models = json.loads(body)["data"]
+        entries = [dict(flattened(model)) for model in models if model["id"] in names]
+    except (ValueError, TypeError, LookupError, RecursionError):
+        return ""
+    return " ".join(str(entry[key]) for entry in entries for key in _OF_THE_WEIGHTS if key in entry)
+
+
+def _outcome(response: dict[str, Any], max_tokens: int) -> Completion | Failure:
     choice = (response.get("choices") or [{}])[0]
     if error := response.get("error") or choice.get("error"):
         lasting = isinstance(error, dict) and (
             error.get("type") == "invalid_request_error" or error.get("code") in (400, "400")
         )
-        return Failure(f"the server said: {_message(error)}", passing=not lasting)
+        return Failure(f"the server said: {_message(error)}", transient=not lasting)
     prompt_tokens, reply_tokens, reasoning_tokens = _usage(response.get("usage"))
     ending = choice.get("finish_reason")
     if ending in ("error", "abort"):
@@ -40,14 +69,15 @@ def _outcome(response: dict[str, Any]) -> Completion | Failure:
         return Failure(FILTERED, False, prompt_tokens, reply_tokens)
     message = choice["message"]
     text, reasoning = _parts(message)
+    truncated = bool(_CUT_OFF.search(str(ending))) or used_every_token(reply_tokens, max_tokens)
     # A model that reasons until it runs out of tokens has no text either, by its own fault.
-    if text is None and ending != "length":
+    if text is None and not truncated:
         refusal = f", with the refusal: {message['refusal']}" if message.get("refusal") else ""
         return Failure(f"the reply was null{refusal}", False, prompt_tokens, reply_tokens)
     text = text or ""
     if reasoning and not reasoning_tokens:
         reasoning_tokens = round(reply_tokens * len(reasoning) / len(reasoning + text))
-    return Completion(text, ending == "length", prompt_tokens, reply_tokens, reasoning_tokens)
+    return Completion(text, truncated, prompt_tokens, reply_tokens, reasoning_tokens)
 
 
 def _message(error: Any) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from reanalogy.errors import UserError
 from reanalogy.llms.cache import ReplyCache
-from reanalogy.llms.protocol import LLM, Completion, Failure
+from reanalogy.llms.protocol import LLM, Completion, Failure, Unreachable
 from reanalogy.suites.markup import split_reasoning
 from reanalogy.suites.suite import Item
-from reanalogy.terminal import progress
+from reanalogy.terminal import notice, progress
 
 
 @dataclass
@@ -31,17 +31,42 @@ class Asker:
         # Of this launch alone.
         self.usage = Counter(calls=0, cached=0, prompt_tokens=0, reply_tokens=0, reasoning_tokens=0)
         self.estimated = False  # whether some reply came without its counts
+        self._unreachable: Unreachable | None = None
+        self._asked: set[str] = set()
+
+    def identify(self) -> None:
+        """Keep to the cached replies of the model that is there now. Call it before `replies`."""
+        known = self.cache.fingerprints
+        try:
+            self.cache.fingerprint = self.llm.fingerprint(known)
+        except Unreachable as error:
+            if len(known) != 1:
+                raise
+            self._unreachable = error
+            notice(f"{error} Scoring the cached replies of the only model that was seen there.")
+        if any(known) and self.cache.fingerprint not in known:
+            notice("Another model than before is behind this name; its replies are kept apart.")
+
+    def is_pending(self, prompt: str) -> bool:
+        """Whether it has no reply, or one that a server cut short and may now have room for."""
+        reply = self.cache.get(prompt)
+        if not reply:
+            return True
+        can_retry = "server" in self.llm.identity and not self._unreachable
+        cut_early = reply.truncated and 0 < reply.reply_tokens < self.llm.max_tokens
+        return can_retry and cut_early and prompt not in self._asked
 
     def replies(self, items: Sequence[Item]) -> list[Completion | Failure]:
         prompts = dict.fromkeys(item.prompt for item in items)
-        new = [prompt for prompt in prompts if not self.cache.get(prompt)]
+        self.cache.adopt_unmarked(prompts, self.llm.is_author)
+        new = list(filter(self.is_pending, prompts))
         self.usage["cached"] += len(prompts) - len(new)
         failures = self._ask(new) if new else {}
-        if left := sum(not (prompt in failures or self.cache.get(prompt)) for prompt in new):
+        if left := sum(prompt not in failures and self.is_pending(prompt) for prompt in new):
             raise UserError(
                 f"Stopped at llm.token_budget={self._budget.limit}, after {self._budget.spent:,} "
                 f"tokens, with at least {left:,} calls to go. The replies so far are cached: "
-                "launch again to go on, with a higher budget if you like."
+                "launch again to resume, with a higher budget if you like."
             )
         return [self.cached(item.prompt) or failures[item.prompt] for item in items]
 
@@ -64,9 +89,12 @@ class Asker:
         )
 
     def _ask(self, prompts: list[str]) -> dict[str, Failure]:
+        if self._unreachable:
+            raise self._unreachable
         failures: dict[str, Failure] = {}
 
         def deliver(prompt: str, outcome: Completion | Failure) -> None:
+            self._asked.add(prompt)
             if isinstance(outcome, Failure):
                 failures[prompt] = outcome
             else:

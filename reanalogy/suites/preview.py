@@ -37,9 +37,9 @@ def dry_run(items: Sequence[Item], askers: Mapping[str, Asker]) -> str:
 
 
 def _cost(prompts: Sequence[str], asker: Asker) -> str:
-    new = [prompt for prompt in prompts if not asker.cache.get(prompt)]
+    new = list(filter(asker.is_pending, prompts))
     lengths = [reply.reply_tokens for reply in map(asker.cached, prompts) if reply]
-    text = _calls(new, len(lengths), asker.llm.count_prompt_tokens)
+    text = _calls(new, len(prompts) - len(new), asker.llm.count_prompt_tokens)
     text += f" Reply tokens: at most {len(new) * asker.llm.max_tokens:,}"
     if new and lengths:
         text += f", or about {len(new) * fmean(lengths):,.0f} if they are like the cached ones"

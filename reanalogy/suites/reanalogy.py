@@ -98,7 +98,8 @@ def _item(trial: Trial, method: str, baselines: dict[str, Reply]) -> Item:
         replies = {name: _quoted(reply.fact) for name, reply in baselines.items() if reply.fact}
     else:
         in_brics = episode.dialect == "brics"
-        question, judge = _ASK_FOR_RULE + _OR_IN_BRICS * in_brics, _judge_rule
+        question = _ASK_FOR_RULE + _OR_IN_BRICS if in_brics else _ASK_FOR_RULE
+        judge = _judge_rule
         oracle = _tagged(episode.pattern, "brics" if in_brics else "answer")
         replies = {name: reply.rule for name, reply in baselines.items() if reply.rule}
     return Item(

@@ -7,12 +7,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from reanalogy.cli.main import main
+from reanalogy.llms.fingerprints import PROBES
 
 
 class Mock(ThreadingHTTPServer):
     """OpenAI's chat protocol on loopback. `script` holds what the next requests get instead.
 
-    `respond` may turn a request into a status and a body of its own.
+    `respond` may turn a request into a status and a body of its own. A launch's probes get what
+    `probe` gives, and are counted apart.
     """
 
     daemon_threads = True
@@ -23,7 +25,9 @@ class Mock(ThreadingHTTPServer):
         self.script = []
         self.reply = lambda prompt: "<answer>x</answer>"
         self.respond = lambda request: None
-        self.asked, self.finished = [], Counter()
+        self.probe = lambda request: "A snail with antlers."
+        self.reported, self.listing = {}, None  # more fields of a reply; the list of models
+        self.asked, self.probed, self.headers, self.finished = [], [], [], Counter()
         self.lock = threading.Lock()
         self.hanging, self.released = threading.Event(), threading.Event()
         self.busy = self.most_busy = 0
@@ -36,10 +40,22 @@ class Mock(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.headers.append(str(self.headers))
+        listing = self.server.listing
+        self.send(200 if listing else 404, json.dumps({"data": listing}).encode())
+
     def do_POST(self):
         mock = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         prompt = request["messages"][-1]["content"]
+        mock.headers.append(str(self.headers))
+        if prompt in PROBES:
+            mock.probed.append(request)
+            answer = mock.probe(request)
+            if isinstance(answer, int):
+                return self.send(answer, b"no probes")
+            return self.reply(answer, "stop")
         with mock.lock:
             mock.asked.append(request)
             act = mock.script.pop(0) if mock.script else "stop"
@@ -68,9 +84,13 @@ class Handler(BaseHTTPRequestHandler):
             text = [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": text}]
         with mock.lock:
             mock.finished[prompt] += act != "abort"
-        choice = {"message": {"role": "assistant", "content": text}, "finish_reason": act}
-        usage = {"prompt_tokens": 7, "completion_tokens": 3}
-        return self.send(200, json.dumps({"choices": [choice], "usage": usage}).encode())
+        return self.reply(text, act, request.get("max_tokens") if act == "length" else 3)
+
+    def reply(self, text, ending, tokens=3):
+        choice = {"message": {"role": "assistant", "content": text}, "finish_reason": ending}
+        usage = {"prompt_tokens": 7, "completion_tokens": tokens}
+        body = {"choices": [choice], "usage": usage, **self.server.reported}
+        self.send(200, json.dumps(body).encode())
 
     def send(self, status, body):
         self.send_response(status)

@@ -1,3 +1,5 @@
+import os
+import re
 import shutil
 import weakref
 
@@ -53,14 +55,28 @@ def test_a_prompt_beyond_the_context_fails_alone(folder):
     assert [isinstance(delivered[prompt], Failure) for prompt in ("a", "a" * 2000)] == [False, True]
 
 
-def test_new_weights_in_the_same_folder_are_asked_afresh(bench, folder, capsys):
+@pytest.mark.parametrize("keeps_time", [False, True])
+def test_new_weights_in_the_same_folder_are_asked_afresh(bench, folder, capsys, keeps_time):
     settings = ("llm=local", f"llm.model={folder}", "llm.max_tokens=3", "limit=2")
     for expected in ("Calls: 4,", "Calls: 0,"):
         bench.run(*settings)
         assert expected in capsys.readouterr().err
-    (folder / "model.safetensors").write_bytes((folder / "model.safetensors").read_bytes())
+    weights = folder / "model.safetensors"
+    before = weights.stat()
+    weights.write_bytes(weights.read_bytes()[:-4] + b"\0\0\x80\x3f")
+    if keeps_time:
+        os.utime(weights, ns=(before.st_atime_ns, before.st_mtime_ns))
     bench.run(*settings)
     assert "Calls: 4," in capsys.readouterr().err
+
+
+def test_a_folders_replies_from_the_release_are_used(bench, folder, capsys):
+    settings = ("llm=local", f"llm.model={folder}", "llm.max_tokens=3", "limit=2")
+    bench.run(*settings)
+    (cache,) = (bench.root / "cache/replies").iterdir()
+    cache.write_text(re.sub(r', "fingerprint": "\w+"', "", cache.read_text()))
+    bench.run(*settings)
+    assert "Calls: 0," in capsys.readouterr().err
 
 
 def test_a_folder_without_a_model_is_refused(bench, tmp_path, refused):
@@ -117,9 +133,9 @@ def test_the_system_prompt_and_the_thinking_switch_reach_the_template(folder):
     assert len({str(model(folder, **each).identity) for each in changes}) == 4
 
 
-def test_a_template_without_a_switch_or_a_system_role_is_named(folder, capsys):
-    assert model(folder, thinking=False).identity == model(folder).identity
-    assert "ignores llm.thinking" in capsys.readouterr().err
+def test_a_template_without_a_switch_or_a_system_role_is_refused(folder):
+    with pytest.raises(UserError, match="no switch"):
+        model(folder, thinking=False)
     for template in ("{{ messages[-1].content }}", "{{ raise_exception('No system role') }}"):
         (folder / "chat_template.jinja").write_text(template)
         with pytest.raises(UserError, match="no system role"):

@@ -69,7 +69,8 @@ def test_other_settings_ask_afresh_and_a_dry_run_knows_what_is_cached(bench, moc
 def test_the_key_reaches_no_file_and_no_message(bench, mock, monkeypatch, capsys, refused):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     mock.script = [400]
-    assert "refused Bearer [key]" in refused(bench.run, *mock.settings(), "logger.mode=offline")
+    named = (*mock.settings(), "llm.api_key_env=OPENAI_API_KEY")
+    assert "refused Bearer [key]" in refused(bench.run, *named, "logger.mode=offline")
     files = [path for path in bench.root.rglob("*") if path.is_file()]
     assert any(path.suffix == ".wandb" for path in files)
     assert not [path for path in files if KEY.encode() in path.read_bytes()]
@@ -80,10 +81,10 @@ def test_the_key_reaches_no_file_and_no_message(bench, mock, monkeypatch, capsys
     for setting in [*wrong, f"llm.base_url='{address}'"]:
         assert KEY not in refused(bench.run, *mock.settings(), setting)
     monkeypatch.setenv("OPENAI_API_KEY", f"“{KEY}”")
-    assert "Set it again" in refused(bench.run, *mock.settings())
+    assert "Set it again" in refused(bench.run, *named)
 
 
-@pytest.mark.parametrize(("status", "advice"), [(401, "OPENAI_API_KEY"), (404, "llm.model")])
+@pytest.mark.parametrize(("status", "advice"), [(401, "llm.api_key_env=NAME"), (404, "llm.model")])
 def test_a_hopeless_request_stops_the_run_at_once(bench, mock, refused, status, advice):
     mock.script = [status] * 12
     mock.reply = lambda prompt: time.sleep(0.1)

@@ -140,7 +140,6 @@ def test_predictions_for_exported_items_are_scored_with_their_follow_ups(bench, 
     first = answer("items.jsonl")
     replies = answer("more.jsonl", f"predictions={answers}")
     assert set(first) < set(replies)
-    assert "Missing answers, which are misses: 2 of 4" in capsys.readouterr().err
     bench.run(*suite, "llm=oracle", f"predictions={answers}")
     assert "Missing" not in capsys.readouterr().err
     assert [s | {"model": "oracle"} for s in bench.samples("mine")] == bench.samples("oracle")
@@ -170,7 +169,8 @@ def test_a_report_keeps_runs_on_other_items_apart(bench, monkeypatch):
     sizes = {row["model"]: row["n"] for row in Results.load(*runs).summary}
     for model in ("oracle", "baseline:any_string"):
         found = {name: n for name, n in sizes.items() if name.startswith(model)}
-        assert found == {f"{model} items={k}": n for k, n in {"a": 4, "more": 6, "hard": 4}.items()}
+        labels = {"n_inputs=5 limit=4": 4, "n_inputs=5 limit=6": 6, "n_inputs=3 limit=4": 4}
+        assert found == {f"{model} {label}": n for label, n in labels.items()}
 
 
 def test_another_evaluation_is_never_overwritten(bench, refused):

@@ -214,7 +214,7 @@ DETAILS = {"completion_tokens_details": {"reasoning_tokens": 12}}
     ],
 )
 def test_tokens_are_read_as_servers_report_them_and_cached(response, expected, tmp_path):
-    ReplyCache(tmp_path, {}).add("?", read_response(json.dumps(response[1])))
+    ReplyCache(tmp_path, {}).add("?", read_response(json.dumps(response[1]), 99))
     assert ReplyCache(tmp_path, {}).get("?") == Completion(*expected)
 
 

@@ -210,3 +210,8 @@ def test_a_users_sentences_are_used_or_refused(tmp_path):
     path.write_bytes("fine\ncafé".encode("cp1252"))
     with pytest.raises(UserError, match=r"line 2.*Save the sentences as UTF-8"):
         draw(sentences=path)
+
+
+def test_the_papers_figures_for_mapping_stand_only_beside_its_cipher():
+    settings = {each.settings for each in SUITE.paper.figures if each.task.startswith("mapping")}
+    assert settings == {"0-shot, shift", "5-shot, shift"}

@@ -128,9 +128,10 @@ def _figures() -> Iterator[Quoted]:
     for (table, experiment, model), rows in _TABLES.items():
         for task, row in zip(_TASKS, rows, strict=True):
             columns = product((0, 5), _METRICS[-len(row) // 2 :])
+            cipher = ", shift" if task == "mapping" else ""  # a permutation is a harder task
             for (shots, metric), percent in zip(columns, row, strict=True):
                 if percent is not None:
-                    place = f"{task}/{experiment}", f"{shots}-shot(, shift)?", metric
+                    place = f"{task}/{experiment}", f"{shots}-shot{cipher}", metric
                     yield Quoted(model, *place, percent / 100, f"Table {table}")
     for shots, row in _CHAIN_OF_THOUGHT.items():
         for metric, percent in zip(_METRICS[1:], row, strict=True):
@@ -153,7 +154,7 @@ def _lines(unit: str, default: int, title: str) -> Plot:
 
 PAPER = Paper(
     "Chen, Sætre and Miyao",
-    "They have items and prompts of their own, and their mapping always shifts by 3.",
+    "They have items and prompts of their own.",
     tuple(_figures()),
 )
 PLOTS = (
