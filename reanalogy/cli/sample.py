@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import get_args
 
-from reanalogy.corpus.misreadings import as_meant
+from reanalogy.corpus.misreadings import POSIX_CLASS, as_meant
 from reanalogy.errors import UserError
 from reanalogy.rules import MAX_LENGTH, InvalidRule, Rule
 from reanalogy.rules.errors import quoted
@@ -41,6 +41,8 @@ def _rule(pattern: str, dialect: SourceDialect | None) -> Rule:
             f"{quoted(pattern)} has {meant.syntax}, which Python would read as text. Write "
             f"{quoted(meant.pattern)}, or to take it as it stands, use --dialect python."
         )
+    if not dialect and POSIX_CLASS.search(pattern):
+        raise UserError("Python has no POSIX classes. Write [A-Za-z], or use --dialect python.")
     try:
         return Rule(pattern)
     except InvalidRule as error:

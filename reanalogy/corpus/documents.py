@@ -1,4 +1,7 @@
-"""The records in JSON, JSON Lines, YAML and TOML, each with its path."""
+"""The records in JSON, JSON Lines, YAML and TOML, each with its path.
+
+A document that nests too deeply raises RecursionError.
+"""
 
 import json
 import re
@@ -22,7 +25,6 @@ MAX_ALIASED = 100_000  # the values that YAML's aliases may add
 # In JSON and YAML, a mapping is read as a tuple of pairs, so that a repeated key loses nothing.
 _JSON = json.JSONDecoder(object_pairs_hook=tuple)
 _VISIBLE = re.compile(r"\S")
-_TOO_DEEP = f"too deeply nested; the limit is {MAX_DEPTH} levels."
 _USE_QUOTES = "Put each pattern in single quotes, on one line"
 _LONG_DOTTED_KEY = re.compile(
     rf"""(?m)(?:^|[\[{{,])(?:[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.){{{MAX_DEPTH}}}"""
@@ -45,12 +47,12 @@ def json_records(text: str, column: str | None) -> list[Record]:
             document, end = _JSON.raw_decode(text, start.start())
             documents.append(document)
     except json.JSONDecodeError as error:
-        fix = "Write each backslash twice" if "escape" in error.msg else "Check commas and quotes"
         line = f"line {error.lineno}: " if "\n" in text else ""
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        fix = "Write each backslash twice" if "escape" in error.msg else "Check commas and quotes"
+        cause = f"{error.msg.removesuffix(' at')} at {text[error.pos : error.pos + 20]!r}"
         raise UserError(f"{line}not valid JSON ({cause}). {fix}.") from error
-    except (ValueError, RecursionError) as error:
-        raise UserError("not readable JSON: too deeply nested, or a number is too long.") from error
+    except ValueError as error:
+        raise UserError("not readable JSON: a number is too long.") from error
     return _records(documents, column)
 
 
@@ -70,11 +72,9 @@ def json_lines_records(text: str, column: str | None) -> list[Record]:
 
 def toml_records(text: str, column: str | None) -> list[Record]:
     if _LONG_DOTTED_KEY.search(text):  # the parser takes quadratic time and memory over one
-        raise UserError(_TOO_DEEP)
+        raise RecursionError
     try:
         return _records([tomllib.loads(text)], column)
-    except RecursionError as error:
-        raise UserError(_TOO_DEEP) from error
     except ValueError as error:
         raise UserError(f"not valid TOML: {error}. {_USE_QUOTES}.") from error
 
@@ -113,11 +113,11 @@ def yaml_records(text: str, column: str | None) -> list[Record]:
         opens, closes = yaml.CollectionStartEvent, yaml.CollectionEndEvent
         steps = (isinstance(e, opens) - isinstance(e, closes) for e in yaml.parse(text, Loader))
         if any(depth > MAX_DEPTH for depth in accumulate(steps)):  # it would crash the loader
-            raise UserError(_TOO_DEEP)
+            raise RecursionError
         documents = [document for document in yaml.load_all(text, Loader) if document]
     except yaml.YAMLError as error:
         reason = " ".join(str(error).replace('"<unicode string>", ', "").split())
-        raise UserError(f"not valid YAML: {reason}. {_USE_QUOTES}.") from error
+        raise UserError(f"not valid YAML: {reason}. Indent with spaces. {_USE_QUOTES}.") from error
     if any(isinstance(document, str) for document in documents):  # its lines would be joined
         raise UserError("it has no list or keys. If each line is a pattern, rename it to .txt.")
     return _records(documents, column)
@@ -142,8 +142,6 @@ def _walk(value: Any, place: Record, column: str | None, is_listed: bool) -> lis
 
     If `is_listed`, the value stands where rules are listed, so it must hold a pattern.
     """
-    if place.where.count(".") + place.where.count("[") > MAX_DEPTH:
-        raise UserError(_TOO_DEEP)
     records = []
     if isinstance(value, list):
         for n, item in enumerate(value):

@@ -75,7 +75,7 @@ def is_known_field(name: str) -> bool:
 
 def split_named(name: str) -> Split | None:
     """The split that a name such as "dev" or "Test set" stands for."""
-    name = re.sub("(set|data|rules|patterns)$", "", _normalized(name))
+    name = re.sub("(set|data|rules|patterns)$", "", _normalized(name).rstrip("."))
     return next((split for split in SPLITS if re.fullmatch(_SPLIT_NAMES[split], name)), None)
 
 

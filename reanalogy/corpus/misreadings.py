@@ -86,9 +86,9 @@ _SIGNS: Signs = {
         r"(?<!\\)\{\d+,?$|^\d+\}|(?:\]|\\[dws])\{$|…$|[\w\]}]\.\.\.$",  # \d{2
         r"(?<!\\)\{(?: +\d+,? *\d* *|\d+ *, +\d* *|\d+;\d+)\}",  # \d{2, 3}
     ],
-    "a web page or an editor has changed it. Type it again": [
-        r"[\xa0\xad\u200b\u2060\ufeff\ufffd](?![^\[]*\])",  # characters that can't be seen
-        r"\[[^\]]*\w[–—‐‑−]\w|[ÃÂ][\x80-\xbf]|â€",  # a dash for a hyphen, or a garbled encoding
+    "a web page or an editor left an invisible or garbled character in it. Type it again": [
+        r"[\xa0\xad\u200b\u2060\ufeff\ufffd](?![^\[]*\])",
+        r"\[[^\]]*\w[–—‐‑−]\w|[ÃÂ][\x80-\xbf]|â€",  # a dash for a hyphen, or cafÃ©
         r"\(\?P?&lt;|^(?=.*[\\\[]).*&lt;.*&gt;|\[[^\]]*&(?:amp|lt|gt|quot);[^\[]*\]",
     ],
     "an accent is a character of its own. Save the file in Unicode's composed form, NFC": [

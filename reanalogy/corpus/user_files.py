@@ -23,7 +23,7 @@ from reanalogy.rules.translation import (
 )
 from reanalogy.seeds import stable_seed
 
-READER_VERSION = 4  # raise it when a file's rules or messages change, so its corpus is rebuilt
+READER_VERSION = 5  # raise it when a file's rules or messages change, so its corpus is rebuilt
 
 _LONGEST_TRANSLATED = 1000  # a longer pattern is left for the filter to drop
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts")
@@ -171,6 +171,8 @@ def read_records(
             records = [Record(line, f"line {n}", is_line=True) for n, line in lines if line.strip()]
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
+    except RecursionError as error:
+        raise UserError(f"{path} is too deeply nested. Save the rules as a list.") from error
     if not records:
         raise UserError(f"{path} holds no patterns.")
     if all(record.problem for record in records):

@@ -144,6 +144,11 @@ def test_a_bad_record_does_not_spoil_the_rest(read, name, content, line, problem
         ("a.yaml", "- " * 100_000, "too deeply nested"),
         ("a.yaml", r"regex: [\d.]", "is a list.*single quotes"),
         ("a.yaml", "a+\nb+", "rename it to .txt"),
+        (
+            "a.yaml",
+            "a: &0 a" + "".join(f"\nk: &{n + 1} [*{n}]" for n in range(999)),
+            "nested|alias",
+        ),
         ("a.yaml", "a: &a [*a]", "recursive"),
         (
             "a.yaml",
@@ -155,7 +160,7 @@ def test_a_bad_record_does_not_spoil_the_rest(read, name, content, line, problem
         ("a.toml", "a." * 200 + "regex = 'a'", "too deeply nested"),
         ("a.json", '[\n"a",\n"b" "c"]', "line 3: not valid JSON"),
         ("a.json", '["a",\n]', "line 2.*commas"),
-        ("a.json", '{"a": ' * 200 + "1" + "}" * 200, "too deeply nested"),
+        ("a.json", '{"": ' * 700 + "1" + "}" * 700, "too deeply nested"),
         ("a.json", "[" * 100_000, "too deeply nested"),
         ("a.json", '{"email": "a+", "zip": "b+"}', 'no "pattern" among the keys'),
         ("a.csv", "name,text\na,b\n", "no column is headed.*name,text.*--column"),

@@ -190,4 +190,5 @@ def test_sample_says_nothing_of_a_pattern_that_only_looks_odd(capsys, refused):
     for pattern in [r"/\d+/", r'"\w+"', r"# \d+"]:
         main(["sample", pattern])
         assert not capsys.readouterr().err
-    assert "--dialect" in refused(main, ["sample", r"\p{L}"])
+    for pattern in [r"\p{L}", "[:alpha:]+"]:
+        assert "--dialect" in refused(main, ["sample", pattern])
