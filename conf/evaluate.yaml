@@ -43,3 +43,7 @@ trainer:
   accelerator: auto
   devices: 1
   num_nodes: 1
+
+hydra:
+  callbacks:
+    check: {_target_: reanalogy.cli.jobs.CheckSweep, settings: reanalogy.evaluation.settings.EvaluateSettings}

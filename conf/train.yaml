@@ -33,3 +33,7 @@ data:
   natural_facts: null  # the share whose facts look like people's values
   batch_tokens: 4096  # in a step, over all ranks and accumulation
   workers: null  # processes per rank, to load and to work out rewards; null is a GPU's spare cores, and 0 on a CPU
+
+hydra:
+  callbacks:
+    check: {_target_: reanalogy.cli.jobs.CheckSweep, settings: reanalogy.training.settings.TrainSettings}

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from importlib.util import find_spec
+from typing import Literal
 
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -20,6 +21,19 @@ _ATTENTION_KERNELS = {
     "efficient": SDPBackend.EFFICIENT_ATTENTION,
     "math": SDPBackend.MATH,
 }
+
+
+def hardware(accelerator: str, devices: int | Literal["auto"], nodes: int) -> tuple[str, int]:
+    """The kind of device, and how many on each node."""
+    gpus = torch.cuda.device_count()
+    wanted = max(gpus, 1) if devices == "auto" else devices
+    if accelerator == "auto" and wanted * nodes == 1:
+        return default_device(), 1
+    # A job for several GPUs is refused rather than left to crawl on their host.
+    if accelerator == "cpu" or (accelerator == "auto" and not gpus):
+        return "cpu", 1 if devices == "auto" else devices
+    require_gpus(wanted)
+    return "cuda", wanted
 
 
 def require_gpus(count: int) -> None:

@@ -1,5 +1,6 @@
 """Showing things to a person. Results go to stdout; notices and progress go to stderr."""
 
+import os
 import re
 import shlex
 import sys
@@ -18,6 +19,11 @@ def notice(message: str) -> None:
     tqdm.write("\n".join(map(visible, message.split("\n"))), file=sys.stderr)
 
 
+def is_first_on_node() -> bool:
+    """Whether this process speaks for those that a launcher has started beside it."""
+    return os.environ.get("LOCAL_RANK", os.environ.get("SLURM_LOCALID", "0")) == "0"
+
+
 def override(key: str, value: object) -> str:
     """`key=value`, quoted for Hydra and then for a shell, so that it can be pasted into one."""
     text = str(value)
@@ -31,11 +37,20 @@ def _escaped(match: re.Match[str]) -> str:
     return match[1] * 2 + ("\\" + match[2] if match[2] else "")
 
 
+class _LogFile:
+    """Turns each drawing of a bar into a line, since srun holds back text that has no line end."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            print(text.strip(), file=sys.stderr, flush=True)
+
+
 def progress(
     description: str, total: int | None, unit: str, *, show: bool = True, initial: int = 0
 ) -> tqdm:
-    """A progress bar that goes easy on log files."""
-    interval = 0.2 if sys.stderr.isatty() else 30
+    """A progress bar on a terminal, and elsewhere a whole line every half minute."""
+    is_terminal = sys.stderr.isatty()
+    interval = 0.2 if is_terminal else 30
     return tqdm(
         desc=description,
         total=total,
@@ -44,7 +59,9 @@ def progress(
         disable=not show,
         mininterval=interval,
         maxinterval=2 * interval,
-        dynamic_ncols=True,
+        file=None if is_terminal else _LogFile(),
+        ncols=None if is_terminal else 0,
+        dynamic_ncols=is_terminal,
     )
 
 

@@ -5,7 +5,7 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.pool import AsyncResult
 from multiprocessing.process import BaseProcess
 from threading import Thread
@@ -16,6 +16,10 @@ from reanalogy.errors import UserError
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _MOST_WORKERS = 8
+
+# Schedulers warn with SIGUSR1 or SIGUSR2 ahead of a time limit. Windows has only the first two.
+_STOP_NAMES = ("SIGTERM", "SIGINT", "SIGUSR1", "SIGUSR2", "SIGHUP")
+STOP_SIGNALS = [number for number in signal.Signals if number.name in _STOP_NAMES]
 
 
 def usable_cores() -> int:
@@ -61,9 +65,34 @@ def _awaited(result: AsyncResult[_Result], workers: set[BaseProcess]) -> _Result
 
 def ignore_signals(worker_id: int = 0) -> None:
     """A scheduler signals every process, and a worker that died would fail the run."""
-    for name in ("SIGTERM", "SIGINT", "SIGUSR1", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+@contextmanager
+def handling_stop_signals(handler: Callable[[int], object]) -> Iterator[None]:
+    """A hang-up that is ignored, as under nohup, stays so."""
+    with ExitStack() as restore:
+        for number in STOP_SIGNALS:
+            if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:
+                previous = signal.signal(number, lambda number, _: handler(number))
+                restore.callback(signal.signal, number, previous)
+        yield
+
+
+@contextmanager
+def forwarding_signals(pids: Sequence[int]) -> Iterator[list[int]]:
+    """Pass each stop signal on to these processes, and add it to the list that this yields."""
+    received: list[int] = []
+
+    def forward(number: int) -> None:
+        received.append(number)
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    with handling_stop_signals(forward):
+        yield received
 
 
 def _start_worker() -> None:

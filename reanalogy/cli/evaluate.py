@@ -1,5 +1,7 @@
 """Sweep the Fact Score of checkpoints over methods, top-k and fact counts, or run an LLM suite."""
 
+from functools import partial
+
 from reanalogy.cli.jobs import Job, run_jobs
 from reanalogy.evaluation.settings import EvaluateSettings
 
@@ -11,10 +13,11 @@ def main(overrides: list[str]) -> None:
 def _run(job: Job) -> None:
     """torch is slow to import, so what can be checked without it comes first."""
     settings = EvaluateSettings.parse(job.config)
+    folder = job.folder if job.number is None else job.folder / str(job.number)
     if settings.suite:
         from reanalogy.evaluation.suites import run_suite
 
-        return run_suite(settings, job.folder)
+        return run_suite(settings, folder)
     if settings.export:
         from reanalogy.evaluation.export import export_episodes
 
@@ -22,9 +25,7 @@ def _run(job: Job) -> None:
     from reanalogy.evaluation.predictions import Predictions
 
     predictions = [Predictions.read(path, for_suite=False) for path in settings.predictions or ()]
-    from reanalogy.evaluation.candidates import read_candidates
     from reanalogy.evaluation.evaluate import evaluate
+    from reanalogy.runs.launch import launch
 
-    candidates = read_candidates(settings.checkpoints)
-    with job.launched(settings.trainer) as ranks:
-        return evaluate(settings, candidates, predictions, job.folder, ranks)
+    return launch(settings.trainer, partial(evaluate, settings, predictions, folder))

@@ -1,122 +1,144 @@
-"""From Hydra's command line to typed settings, and on to every rank. Hydra stops here."""
+"""From Hydra's command line to jobs, under any of its launchers. Hydra stops here."""
 
-import json
-import logging
 import math
 import os
-import re
+import signal
 import sys
-import time
-import warnings
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from datetime import datetime
-from itertools import takewhile
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException, MissingConfigException
+from hydra.errors import HydraException
+from hydra.experimental.callback import Callback
 from hydra.types import RunMode
+from hydra.utils import get_class
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from reanalogy.cli.overrides import CONFIGS, for_hydra, keys_set_in_files
-from reanalogy.errors import Diverged, RankFailure, UserError
-from reanalogy.runs.folder import RUNS, choose_folder
-from reanalogy.runs.settings import DeviceSettings
-from reanalogy.settings import flattened, unknown_setting
-from reanalogy.terminal import notice
+from reanalogy.cli.hydra_errors import explained
+from reanalogy.cli.overrides import CONFIGS, for_hydra, keys_set_in_files, swept_keys
+from reanalogy.errors import Diverged, Interrupted, UserError
+from reanalogy.runs.folder import RUNS, default_folder, new_launch_name
+from reanalogy.terminal import is_first_on_node, notice
 
-if TYPE_CHECKING:
-    from reanalogy.runs.ranks import Ranks
-
-# The ranks that we start get their one job through this variable, and never see Hydra.
-_JOB_VARIABLE = "_REANALOGY_JOB"
+_CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError, ValueError)
 
 OmegaConf.register_new_resolver("sweep_dir", lambda run_dir: str(run_dir or RUNS), replace=True)
+OmegaConf.register_new_resolver(
+    "gpus", lambda accelerator, devices: None if accelerator == "cpu" else devices, replace=True
+)
 
 
 @dataclass(frozen=True)
 class Job:
-    command: str
     config: dict[str, Any]
-    started: str  # when the command was, in ISO format
+    folder: Path  # for a job of a sweep, the sweep's
     number: int | None  # in a sweep
     swept: list[str]  # the keys that the sweep varies
     overridden: list[str]  # the keys that this job's overrides set
     chosen: list[str]  # those, and the keys and groups that an experiment or the user's files set
 
-    def folder(self) -> Path:
-        return choose_folder(self.command, self.config, self.started, self.number)
-
-    @contextmanager
-    def launched(self, devices: DeviceSettings) -> Iterator["Ranks"]:
-        """This process's rank, once all ranks have started."""
-        from reanalogy.runs.launch import launch
-
-        _quieten_lightning()
-        ranks = None
-        try:
-            with launch(devices, self.command, {_JOB_VARIABLE: json.dumps(asdict(self))}) as ranks:
-                yield ranks
-        except UserError as error:
-            if not ranks or ranks.leads:
-                raise
-            if isinstance(error, RankFailure):
-                time.sleep(5)  # if it struck the leader too, that says so first and ends this rank
-                raise
-            if _JOB_VARIABLE in os.environ:
-                sys.exit(0)  # the leader reports it, and sets the exit status
-            if isinstance(error, Diverged) and self.number is not None:
-                raise Diverged("") from error  # this rank goes on to the next job too
-            sys.exit(error.exit_code)
-
 
 def run_jobs(command: str, words: list[str], run: Callable[[Job], float | None]) -> None:
     """Call `run` for the one job that `words` describe, or for each job of a sweep."""
-    if _JOB_VARIABLE in os.environ:
-        run(Job(**json.loads(os.environ[_JOB_VARIABLE])))
-        return
-    words, started, diverged = for_hydra(words), datetime.now().isoformat(), []
+    words, launch_name, diverged = for_hydra(words), new_launch_name(), []
 
     @hydra.main(config_path=f"pkg://{CONFIGS}", config_name=command, version_base="1.3")
     def start(config: DictConfig) -> float | None:
-        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         state = HydraConfig.get()
-        number = state.job.num if state.mode == RunMode.MULTIRUN else None
-        overridden = [override.partition("=")[0].lstrip("+") for override in state.overrides.task]
+        job = _job(command, words, launch_name, config)
+        launcher = state.launcher._target_
+        is_here = launcher.endswith("BasicLauncher")
+        if job.number is None and not is_here:  # Hydra would train here, on the login node
+            raise _EndSweep(UserError("hydra/launcher needs --multirun, even for one job. Add -m."))
         try:
-            swept = _swept(words, state.sweeper)
-            chosen = [*overridden, *keys_set_in_files(state.job.config_name, state.overrides.task)]
-            return run(Job(command, values, started, number, swept, overridden, chosen))
-        except Diverged as error:
-            if number is None:
-                raise _JobFailed from error
-            if str(error):
-                notice(f"Job {number} diverged, and the sweep goes on. {error}")
-            direction = state.sweeper.get("direction")
-            if direction is None:  # a search expects some of its trials to fail
-                diverged.append(number)
-            return -math.inf if "maximize" in str(direction) else math.inf
+            return run(job)
         except Exception as error:
-            raise _JobFailed from error
+            direction = state.sweeper.get("direction")  # a search expects some trials to fail
+            if isinstance(error, Diverged) and job.number is not None and (is_here or direction):
+                if is_first_on_node():
+                    notice(f"Job {job.number} diverged, and the sweep continues. {error}")
+                diverged.extend([] if direction else [job.number])
+                return -math.inf if "maximize" in str(direction) else math.inf
+            if is_here:
+                raise _EndSweep(error) from error
+            if not isinstance(error, UserError):  # its traceback wouldn't survive the way back
+                raise RuntimeError(traceback.format_exc()) from error
+            if "submitit" in launcher:
+                _leave_submitit(error)
+            raise
 
     try:
         with _as_command_line(words):
             start()
-    except _JobFailed as failure:
-        error = failure.__cause__
-    except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as problem:
-        error = _explained(problem, command)
-    else:
-        error = UserError(f"Jobs that diverged: {str(diverged)[1:-1]}.") if diverged else None
-    if error:
-        raise error
+    except _EndSweep as end:
+        raise end.args[0] from end.args[0].__cause__
+    except _CONFIG_ERRORS as error:
+        raise explained(error, command) from None
+    except Exception as error:
+        if type(error).__module__.startswith(("submitit", "joblib")):
+            raise UserError(f"The launcher failed: {' '.join(str(error).split())}") from None
+        raise
+    if diverged:
+        raise UserError(f"Jobs that diverged: {', '.join(map(str, diverged))}.")
+
+
+def _job(command: str, words: list[str], launch_name: str, config: DictConfig) -> Job:
+    values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    state = HydraConfig.get()
+    number = state.job.num if state.mode == RunMode.MULTIRUN else None
+    folder = default_folder(command, launch_name, values if number is None else words)
+    if values["run_dir"]:
+        folder = Path(str(values["run_dir"])).expanduser()
+    overridden = [override.partition("=")[0].lstrip("+") for override in state.overrides.task]
+    chosen = [*overridden, *keys_set_in_files(state.job.config_name, state.overrides.task)]
+    return Job(values, folder, number, swept_keys(words, state.sweeper), overridden, chosen)
+
+
+def _leave_submitit(error: UserError) -> None:
+    """Put the error in the job's log. An interrupted job leaves no result, as it may come back."""
+    notice(f"reanalogy: {error}")
+    if isinstance(error, Interrupted):
+        if error.signal_number == signal.SIGUSR2:
+            signal.raise_signal(signal.SIGUSR2)  # on rank 0, submitit's handler requeues the job
+        sys.exit(0)  # with any other status, SLURM may kill rank 0 before it has
+
+
+class CheckSweep(Callback):
+    """Checks every job's settings before a launcher sends any of them off to wait in a queue."""
+
+    def __init__(self, settings: str) -> None:
+        self._settings: Any = get_class(settings)
+
+    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        if config.hydra.launcher._target_.endswith("BasicLauncher"):
+            return
+        overrides = OverridesParser.create().parse_overrides(list(config.hydra.overrides.task))
+        choices = [
+            [f"{each.get_key_element()}={value}" for value in each.sweep_string_iterator()]
+            if each.is_discrete_sweep()
+            else [each.input_line]
+            for each in overrides
+        ]
+        for job in product(*choices):
+            try:
+                with suppress(*_CONFIG_ERRORS):  # Hydra reports these, or only it can resolve them
+                    composed = hydra.compose(config.hydra.job.config_name, list(job))
+                    self._settings.parse(OmegaConf.to_container(composed, resolve=True))
+            except UserError as error:
+                raise _EndSweep(error) from error
+
+
+class _EndSweep(BaseException):
+    """Carries an error past Hydra, which would run the rest of a sweep before reporting it."""
 
 
 @contextmanager
@@ -130,48 +152,3 @@ def _as_command_line(words: list[str]) -> Iterator[None]:
         sys.argv = argv
         if "HYDRA_FULL_ERROR" not in environment:
             del os.environ["HYDRA_FULL_ERROR"]
-
-
-def _swept(words: list[str], sweeper: Any) -> list[str]:
-    given = OverridesParser.create().parse_overrides(list(takewhile(lambda w: w[:1] != "-", words)))
-    keys = [override.key_or_group for override in given if override.is_sweep_override()]
-    return keys + [key.lstrip("+") for key in sweeper.get("params") or ()]
-
-
-class _JobFailed(BaseException):
-    """Passes through Hydra, which would otherwise run the rest of a sweep before reporting it."""
-
-
-def _explained(error: Exception, command: str) -> UserError:
-    if isinstance(error, MissingConfigException) and error.options:
-        group, _, choice = str(error.missing_cfg_file).rpartition("/")
-        return UserError(f"There is no {group}={choice}. Choose from {', '.join(error.options)}.")
-    if isinstance(error, MissingConfigException):
-        reason = str(error).strip().splitlines()[0].rstrip(".")
-        return UserError(f"{reason}. Check --config-path, --config-dir and --config-name.")
-    if isinstance(error, MissingMandatoryValue):
-        return UserError(f"{error.full_key} has no default. Give it as {error.full_key}=VALUE.")
-    if key := re.match(r"Could not override '(.+?)'", str(error)):
-        with hydra.initialize_config_module(CONFIGS, version_base="1.3"):
-            defaults: Any = OmegaConf.to_container(hydra.compose(command))
-        return unknown_setting(key[1], [*dict(flattened(defaults)), *defaults, "experiment"])
-    if key := re.match(r"Could not append to config. An item is already at '(.+?)'", str(error)):
-        return UserError(f"{key[1]} is a setting already, so leave out the + before it.")
-    if isinstance(error, YAMLError):
-        return UserError(f"A config file isn't valid YAML: {' '.join(str(error).split())}")
-    reason = str(error).strip().splitlines()[0]
-    return UserError(
-        f"Can't read the settings: {reason}. Write overrides as key=value or key=[a,b], put "
-        "a value with odd characters as key=\"'value'\", and sweep key=a,b with --multirun."
-    )
-
-
-def _quieten_lightning() -> None:
-    """Its banners and hints are about choices that we have made for the user."""
-    from lightning.fabric.utilities.warnings import PossibleUserWarning
-
-    for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.WARNING)
-    logging.getLogger("lightning.pytorch.profilers").setLevel(logging.INFO)  # their reports
-    warnings.filterwarnings("ignore", category=PossibleUserWarning)
-    warnings.filterwarnings("ignore", message=".*LeafSpec.*")

@@ -2,13 +2,15 @@
 
 import argparse
 import os
+import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module, metadata
 
-from reanalogy.errors import UserError, explained
-from reanalogy.terminal import notice
+from reanalogy.errors import Interrupted, RankFailure, UserError, explained
+from reanalogy.terminal import is_first_on_node, notice
 
 _COMMANDS = {
     "train": "train GPT or ReGPT; takes Hydra overrides",
@@ -61,11 +63,21 @@ def _reporting_errors() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except UserError as error:
-        with suppress(OSError):  # the terminal may have hung up
-            notice(f"reanalogy: {error}")
+        _report(error)
         sys.exit(error.exit_code)
     except OSError as error:
         notice(f"reanalogy: {explained(error)}")
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _report(error: UserError) -> None:
+    """Say it once for all the ranks of a node. A launcher ends the rest when one has failed."""
+    if isinstance(error, Interrupted) and "SLURM_PROCID" in os.environ:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a requeue rests on the exit status
+    elif not is_first_on_node():
+        time.sleep(5)  # so that the first has spoken by then
+    if is_first_on_node() or isinstance(error, RankFailure):
+        with suppress(OSError):  # the terminal may have hung up
+            notice(f"reanalogy: {error}")

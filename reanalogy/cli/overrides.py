@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
+from reanalogy.errors import UserError
 from reanalogy.settings import flattened
 
 CONFIGS = "reanalogy.conf"
@@ -18,6 +21,8 @@ _TEXT = {"run_dir", "data.path", "checkpoint", "init_from", "export", "predictio
 _TEXT |= {"logger.name", "logger.group", "logger.project", "logger.entity", "llm.system_prompt"}
 _TEXT |= {"data.column"}
 _TAKING_A_VALUE = ("--config-dir", "-cd", "--config-name", "-cn", "--package", "-p", "--cfg", "-c")
+_HYDRAS_FLAGS = ("--help", "--hydra-help", "--version", "--resolve", "--run", "--multirun")
+_HYDRAS_FLAGS += ("--info", "--shell-completion", "--experimental-rerun", *_TAKING_A_VALUE)
 _HYDRAS_OWN = re.compile(r"""['"\\${]|^\w+\(.*\)$""")  # quotes, escapes, interpolations, functions
 
 
@@ -33,11 +38,21 @@ def for_hydra(words: list[str]) -> list[str]:
                 overrides.append(f"hydra.searchpath=[pkg://{CONFIGS}]")
         elif word in _TAKING_A_VALUE:
             flags += [word, next(rest, "")]
+        elif word.startswith("--") and not any(flag.startswith(name) for flag in _HYDRAS_FLAGS):
+            if "=" not in word:
+                raise UserError(f"There is no flag {word}. Write a setting as {word[2:]}=VALUE.")
+            overrides.append(_quoted(word[2:]))  # as W&B's agents write a setting
         elif word.startswith("-") or (flags[-1:] in (["--info"], ["-i"]) and "=" not in word):
             flags.append(word)
         else:
             overrides.append(_quoted(word))
     return overrides + flags
+
+
+def swept_keys(words: list[str], sweeper: Any) -> list[str]:
+    given = OverridesParser.create().parse_overrides(list(takewhile(lambda w: w[:1] != "-", words)))
+    keys = [override.key_or_group for override in given if override.is_sweep_override()]
+    return keys + [key.lstrip("+") for key in sweeper.get("params") or ()]
 
 
 def keys_set_in_files(config_name: str | None, overrides: Iterable[str]) -> Iterator[str]:

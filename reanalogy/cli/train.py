@@ -2,8 +2,9 @@
 
 import inspect
 import sys
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import get_class, instantiate
@@ -12,7 +13,10 @@ from reanalogy.cli.jobs import Job, run_jobs
 from reanalogy.errors import UserError
 from reanalogy.seeds import stable_seed
 from reanalogy.training.settings import TrainSettings
-from reanalogy.training.sweeps import job_folder
+from reanalogy.training.sweeps import folder_before_upgrade, job_folder
+
+if TYPE_CHECKING:
+    from reanalogy.runs.ranks import Ranks
 
 
 def main(overrides: list[str]) -> None:
@@ -22,32 +26,40 @@ def main(overrides: list[str]) -> None:
 def _run(job: Job) -> float:
     settings = TrainSettings.parse(job.config).inheriting(job.chosen)
     # torch is slow to import, so the settings are checked first.
+    from reanalogy.runs.launch import launch
+    from reanalogy.training.trainer import check_arguments
+
+    check_arguments(settings.trainer)
+    return launch(settings.trainer, partial(_run_rank, job, settings))
+
+
+def _run_rank(job: Job, settings: TrainSettings, ranks: "Ranks") -> float:
     from lightning.pytorch import Callback
     from lightning.pytorch.loggers import Logger
 
     from reanalogy.training.train import Extensions, train
-    from reanalogy.training.trainer import check_arguments
+    from reanalogy.training.trainer import quieten_lightning
 
-    check_arguments(settings.trainer)
+    quieten_lightning()
     given = {name: config for name, config in settings.callbacks.items() if config is not None}
     callbacks = [_built(f"callbacks.{name}", config, Callback) for name, config in given.items()]
     arguments = _built("trainer", settings.trainer.model_extra or {}, dict)
-    with job.launched(settings.trainer) as ranks:
-        folder = ranks.on_leader(lambda: _folder(job, settings))
-        if job.number is not None and not settings.logger.group:
-            logger = settings.logger.model_copy(update={"group": _group(folder.parent)})
-            settings = settings.model_copy(update={"logger": logger})
-        config = _logger_config(settings, folder)
-        loggers = [_built("logger", config, Logger)] if config else []
-        extensions = Extensions(callbacks, loggers, arguments)
-        return train(settings, job.overridden, folder, ranks, extensions)
+    folder = ranks.on_leader(lambda: _folder(job, settings))
+    if job.number is not None and not settings.logger.group:
+        settings = settings.with_values({"logger.group": _group(job.folder)})
+    config = _logger_config(settings, folder)
+    loggers = [_built("logger", config, Logger)] if config else []
+    return train(settings, job.overridden, folder, ranks, Extensions(callbacks, loggers, arguments))
 
 
 def _folder(job: Job, settings: TrainSettings) -> Path:
-    folder = job.folder()
-    if job.number is None or folder.name != str(job.number):
-        return folder
-    return job_folder(folder.parent, job.number, settings, job.swept, job.overridden)
+    if not settings.run_dir and (
+        begun := folder_before_upgrade(settings, job.swept, job.overridden)
+    ):
+        return begun
+    if job.number is None:
+        return job.folder
+    return job_folder(job.folder, job.number, settings, job.swept, job.overridden)
 
 
 def _group(sweep: Path) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reanalogy.errors import RankFailure, UserError
-from reanalogy.evaluation.candidates import Candidate
+from reanalogy.evaluation.candidates import Candidate, read_candidates
 from reanalogy.evaluation.episodes import EpisodeSet, choose_episodes
 from reanalogy.evaluation.journal import Journal
 from reanalogy.evaluation.predictions import EpisodeAnswers, Predictions
@@ -38,12 +38,9 @@ class Source(NamedTuple):
 
 
 def evaluate(
-    settings: EvaluateSettings,
-    candidates: list[Candidate],
-    predictions: list[Predictions],
-    choose_folder: Callable[[], Path],
-    ranks: Ranks,
+    settings: EvaluateSettings, predictions: list[Predictions], folder: Path, ranks: Ranks
 ) -> None:
+    candidates = ranks.on_each(lambda: read_candidates(settings.checkpoints))
     test = ranks.on_leader(lambda: choose_episodes(settings, candidates))
     answers = ranks.on_leader(
         lambda: [(each, EpisodeAnswers(each, test.episodes, settings.grid)) for each in predictions]
@@ -51,7 +48,7 @@ def evaluate(
     sources = _sources(settings, candidates, answers, ranks)
     about = _about(settings, test, candidates)
     models = [replace(source.info, about={**about, **source.info.about}) for source in sources]
-    folder = ranks.on_leader(choose_folder)
+    folder = ranks.on_leader(lambda: folder)  # each rank may have named its own
     journal = Journal(folder, ranks.rank)
     with ExitStack() as cleanup:
         ranks.on_leader(lambda: cleanup.enter_context(lock_run_dir(folder)))

@@ -1,6 +1,6 @@
 """`evaluate suite=NAME llm=KIND`: connects a suite, its models, the runner and the records."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ from reanalogy.suites.suite import Item, Suite, suite_named
 from reanalogy.terminal import notice
 
 
-def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> None:
+def run_suite(settings: EvaluateSettings, folder: Path) -> None:
     assert settings.suite
     name = settings.suite["name"]
     suite = suite_named(name)
@@ -53,7 +53,6 @@ def run_suite(settings: EvaluateSettings, choose_folder: Callable[[], Path]) -> 
     about = {"suite": name, "seed": str(settings.seed)} | dict(
         suite.about(options) if suite.about else {}
     )
-    folder = choose_folder()
     with lock_run_dir(folder):
         run_id = run_id_for(folder, settings)
         checkpoints = list(_checkpoint_outputs(options, settings, items))
@@ -116,12 +115,12 @@ def _checkpoint_outputs(
     if not settings.checkpoint:
         return
     from reanalogy.evaluation.candidates import read_candidates
-    from reanalogy.runs.launch import hardware
+    from reanalogy.models.devices import hardware
     from reanalogy.runs.ranks import explaining_memory
     from reanalogy.scoring import Grid, sweep
     from reanalogy.suites.reanalogy import as_outputs, corpus_of, episodes
 
-    device, _ = hardware(settings.trainer.model_copy(update={"devices": 1, "num_nodes": 1}))
+    device, _ = hardware(settings.trainer.accelerator, devices=1, nodes=1)
     grid = Grid(options.methods, settings.top_k, options.n_facts, settings.temperature)
     asked, corpus = episodes(options, settings.seed, settings.limit), corpus_of(options)
     patterns = [episode.pattern for episode in asked]

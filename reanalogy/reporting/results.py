@@ -32,7 +32,7 @@ from reanalogy.reporting.result_files import (
 from reanalogy.reporting.samples import AnySample, SuiteSample, to_record
 from reanalogy.reporting.suite_breakdowns import breakdown_tables
 from reanalogy.reporting.suite_figures import suite_figures
-from reanalogy.reporting.tables import Table, difference_tables, score_tables
+from reanalogy.reporting.tables import difference_tables, score_tables
 from reanalogy.suites.suite import Suite, suite_named
 
 if TYPE_CHECKING:

@@ -6,8 +6,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cache
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -42,38 +40,21 @@ class DamagedRecord(UserError):
     """A `run.json` that can't be read."""
 
 
-def choose_folder(command: str, config: dict[str, Any], started: str, job: int | None) -> Path:
-    """`job` numbers the jobs of a sweep, which were `started` together and share a folder."""
-    if config["run_dir"]:
-        folder = Path(str(config["run_dir"])).expanduser()
-    elif command == "train" and _in_slurm_batch():
-        # The same after a requeue, so that it resumes; different for each run that a script makes.
-        settings = f"{stable_seed(json.dumps(config)):016x}"[-6:]
-        return RUNS / f"train-slurm-{os.environ['SLURM_JOB_ID']}-{settings}"
-    else:
-        folder = _new_folder(command, started)
-    return folder if job is None else folder / str(job)
+def new_launch_name() -> str:
+    """A name that is the same after a SLURM requeue or a torchrun restart, and else is new."""
+    # In an interactive allocation, many launches share a job id, and none is requeued.
+    if os.environ.get("SLURM_JOB_NAME") not in (None, "bash", "interactive"):
+        return f"slurm-{os.environ['SLURM_JOB_ID']}"
+    if log := os.environ.get("TORCHELASTIC_ERROR_FILE"):  # LAUNCH/attempt_N/RANK/error.json
+        return f"torchrun-{Path(log).parents[2].name[-8:]}"
+    return f"{datetime.now():%Y%m%d-%H%M%S}-{new_run_id()[:4]}"
 
 
-def _in_slurm_batch() -> bool:
-    """In an interactive allocation, many launches share a job id, and none is requeued."""
-    interactive = os.environ.get("SLURM_JOB_NAME") in (None, "bash", "interactive")
-    return "SLURM_JOB_ID" in os.environ and not interactive
-
-
-@cache
-def _new_folder(command: str, started: str) -> Path:
-    name = f"{command}-{datetime.fromisoformat(started):%Y%m%d-%H%M%S}"
-    for attempt in count(1):
-        folder = RUNS / (name if attempt == 1 else f"{name}-{attempt}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            if not RUNS.is_dir():
-                raise
-        else:
-            break
-    return folder
+def default_folder(command: str, launch_name: str, settings: Any) -> Path:
+    """One script may make several runs under one launch, so their `settings` tell those apart."""
+    digest = f"{stable_seed(json.dumps(settings)):016x}"[-6:]
+    is_new = launch_name[0].isdigit()
+    return RUNS / (f"{command}-{launch_name}" if is_new else f"{command}-{launch_name}-{digest}")
 
 
 @contextmanager

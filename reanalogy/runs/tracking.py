@@ -3,8 +3,10 @@
 import json
 import os
 import shlex
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +16,19 @@ from reanalogy.runs.folder import FORMAT_VERSION, METRICS
 from reanalogy.runs.settings import LoggerSettings
 from reanalogy.terminal import notice
 
+_UNFLUSHED_ROWS = 200  # several times what W&B's process keeps in its buffer
+
 
 class Tracker:
     """Sends to a W&B run. With none it discards everything, as every rank but the first should."""
 
     def __init__(self, run: Any = None) -> None:
         self.run = run
+        self.latest_rows: deque[dict[str, float]] = deque(maxlen=_UNFLUSHED_ROWS)
 
     def log(self, step: int, metrics: Mapping[str, float]) -> None:
-        self._send(lambda wandb: {"step": step, **metrics})
+        self.latest_rows.append(row := {"step": step, **metrics})
+        self._send(lambda wandb: dict(row))
 
     def log_summary(self, scalars: Mapping[str, float]) -> None:
         """Runs can be sorted and filtered by these."""
@@ -94,33 +100,37 @@ def tracked(
     settings: LoggerSettings, folder: Path, *, job_type: str, run_id: str, group: str, config: Any
 ) -> Iterator[Tracker]:
     """One W&B run, which is always finished, and is marked as failed if the block raises."""
-    run = _start_wandb(
-        settings,
-        dir=folder,
-        id=run_id,
-        group=settings.group or group,
-        job_type=job_type,
-        config=config,
-    )
-    exit_code = 1
+    details = {"dir": folder, "id": run_id, "job_type": job_type, "config": config}
+    start = partial(_start_wandb, settings, group=settings.group or group, **details)
+    tracker, exit_code = Tracker(run := start()), 1
     try:
-        yield Tracker(run)
+        yield tracker
         exit_code = 0
     finally:
-        if run:
-            _finish(run, exit_code)
+        # A scheduler's signal to every process ends W&B's own, with the rows that it still held.
+        if run and not _finish(run, exit_code) and (run := start()):
+            again = Tracker(run)
+            for row in tracker.latest_rows:
+                again.log(int(row["step"]), row)
+            if not _finish(run, exit_code):
+                notice(f"W&B lacks the end of this run, which {folder / METRICS} has.")
 
 
-def _finish(run: Any, exit_code: int) -> None:
+def _finish(run: Any, exit_code: int) -> bool:
+    """Returns False if W&B's process has gone."""
     import wandb
 
     sync = _sync_command(run)
     try:
         run.finish(exit_code=exit_code)
-    except Exception as error:
-        notice(f"W&B didn't get all of this run ({type(error).__name__}); {sync} uploads the rest.")
-    with suppress(Exception):
-        wandb.teardown()
+    except TimeoutError:
+        notice(f"W&B didn't get all of this run in time; {sync} uploads the rest.")
+    except Exception:
+        return False
+    finally:
+        with suppress(Exception):
+            wandb.teardown()
+    return True
 
 
 def _sync_command(run: Any) -> str:

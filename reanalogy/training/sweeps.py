@@ -1,12 +1,15 @@
-"""Which subfolder of a sweep a job belongs in, so that a sweep can be resumed and extended."""
+"""Which folder a job belongs in, so that a sweep can be resumed and extended."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from filelock import FileLock
+
 from reanalogy.errors import UserError
-from reanalogy.runs.folder import RECORD, read_record
+from reanalogy.runs.folder import RECORD, RUNS, new_run_id, read_record, write_record
 from reanalogy.training.settings import TrainSettings, defines_run
 
 
@@ -17,13 +20,42 @@ def job_folder(
     swept: Collection[str],
     overridden: Collection[str],
 ) -> Path:
-    """That of the same run, if the sweep has it. Otherwise `number`, or the next that is free.
+    """That of the same run, if the sweep has it. Otherwise `number`, or the next that is free."""
+    sweep.mkdir(parents=True, exist_ok=True)
+    with FileLock(sweep / ".jobs.lock"):  # jobs may be choosing side by side
+        if same := list(_same_runs(sweep.glob("[0-9]*"), settings, swept, overridden)):
+            return min(same, key=lambda run: (run[0], run[1].name != str(number)))[1]
+        numbered = (sweep / str(each) for each in count(number))
+        folder = next(each for each in numbered if not (each / RECORD).exists())
+        if not folder.exists():
+            write_record(folder, "train", new_run_id(), settings)  # which claims it
+        return folder
 
-    Two jobs are the same run if they agree in all that defines one, and in the keys `swept`.
+
+def folder_before_upgrade(
+    settings: TrainSettings, swept: Collection[str], overridden: Collection[str]
+) -> Path | None:
+    """Where this SLURM job began the run, if other presets then gave its folder another name."""
+    folders = RUNS.glob(f"train-slurm-{os.environ.get('SLURM_JOB_ID')}-*")
+    for _, folder in sorted(_same_runs(folders, settings, swept, overridden)):
+        record = read_record(folder)
+        if record and record["config"].get("presets_version") != settings.presets_version:
+            return folder
+    return None
+
+
+def _same_runs(
+    folders: Iterable[Path],
+    settings: TrainSettings,
+    swept: Collection[str],
+    overridden: Collection[str],
+) -> Iterator[tuple[int, Path]]:
+    """Each folder whose run agrees in all that defines one and in the keys `swept`.
+
+    It comes with the number of other settings that differ.
     """
     groups = tuple("" if key == "experiment" else f"{key}." for key in swept)
-    same = []
-    for folder in sorted(path.parent for path in sweep.glob(f"[0-9]*/{RECORD}")):
+    for folder in sorted(folders):
         with suppress(UserError):
             record = read_record(folder)
             if record and record["command"] == "train":
@@ -31,13 +63,4 @@ def job_folder(
                 differences = settings.as_begun(stored, overridden).differences(stored)
                 keys = differences.keys() - {"run_dir", "logger.group"}
                 if not any(defines_run(key) or f"{key}.".startswith(groups) for key in keys):
-                    same.append((len(keys), folder.name != str(number), folder))
-    if same:
-        return min(same)[2]
-    if not (sweep / str(number) / RECORD).exists():
-        return sweep / str(number)
-    for later in count(number + 1):
-        with suppress(FileExistsError):  # jobs may be choosing side by side
-            (sweep / str(later)).mkdir()
-            break
-    return sweep / str(later)
+                    yield len(keys), folder

@@ -1,12 +1,15 @@
 """From the `trainer` settings to a Lightning `Trainer`."""
 
 import inspect
+import logging
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+from lightning.fabric.utilities.warnings import PossibleUserWarning
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import Checkpoint, ModelCheckpoint, StochasticWeightAveraging
 from lightning.pytorch.loggers import Logger
@@ -19,12 +22,21 @@ from torch.nn.parallel import DistributedDataParallel
 from reanalogy.errors import RankFailure, UserError
 from reanalogy.models.checkpoint_io import AtomicCheckpointIO
 from reanalogy.models.devices import has_bf16
+from reanalogy.runs.clusters import cluster_environment
 from reanalogy.runs.folder import LAST
-from reanalogy.runs.launch import cluster_environment
 from reanalogy.runs.ranks import Ranks
 from reanalogy.settings import unknown_setting
 from reanalogy.training.memory import accumulation
 from reanalogy.training.settings import TrainerSettings, TrainSettings
+
+
+def quieten_lightning() -> None:
+    """Its banners and hints are about choices that we have made for the user."""
+    for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    logging.getLogger("lightning.pytorch.profilers").setLevel(logging.INFO)  # their reports
+    warnings.filterwarnings("ignore", category=PossibleUserWarning)
+    warnings.filterwarnings("ignore", message=".*LeafSpec.*")
 
 
 def check_arguments(settings: TrainerSettings) -> None:

@@ -1,13 +1,16 @@
 import json
 import os
 import signal
+import struct
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 import torch
+from wandb.proto.wandb_internal_pb2 import Record
 
 from reanalogy.cli.main import main
 
@@ -76,6 +79,12 @@ class Lab:
         return output
 
     @staticmethod
+    def workers_of(process):
+        """Its ranks or loader workers, in the order in which they were started."""
+        children = sorted(psutil.Process(process.pid).children(), key=lambda child: child.pid)
+        return [child for child in children if "resource_tracker" not in str(child.cmdline())]
+
+    @staticmethod
     def checkpoint(folder, name="last"):
         return torch.load(folder / f"checkpoints/{name}.ckpt", weights_only=True)
 
@@ -86,6 +95,19 @@ class Lab:
     @staticmethod
     def lines(path):
         return [json.loads(line) for line in path.read_text().splitlines()]
+
+    @staticmethod
+    def wandb_records(path):
+        """They are in LevelDB's log format: chunks with 7-byte headers, in blocks of 32 KiB."""
+        content, data = path.read_bytes(), b""
+        for start in range(0, len(content), 2**15):
+            block = content[start or 7 : start + 2**15]
+            while len(block) >= 7:
+                _, size, kind = struct.unpack_from("<IHB", block)
+                data, block = data + block[7 : 7 + size], block[7 + size :]
+                if kind in (1, 4):  # a whole record, or its last chunk
+                    yield Record.FromString(data)
+                    data = b""
 
     def curve(self, folder, metric="train/loss"):
         logged = [line for line in self.lines(folder / "metrics.jsonl") if metric in line]
@@ -104,3 +126,12 @@ def lab(tmp_path_factory, patterns):
         if process.poll() is None:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture(scope="session")
+def two_ranks(lab, tmp_path_factory):
+    """Twenty steps on two ranks, with no interruption."""
+    folder = tmp_path_factory.mktemp("two_ranks")
+    settings = lab.settings(folder, "trainer.devices=2", "trainer.max_steps=20")
+    lab.finish(lab.start("train.py", *settings))
+    return folder

@@ -149,9 +149,7 @@ def test_a_killed_evaluation_goes_on_from_where_it_was(lab, trained, tmp_path, m
     assert not asked
 
 
-@pytest.mark.parametrize(
-    "full_at", ["evaluation.journal.Journal.add", "outputs.write_bytes"]
-)
+@pytest.mark.parametrize("full_at", ["evaluation.journal.Journal.add", "outputs.write_bytes"])
 def test_a_full_disk_loses_nothing(lab, trained, tmp_path, monkeypatch, refused, capsys, full_at):
     given = (f"checkpoint={trained}", "n_rules=2", "batch_size=1", "top_k=2", "n_facts=2")
     real, calls = pkgutil.resolve_name(f"reanalogy.{full_at}"), count()

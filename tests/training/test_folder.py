@@ -8,7 +8,6 @@ import time
 from pathlib import Path
 
 import hydra
-import psutil
 import pytest
 
 from reanalogy.cli.main import main
@@ -165,6 +164,5 @@ def test_a_closed_pipe_saves_first(lab, tmp_path):
 )
 def test_a_killed_process_is_named_without_a_traceback(lab, tmp_path, setting, named):
     process = under_way(lab, tmp_path, setting)
-    (child,) = psutil.Process(process.pid).children()
-    child.kill()
+    lab.workers_of(process)[-1].kill()
     assert lab.finish(process, status=1).count(f"{named} has died") == 1

@@ -8,7 +8,6 @@ import sys
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 TWENTY_STEPS = ("trainer.max_steps=20", "trainer.val_rules=5")
@@ -137,8 +136,7 @@ def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
     assert step % 7 == 0
 
     def second_rank(process):
-        children = psutil.Process(process.pid).children()
-        return next(child for child in children if child.environ().get("LOCAL_RANK") == "1")
+        return lab.workers_of(process)[1]
 
     for number, send, more in [
         (signal.SIGTERM, lambda p, number: second_rank(p).send_signal(number), ()),

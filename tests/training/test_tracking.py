@@ -1,13 +1,11 @@
 """W&B, always offline or mocked."""
 
 import json
-import struct
 from unittest.mock import MagicMock
 
 import pytest
 import torch
 import wandb
-from wandb.proto.wandb_internal_pb2 import Record
 
 from reanalogy.cli.main import main
 from reanalogy.models import module
@@ -54,23 +52,10 @@ def test_without_a_login_it_goes_offline_and_a_resume_keeps_its_id(
     assert list(tmp_path.glob("wandb/offline-*/files/media/table/val/*"))
 
 
-def records(path):
-    """W&B keeps them in LevelDB's log format: chunks with 7-byte headers, in blocks of 32 KiB."""
-    content, data = path.read_bytes(), b""
-    for start in range(0, len(content), 2**15):
-        block = content[start or 7 : start + 2**15]
-        while len(block) >= 7:
-            _, size, kind = struct.unpack_from("<IHB", block)
-            data, block = data + block[7 : 7 + size], block[7 + size :]
-            if kind in (1, 4):  # a whole record, or its last chunk
-                yield Record.FromString(data)
-                data = b""
-
-
-def stored_run(folder):
+def stored_run(lab, folder):
     """The summary and the config in an offline run's own file."""
     found = {"summary": {}, "config": {}}
-    for record in records(next(folder.glob("wandb/offline-*/*.wandb"))):
+    for record in lab.wandb_records(next(folder.glob("wandb/offline-*/*.wandb"))):
         for part, items in (("summary", record.summary), ("config", record.run.config)):
             found[part] |= {item.key: json.loads(item.value_json) for item in items.update}
     return found["summary"], found["config"]
@@ -79,13 +64,13 @@ def stored_run(folder):
 def test_an_offline_run_holds_each_cell_as_a_scalar_and_the_types_of_training(lab, tmp_path):
     run, out = lab.train(tmp_path / "run", "logger=wandb", "trainer.max_steps=1"), tmp_path / "out"
     main(["evaluate", f"checkpoint={run}", f"run_dir={out}", "n_rules=5", "top_k=2", "n_facts=3"])
-    summary, config = stored_run(out)
+    summary, config = stored_run(lab, out)
     for row in Results.load(out).rows:
         cell = f"{row['method']}{'/top_k_2' * bool(row['top_k'])}/facts_3"
         for metric in (metric for metric in METRICS if row[metric] is not None):
             assert summary[f"{cell}/{metric}"] == row[metric]
     assert summary["copy/facts_3/fact_score"] == 1
-    ours, trainings = (dict(flattened(each)) for each in (config, stored_run(run)[1]))
+    ours, trainings = (dict(flattened(each)) for each in (config, stored_run(lab, run)[1]))
     shared = [key for key in ours if None not in (ours[key], trainings.get(key))]
     assert {"seed", "parameters", "corpus_fingerprint"} < set(shared)
     assert [type(ours[key]) for key in shared] == [type(trainings[key]) for key in shared]

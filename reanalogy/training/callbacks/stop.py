@@ -3,7 +3,6 @@
 import errno
 import math
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -17,9 +16,8 @@ from reanalogy.errors import Interrupted
 from reanalogy.models.lightning_internals import leave_signals_alone
 from reanalogy.runs.ranks import Ranks
 from reanalogy.training.callbacks.steps import ends_step, may_poll_ranks, starts_step
+from reanalogy.workers import handling_stop_signals
 
-# SLURM can be told to send SIGUSR1 ahead of a time limit. Windows has only the first two.
-_SIGNALS = ("SIGTERM", "SIGINT", "SIGUSR1", "SIGHUP")
 _SIGPIPE = 13
 
 
@@ -44,10 +42,7 @@ class CoordinatedStop(Callback):
         self._received = self._agreed = 0
         self._deadline = time.monotonic() + self._max_seconds
         leave_signals_alone(trainer)
-        for name in filter(vars(signal).__contains__, _SIGNALS):
-            number = getattr(signal, name)
-            if name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                self._restore.callback(signal.signal, number, signal.signal(number, self._note))
+        self._restore.enter_context(handling_stop_signals(self._note))
         for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
             self._restore.enter_context(redirect(_Output(stream, self._note)))
 
@@ -81,7 +76,7 @@ class CoordinatedStop(Callback):
 
     on_exception = teardown
 
-    def _note(self, number: int, *_: Any) -> None:
+    def _note(self, number: int) -> None:
         self._received = self._received or number
 
 
