@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from reanalogy.reporting.intervals import Score, score
+from reanalogy.reporting.intervals import DIFFERENCE_OF_SHARES, SHARE, Bounds, Score, score
 from reanalogy.reporting.stored import read_models
 
 Samples = list[dict]
@@ -45,12 +45,13 @@ def chosen(samples: Samples, **wanted: object) -> Samples:
 
 
 def mean(samples: Samples, metric: str) -> Score:
-    return _score(_by_seed_and_rule(samples, metric))
+    return _score(_by_seed_and_rule(samples, metric), SHARE)
 
 
 def difference(first: Samples, second: Samples, metric: str) -> Score:
     """Paired by rule and by seed."""
-    return _score(_by_seed_and_rule(first, metric) - _by_seed_and_rule(second, metric))
+    table = _by_seed_and_rule(first, metric) - _by_seed_and_rule(second, metric)
+    return _score(table, DIFFERENCE_OF_SHARES)
 
 
 def signed(found: Score) -> str:
@@ -62,8 +63,8 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
-def _score(table: np.ndarray) -> Score:
-    return score([table], range(table.shape[1]))
+def _score(table: np.ndarray, bounds: Bounds) -> Score:
+    return score([table], range(table.shape[1]), bounds)
 
 
 def _by_seed_and_rule(samples: Samples, metric: str) -> np.ndarray:

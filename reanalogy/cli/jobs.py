@@ -99,7 +99,7 @@ def _job(command: str, words: list[str], launch_name: str, config: DictConfig) -
     if values["run_dir"]:
         folder = Path(str(values["run_dir"])).expanduser()
     overridden = [override.partition("=")[0].lstrip("+") for override in state.overrides.task]
-    chosen = [*overridden, *keys_set_in_files(state.job.config_name, state.overrides.task)]
+    chosen = [*overridden, *keys_set_in_files(state)]
     return Job(values, folder, number, swept_keys(words, state.sweeper), overridden, chosen)
 
 
@@ -125,7 +125,7 @@ class CheckSweep(Callback):
         choices = [
             [f"{each.get_key_element()}={value}" for value in each.sweep_string_iterator()]
             if each.is_discrete_sweep()
-            else [each.input_line]
+            else [str(each.input_line)]
             for each in overrides
         ]
         for job in product(*choices):

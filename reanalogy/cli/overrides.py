@@ -1,12 +1,14 @@
 """From a command line as people type it to one that Hydra reads as they meant, and back."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from hydra.core.global_hydra import GlobalHydra
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
+from hydra.conf import HydraConf
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import OmegaConf
@@ -21,8 +23,8 @@ _TEXT = {"run_dir", "data.path", "checkpoint", "init_from", "export", "predictio
 _TEXT |= {"logger.name", "logger.group", "logger.project", "logger.entity", "llm.system_prompt"}
 _TEXT |= {"data.column"}
 _TAKING_A_VALUE = ("--config-dir", "-cd", "--config-name", "-cn", "--package", "-p", "--cfg", "-c")
-_HYDRAS_FLAGS = ("--help", "--hydra-help", "--version", "--resolve", "--run", "--multirun")
-_HYDRAS_FLAGS += ("--info", "--shell-completion", "--experimental-rerun", *_TAKING_A_VALUE)
+_HYDRAS_FLAGS = {"--help", "--hydra-help", "--version", "--resolve", "--run", "--multirun"}
+_HYDRAS_FLAGS |= {"--info", "--shell-completion", "--experimental-rerun", *_TAKING_A_VALUE}
 _HYDRAS_OWN = re.compile(r"""['"\\${]|^\w+\(.*\)$""")  # quotes, escapes, interpolations, functions
 
 
@@ -55,11 +57,16 @@ def swept_keys(words: list[str], sweeper: Any) -> list[str]:
     return keys + [key.lstrip("+") for key in sweeper.get("params") or ()]
 
 
-def keys_set_in_files(config_name: str | None, overrides: Iterable[str]) -> Iterator[str]:
+def keys_set_in_files(state: HydraConf) -> Iterator[str]:
     """The keys and groups that a job's experiment sets, or a config file from outside conf/."""
-    loader = GlobalHydra.instance().config_loader()
-    for used in loader.compute_defaults_list(config_name, list(overrides), RunMode.RUN).defaults:
-        path = used.config_path
+    search_path = ConfigSearchPathImpl()
+    for each in state.runtime.config_sources:
+        search_path.append(each.provider, f"{each.schema}://{each.path}")
+    loader, overrides = ConfigLoaderImpl(search_path), list(state.overrides.task)
+    for used in loader.compute_defaults_list(
+        state.job.config_name, overrides, RunMode.RUN
+    ).defaults:
+        path = str(used.config_path)
         source = next(each for each in loader.get_sources() if each.is_config(path))
         if path.startswith("experiment/") or source.path not in (CONFIGS, "hydra.conf"):
             config: Any = OmegaConf.to_container(source.load_config(path).config)

@@ -50,11 +50,7 @@ def choose_episodes(settings: EvaluateSettings, candidates: Sequence["Candidate"
 
 
 def unseen_patterns(
-    patterns: list[str],
-    corpus: Corpus,
-    split: str,
-    candidates: Sequence["Candidate"],
-    from_file: bool = False,
+    patterns: list[str], corpus: Corpus, split: str, candidates: Sequence["Candidate"]
 ) -> list[str]:
     """Without the rules that any of the models trained on, at any stage."""
     stages = {

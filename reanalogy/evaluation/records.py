@@ -21,7 +21,7 @@ from reanalogy.terminal import notice
 # default of `llm.max_tokens`.
 _PACE = re.compile(
     r"run_dir|batch_size|trainer\.|logger\.|suite\.max_tokens"
-    r"|llm\.(concurrency|retries|timeout|batch_size|token_budget)"
+    r"|llm\.(api_key_env|concurrency|retries|timeout|batch_size|token_budget)"
 )
 
 

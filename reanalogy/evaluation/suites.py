@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reanalogy.corpus.mixing import parts_of
 from reanalogy.errors import UserError
 from reanalogy.evaluation.episodes import unseen_patterns
-from reanalogy.evaluation.export import export
+from reanalogy.evaluation.export import export, export_path
 from reanalogy.evaluation.llms import askers_for, llm_outputs, report_usage
 from reanalogy.evaluation.predictions import ItemAnswers, Predictions
 from reanalogy.evaluation.records import published, run_id_for
@@ -37,6 +36,7 @@ def run_suite(settings: EvaluateSettings, folder: Path) -> None:
     )
     predictions = [Predictions.read(path, for_suite=True) for path in settings.predictions or ()]
     if settings.export:
+        export_path(settings)  # before the slow work
         return _export(_items(suite, options, settings), predictions, settings)
     if not (settings.llm or predictions or settings.dry_run):
         raise UserError(
@@ -124,11 +124,10 @@ def _checkpoint_outputs(
     grid = Grid(options.methods, settings.top_k, options.n_facts, settings.temperature)
     asked, corpus = episodes(options, settings.seed, settings.limit), corpus_of(options)
     patterns = [episode.pattern for episode in asked]
-    from_file = "file" in parts_of(options.data.name)
     for candidate in read_candidates(settings.checkpoint):
         if (info := candidate.info).status == "kept":
             continue
-        kept = set(unseen_patterns(patterns, corpus, options.split, [candidate], from_file))
+        kept = set(unseen_patterns(patterns, corpus, options.split, [candidate]))
         unseen = [episode for episode in asked if episode.pattern in kept]
         if len(unseen) < len(asked):
             notice(f"{info.name} gets only the {len(unseen)} rules that it didn't train on.")
@@ -137,4 +136,7 @@ def _checkpoint_outputs(
         for top_k in sorted(grid.top_k):
             name, kind = (f"{text} top-k {top_k}" for text in (info.name, info.kind))
             own = (sample for sample in samples if sample.top_k == top_k)
-            yield replace(info, name=name, kind=kind), list(as_outputs(name, own, items))
+            model = replace(
+                info, name=name, kind=kind, settings={**info.settings, **settings.sampling}
+            )
+            yield model, list(as_outputs(name, own, items))

@@ -107,7 +107,7 @@ def copy_hashes(stages: Iterable[Stage], source: Path, target: Path) -> None:
             write_hashes(target, stage.fingerprint, hashes)
 
 
-def totals(stages: Sequence[Stage]) -> dict[str, int | None]:
+def totals(stages: Sequence[Stage]) -> dict[str, Any]:
     """`train_tokens` and `train_flops` over all stages; None if a stage's count is unknown."""
     counts = {key: [getattr(s, key) for s in stages] for key in ("train_tokens", "train_flops")}
     return {key: None if None in each else sum(each) for key, each in counts.items()}

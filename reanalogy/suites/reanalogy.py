@@ -48,8 +48,9 @@ class Options(Settings):
 def corpus_of(options: Options) -> Corpus:
     if options.benchmark:
         return load_benchmark(options.benchmark)[0]
-    data = options.data
-    return load_corpus(data.name or options.default_data, path=data.path, dialect=data.dialect)
+    source = options.data.source
+    source["name"] = source["name"] or options.default_data
+    return load_corpus(**source)
 
 
 def about(options: Options) -> dict[str, str]:

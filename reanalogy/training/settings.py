@@ -237,7 +237,7 @@ class TrainSettings(Settings):
 
     def with_values(self, values: Mapping[str, Any]) -> Self:
         """A copy with other values for some keys of the form `group.name`."""
-        config = self.model_dump() | {"inherited": self.inherited}
+        config: dict[str, Any] = self.model_dump() | {"inherited": self.inherited}
         for key, value in values.items():
             group, name = key.split(".")
             config[group][name] = value

@@ -155,6 +155,17 @@ def test_predictions_for_exported_items_are_scored_with_their_follow_ups(bench, 
     assert "repeat an id" in refused(bench.run, *suite, f"predictions={answers}")
 
 
+def test_predictions_have_no_rows_where_they_give_no_reply(bench, refused):
+    path = bench.root / "items.jsonl"
+    assert ".jsonl" in refused(bench.run, f"export={bench.root}/x.parquet", "data.path=missing")
+    bench.run(f"export={path}", "n_facts=[3,5]")
+    first = json.loads(path.read_text().splitlines()[0])
+    path.write_text(json.dumps(first | {"reply": first["oracle"]}))
+    bench.run(f"predictions={path}", "n_facts=[3,5]")
+    assert {(row["task"], row["setting"]) for row in bench.rows()} == {("direct", "3 facts")}
+    assert bench.value("items", "direct", "fact_score") == pytest.approx(1 / 6)
+
+
 def test_a_report_keeps_runs_on_other_items_apart(bench, monkeypatch):
     monkeypatch.chdir(bench.root)
     runs = {

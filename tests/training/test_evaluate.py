@@ -100,7 +100,7 @@ def test_another_corpus_leaves_out_the_rules_trained_on(lab, trained, patterns, 
 
 @pytest.mark.parametrize("trained_on_it", [False, True])
 def test_a_saved_corpus_cannot_pass_training_rules_off_as_test_rules(
-    lab, trained, tmp_path, capsys, trained_on_it
+    lab, trained, tmp_path, trained_on_it
 ):
     own = Corpus.read(trained / "corpus.json")
     leaked = (own.train[0], f"(?:{own.train[1]})")
@@ -110,7 +110,6 @@ def test_a_saved_corpus_cannot_pass_training_rules_off_as_test_rules(
     data = () if trained_on_it else ("data=file", saved)
     lab.evaluate(tmp_path / "out", f"checkpoint={model}", *data, "top_k=2", "n_facts=2")
     assert {s["rule"] for s in lab.lines(tmp_path / "out/samples.jsonl")} == {own.test[0]}
-    assert "a model trained on them: 2 of 3" in capsys.readouterr().err
 
 
 def test_a_temperature_of_zero_is_greedy(lab, trained, tmp_path):

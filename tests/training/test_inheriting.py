@@ -12,6 +12,7 @@ from reanalogy.errors import UserError
 from reanalogy.models.optimizers import Recipe
 from reanalogy.runs.checkpoints import find_checkpoint
 from reanalogy.settings import flattened
+from reanalogy.training.init_from import FINE_TUNING_LR
 
 SMALL = ("n_rules=1", "top_k=2", "n_facts=2")
 SOURCE = {"model.plain_rules": True, "model.rule_last": 0.5, "data.n_counterexamples": 1}
@@ -49,7 +50,8 @@ def results(folder):
 @pytest.mark.parametrize("preset", [(), ("experiment=reward",), ("optimizer=adam",)])
 def test_the_model_layout_and_corpus_are_inherited(source, tmp_path, preset):
     found = tune(tmp_path, f"init_from={source}", *preset)
-    expected = SOURCE | {"data.n_facts": [3, 3], "data.name": "file", "optimizer.lr": 0.0006}
+    expected = SOURCE | {"data.n_facts": [3, 3], "data.name": "file"}
+    expected["optimizer.lr"] = 0.0006 if "experiment=reward" in preset else FINE_TUNING_LR
     assert {key: found[key] for key in expected} == expected
     assert (tmp_path / "corpus.json").read_bytes() == (source / "corpus.json").read_bytes()
 
@@ -82,7 +84,7 @@ def test_so_does_what_their_config_file_says(source, tmp_path):
 
 def test_a_recipe_for_new_weights_gives_up_its_rate(lab, source, tmp_path):
     recipe = ("experiment=shipped", "trainer.compile=false", "data=file", f"data.path={lab.rules}")
-    assert tune(tmp_path, f"init_from={source}", *recipe)["optimizer.lr"] == 0.0006
+    assert tune(tmp_path, f"init_from={source}", *recipe)["optimizer.lr"] == FINE_TUNING_LR
 
 
 def test_a_gpt_stays_one_and_takes_no_reward(lab, tmp_path, refused):
@@ -165,7 +167,7 @@ STOPPER = (
 
 @pytest.mark.parametrize("stop", [("trainer.patience=1",), STOPPER, ()])
 def test_after_an_early_stop_a_folder_means_its_best_checkpoint(lab, tmp_path, stop):
-    worsening = ("optimizer.lr=3", "optimizer.decay_share=0", "trainer.val_check_interval=1")
+    worsening = ("optimizer.lr=30", "optimizer.decay_share=0", "trainer.val_check_interval=1")
     run = lab.train(tmp_path / "run", *worsening, "trainer.val_rules=4", *stop)
     best, last = (lab.checkpoint(run, name) for name in ("best", "last"))
     assert best["global_step"] < last["global_step"]

@@ -82,7 +82,10 @@ def test_results_name_it_apart_ever_after(lab, first, rewarded, tmp_path):
         small = ("n_rules=2", "top_k=2", "n_facts=2", "methods=iil")
         out = lab.evaluate(tmp_path / f"out{at}", f"checkpoint=[{first},{run}]", *small)
         rows = csv.DictReader((out / "summary.csv").read_text().splitlines())
-        assert {row["model"] for row in rows if row["method"] == "iil"} == {"regpt", "regpt_reward"}
+        assert {row["model"].split()[0] for row in rows if row["method"] == "iil"} == {
+            "regpt",
+            "regpt_reward",
+        }
 
 
 @pytest.mark.parametrize(

@@ -207,7 +207,7 @@ def test_an_evaluation_is_requeued_and_resumes(lab, two_ranks):
     small = ("split=train", "batch_size=1", "top_k=2", "n_facts=2", "n_samples=4", "logger=none")
     given = (f"checkpoint={two_ranks}", "run_dir=null", "trainer.accelerator=cpu", *small)
     job = sbatch("evaluate", *given, "n_rules=60")
-    wait_for(lambda: list(Path().glob("runs/*/partial/rank_0*")))
+    wait_for(lambda: any(path.read_text().count("\n") > 2 for path in Path().rglob("rank_0.*")))
     run("scancel", "--signal=USR1", job)
     drain()
     assert "Resuming, with" in logs()

@@ -77,7 +77,7 @@ def test_an_offline_run_holds_each_cell_as_a_scalar_and_the_types_of_training(la
 
 
 def test_an_evaluation_is_linked_to_its_training_run(lab, tmp_path, init):
-    lab.train(tmp_path / "run", "logger=wandb", "trainer.val_rules=1")
+    lab.train(tmp_path / "run", "logger=wandb", "logger.log_samples=true", "trainer.val_rules=1")
     training = init.call_args.kwargs
     assert (training["mode"], training["config"]["model"]["name"]) == ("online", "regpt")
     assert {"train/loss", "speed/data_wait", "val/iil/fact_score", "val/samples"} <= logged(init)

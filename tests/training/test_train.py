@@ -20,7 +20,7 @@ from reanalogy.models.module import LanguageModel
 from reanalogy.runs import folder as run_folder
 from reanalogy.runs.folder import LAST
 from reanalogy.settings import flattened
-from reanalogy.training import resume
+from reanalogy.training import init_from, resume
 
 DROPOUT = ("backbone=gpt2_tiny", "optimizer=adam")
 
@@ -109,9 +109,10 @@ def test_a_different_run_is_refused_by_name(lab, tmp_path, refused, patterns):
 
 def test_a_named_corpus_is_resumed_from_the_runs_own_copy(lab, tmp_path, monkeypatch):
     corpus = resume.load_corpus("file", path=lab.rules)
-    monkeypatch.setattr(resume, "load_corpus", lambda *_, **__: corpus)
+    monkeypatch.setattr(init_from, "load_corpus", lambda *_, **__: corpus)
     lab.train(tmp_path, "data=local", "trainer.max_steps=2")
     monkeypatch.delattr(resume, "load_corpus")
+    monkeypatch.delattr(init_from, "load_corpus")
     assert lab.checkpoint(lab.train(tmp_path, "data=local"))["global_step"] == 6
 
 
@@ -278,4 +279,4 @@ def test_export_command(lab, tmp_path, refused):
     command = ["export", str(lab.train(tmp_path / "run")), "-o", str(tmp_path / "model")]
     main(command)
     assert {"model.safetensors", "tokenizer.json"} <= {p.name for p in tmp_path.glob("model/*")}
-    assert "not an empty folder" in refused(main, command)
+    assert "new or empty folder" in refused(main, command)
