@@ -29,7 +29,7 @@ def read_samples(folder: Path) -> Samples:
     """Each also says how its model was trained."""
     training = {
         model.name: {
-            "kind": model.kind + "_plain" * bool(model.settings.get("model.plain_rules")),
+            "kind": model.kind + ("_plain" if model.settings.get("model.plain_rules") else ""),
             "trained_on": model.settings.get("data.name"),
             **{key: getattr(model, key) for key in ("train_seed", "parameters", "train_tokens")},
             "train_flops": model.train_flops,

@@ -1,34 +1,21 @@
 """Is every draw right, on every pattern of `wild` before the filter, and how few are refused?
 
-    python benchmarks/sampler_coverage.py
-
-It also times three hostile patterns, and weighs the rules that a stream worker holds.
+python benchmarks/sampler_coverage.py
 """
 
 import re
-import time
 import warnings
 from collections import Counter
 from contextlib import suppress
-from random import Random
 
-import psutil
 from limits import time_limit
 
 from reanalogy import Rule, RuleError
-from reanalogy.corpus import load_corpus
 from reanalogy.corpus.sources import PUBLISHED
-from reanalogy.data import Layout, stream
 from reanalogy.data.exrex_rule import exrex_draws
 from reanalogy.terminal import progress, table, visible
 
 DRAWS, EXREX_TRIES = 12, 20
-
-HOSTILE = {
-    "(a+)+$ on 100,000 a and a !": lambda: Rule("(a+)+$").matches("a" * 100_000 + "!"),
-    "a{1000000}": lambda: Rule("a{1000000}").sample(1),
-    "5,000 nested groups": lambda: Rule("(" * 5000 + "a" + ")" * 5000).sample(1),
-}
 
 
 def exrex_serves(pattern: str) -> bool:
@@ -38,7 +25,8 @@ def exrex_serves(pattern: str) -> bool:
     return False
 
 
-def coverage() -> None:
+def main() -> None:
+    warnings.simplefilter("ignore")
     counts: Counter[str] = Counter()
     patterns = list(dict.fromkeys(PUBLISHED["wild"].patterns()))
     with progress("Sampling", len(patterns), "patterns") as bar:
@@ -61,33 +49,9 @@ def coverage() -> None:
             else:
                 counts["draws checked"] += len(facts)
                 counts["draws that fail"] += len(wrong)
-    # Every tenth pattern is enough to count those that exrex serves to within a percent.
-    counts["served by exrex (estimate)"] = 10 * sum(map(exrex_serves, patterns[::10]))
     rows = [[name, f"{count:,}"] for name, count in sorted(counts.items())]
     print(table([["patterns", f"{len(patterns):,}"], *rows]))
 
 
-def worker_memory() -> None:
-    corpus = load_corpus("wild")
-    before, rng = psutil.Process().memory_info().rss, Random(0)
-    for pattern in corpus.train:
-        Layout().sequence(stream.compiled_rule(pattern, corpus.dialect, "reanalogy"), rng)
-    added = (psutil.Process().memory_info().rss - before) / 1e6
-    print(f"wild keeps {corpus.kept:,} rules; compiled, `train` takes {added:.0f} MB")
-
-
-def hostile_patterns() -> None:
-    for name, attempt in HOSTILE.items():
-        start = time.perf_counter()
-        try:
-            outcome = attempt()
-        except RuleError as error:
-            outcome = type(error).__name__
-        print(f"{name}: {outcome} in {time.perf_counter() - start:.3f} s")
-
-
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    worker_memory()
-    hostile_patterns()
-    coverage()
+    main()

@@ -1,15 +1,12 @@
 """The 5 by 4 grid against batched `transformers.generate`, run for each cell.
 
-    python benchmarks/sweep_speed.py [CHECKPOINT] [--rules 256] [--batch-size 32] [--busy 1]
+    python benchmarks/sweep_speed.py [CHECKPOINT] [--rules 256] [--batch-size 32] [--ours-only]
 
 Both write a fact and a rule for every episode, top-k and fact count, from prompts sorted by length.
 Neither scores them, since that costs the same either way. It uses a GPU if there is one.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import time
 
 import torch
@@ -67,28 +64,21 @@ def main() -> None:
     parser.add_argument("--data", default="pypi")
     parser.add_argument("--rules", type=int, default=256)
     parser.add_argument("--batch-size", type=int, default=32)
-    parser.add_argument("--busy", type=int, nargs="*", default=[], help="other processes per core")
     parser.add_argument("--ours-only", action="store_true")
     args = parser.parse_args()
     checkpoint = Checkpoint.read(find_checkpoint(args.checkpoint))
     backbone = checkpoint.backbone().to(default_device()).eval()
     episodes = make_episodes(load_corpus(args.data).val, "python", n_rules=args.rules, seed=0)
 
-    def timed(run, busy: int = 0) -> float:
-        spin = [sys.executable, "-c", "while True: pass"]
-        others = [subprocess.Popen(spin) for _ in range(busy * os.cpu_count())]
-        try:
-            with inference(backbone.device):
-                start = time.perf_counter()
-                run(backbone, episodes, args.batch_size)
-                return time.perf_counter() - start
-        finally:
-            for process in others:
-                process.kill()
+    def timed(run) -> float:
+        with inference(backbone.device):
+            start = time.perf_counter()
+            run(backbone, episodes, args.batch_size)
+            return time.perf_counter() - start
 
     torch.manual_seed(0)
     ours(backbone, episodes[:2], args.batch_size)  # loads the kernels
-    seconds = {"ours": timed(ours)} | {f"ours, {n} busy a core": timed(ours, n) for n in args.busy}
+    seconds = {"ours": timed(ours)}
     if not args.ours_only:
         seconds["generate, per cell"] = timed(per_cell)
     rows = [[name, f"{s:.1f}", f"{s / seconds['ours']:.1f}"] for name, s in seconds.items()]
