@@ -148,7 +148,7 @@ def test_what_is_skipped_is_reported(read, capsys, arguments, text, hint):
 
 @pytest.mark.parametrize("key", ["negatives", "Not", "counter_examples", "reject", "outliers"])
 def test_an_unknown_batch_key_is_refused(read, refused, key):
-    line = f'{{"facts": ["a"], "{key}": ["b"]}}'
+    line = f'{{"facts": ["a"], "source": "mine", "{key}": ["b"]}}'
     assert f"line 1: Unknown key '{key}'" in refused(read, "--batch t", {"t": line})
 
 

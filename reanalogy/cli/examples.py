@@ -17,7 +17,7 @@ from reanalogy.terminal import notice
 PIPE = "-"
 
 _COUNTEREXAMPLE_KEYS = ("not", "counterexamples")
-_KEYS = ("facts", *_COUNTEREXAMPLE_KEYS, "id", "name")  # the last two only label a line
+_KEYS = ("facts", *_COUNTEREXAMPLE_KEYS)
 _BATCH_LINE = '{"facts": ["a1", "b2"]}'
 
 
@@ -58,10 +58,10 @@ def _examples_in(line: str) -> Examples:
         ) from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise UserError(f"Each line must be a JSON object such as {_BATCH_LINE}.") from None
-    if unknown := [key for key in entry if key not in _KEYS]:
+    if unknown := [k for k, v in entry.items() if k not in _KEYS and isinstance(v, list | dict)]:
         raise UserError(
             f'Unknown key {quoted(unknown[0])}. Put strings to match under "facts" and those to '
-            'reject under "not". Remove any other key but "id" and "name".'
+            'reject under "not", and remove any other list.'
         )
     counterexamples = []
     for key in _COUNTEREXAMPLE_KEYS:
