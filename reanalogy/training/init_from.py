@@ -18,7 +18,7 @@ from reanalogy.runs.stages import copy_hashes, model_folder
 from reanalogy.settings import flattened
 from reanalogy.training.settings import CORPUS_KEYS, TrainSettings
 
-FINE_TUNING_LR = 0.0003
+FINE_TUNING_LR = 0.0001
 
 _NEED_PYTHON = ("model.plain_rules", "data.sampler")
 
