@@ -29,7 +29,7 @@ class ReplyCache:
     """
 
     def __init__(self, folder: Path, identity: Mapping[str, Any]) -> None:
-        self.path = folder / _file_name(json.dumps(identity, sort_keys=True))
+        self.path = folder / _file_name(identity)
         # By fingerprint and prompt. Lines of earlier releases have the fingerprint "".
         self._replies: dict[str, dict[str, Completion]] = defaultdict(dict)
         for path, limit in _files(folder, identity):
@@ -70,7 +70,7 @@ def _read(path: Path, limit: int) -> Iterator[tuple[str, str, Completion]]:
             entry = json.loads(line)
             counts = entry["prompt_tokens"], entry["reply_tokens"], entry.get("reasoning_tokens", 0)
             reply = Completion(entry["text"], entry["truncated"], *map(int, counts))
-            if "fingerprint" not in entry and used_every_token(reply.reply_tokens, limit):
+            if "fingerprint" not in entry and used_every_token(reply, limit):
                 reply = replace(reply, truncated=True)  # earlier releases believed a "stop"
             if isinstance(reply.text, str):
                 yield entry.get("fingerprint", ""), entry["prompt_sha256"], reply
@@ -85,17 +85,14 @@ def _files(folder: Path, identity: Mapping[str, Any]) -> Iterator[tuple[Path, in
     own_limit = 0
     for key in identity.keys() & _LIMITS if names else ():
         own_limit = identity[key]
-        before, _, after = json.dumps({**identity, key: "\0"}, sort_keys=True).partition(
-            json.dumps("\0")
-        )
         for limit in range(1, min(own_limit, _HIGHEST_LIMIT_SEARCHED)):
-            if (name := _file_name(f"{before}{limit}{after}")) in names:
+            if (name := _file_name({**identity, key: limit})) in names:
                 yield folder / name, limit
-    yield folder / _file_name(json.dumps(identity, sort_keys=True)), own_limit
+    yield folder / _file_name(identity), own_limit
 
 
-def _file_name(identity: str) -> str:
-    return f"{_digest(identity)[:24]}.v{FORMAT_VERSION}.jsonl"
+def _file_name(identity: Mapping[str, Any]) -> str:
+    return f"{_digest(json.dumps(identity, sort_keys=True))[:24]}.v{FORMAT_VERSION}.jsonl"
 
 
 def _digest(text: str) -> str:

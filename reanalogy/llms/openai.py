@@ -1,6 +1,7 @@
 """A model behind any server that speaks OpenAI's chat protocol."""
 
 import asyncio
+import json
 import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +20,6 @@ from reanalogy.llms.responses import (
     FILTERED,
     read_error,
     read_listing,
-    read_model,
     read_response,
     read_signature,
 )
@@ -100,8 +100,8 @@ class OpenAILLM:
     def complete(
         self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool] = lambda: False
     ) -> None:
-        if crowded_out := self._ask_all(prompts, deliver, stopped, self._concurrency):
-            self._ask_all(crowded_out, deliver, stopped, workers=1)
+        if overflowed := self._ask_all(prompts, deliver, stopped, self._concurrency):
+            self._ask_all(overflowed, deliver, stopped, workers=1)
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)
@@ -134,13 +134,13 @@ class OpenAILLM:
     ) -> list[str]:
         """Return the prompts that found the server's context filled by those asked with them."""
         waiting: Iterator[str] = (p for p in prompts if not (self._cancelled.is_set() or stopped()))
-        crowded_out: list[str] = []
+        overflowed: list[str] = []
 
         async def work(client: Any) -> None:
             for prompt in waiting:
                 outcome, request, _ = await self._ask(client, self._request, prompt)
-                if workers > 1 and isinstance(outcome, Failure) and _is_crowded_out(outcome):
-                    crowded_out.append(prompt)
+                if workers > 1 and isinstance(outcome, Failure) and _overflowed(outcome):
+                    overflowed.append(prompt)
                     continue
                 deliver(prompt, outcome)
                 if isinstance(outcome, Completion):
@@ -158,7 +158,7 @@ class OpenAILLM:
                 task.result()
 
         self._run(work_together)
-        return crowded_out
+        return overflowed
 
     async def _probe(self, client: Any, prompt: str) -> str:
         for limit in (PROBE_TOKENS, self.max_tokens):  # a reasoning model may refuse the first
@@ -209,10 +209,10 @@ class OpenAILLM:
         while True:
             outcome, body = await self._send(client, request, prompt)
             if isinstance(outcome, Completion):
-                self._require_same_model(read_model(body))
+                self._require_same_model(str(json.loads(body).get("model") or ""))
                 return replace(outcome, text=self._server.without_key(outcome.text)), request, body
             amended = request.amended(outcome.reason, self._shrink_to_fit)
-            if outcome.transient or _is_crowded_out(outcome) or not amended:
+            if outcome.transient or _overflowed(outcome) or not amended:
                 return replace(outcome, reason=self._quoted(outcome.reason)), request, body
             request = amended
 
@@ -239,7 +239,7 @@ class OpenAILLM:
                 continue
             self._reached, body = True, response.http_response.text
             outcome = read_response(body, request.max_tokens)
-            if isinstance(outcome, Completion) or not outcome.transient or _is_crowded_out(outcome):
+            if isinstance(outcome, Completion) or not outcome.transient or _overflowed(outcome):
                 return outcome, body
         return outcome, ""
 
@@ -271,7 +271,7 @@ class OpenAILLM:
         return " ".join(self._server.without_key(reason).split())[:300].rstrip(".:")
 
 
-def _is_crowded_out(failure: Failure) -> bool:
+def _overflowed(failure: Failure) -> bool:
     return bool(CONTEXT_FULL.search(failure.reason))
 
 

@@ -84,9 +84,10 @@ def chat(prompt: str, system_prompt: str | None) -> list[dict[str, str]]:
     return [*system, {"role": "user", "content": prompt}]
 
 
-def used_every_token(reply_tokens: int, limit: int) -> bool:
-    """Some servers count one more. Well above the limit, they left reasoning out of it."""
-    return 0 < limit <= reply_tokens <= limit + 1
+def used_every_token(reply: Completion, limit: int) -> bool:
+    """Some servers count one more than the limit, and some apply it to the text alone."""
+    counts = reply.reply_tokens, reply.reply_tokens - reply.reasoning_tokens
+    return any(0 < limit <= count <= limit + 1 for count in counts)
 
 
 def estimate_tokens(text: str) -> int:

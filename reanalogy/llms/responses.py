@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from reanalogy.llms.protocol import Completion, Failure, used_every_token
@@ -13,7 +14,7 @@ CONTEXT_FULL = re.compile("context size has been exceeded|space in the KV cache"
 
 _CUT_OFF = re.compile("length|max_|context|limit", re.IGNORECASE)  # in a finish_reason
 # Others, such as `created` and the context's size, change while the weights don't.
-_OF_THE_WEIGHTS = ("root", "parent", "digest", "meta.n_params", "meta.size")
+_WEIGHTS_FIELDS = ("root", "parent", "digest", "meta.n_params", "meta.size")
 
 
 def read_response(body: str, max_tokens: int) -> Completion | Failure:
@@ -33,11 +34,6 @@ def read_error(body: str) -> str:
         return body
 
 
-def read_model(body: str) -> str:
-    """The name that the server gives to the author of a reply."""
-    return str(json.loads(body).get("model") or "")
-
-
 def read_signature(body: str) -> str:
     """The parts of a reply that the same model on the same server repeats at temperature 0."""
     response = json.loads(body)
@@ -51,7 +47,7 @@ def read_listing(body: str, names: Collection[str]) -> str:
         entries = [dict(flattened(model)) for model in models if model["id"] in names]
     except (ValueError, TypeError, LookupError, RecursionError):
         return ""
-    return " ".join(str(entry[key]) for entry in entries for key in _OF_THE_WEIGHTS if key in entry)
+    return " ".join(str(entry[key]) for entry in entries for key in _WEIGHTS_FIELDS if key in entry)
 
 
 def _outcome(response: dict[str, Any], max_tokens: int) -> Completion | Failure:
@@ -69,15 +65,16 @@ def _outcome(response: dict[str, Any], max_tokens: int) -> Completion | Failure:
         return Failure(FILTERED, False, prompt_tokens, reply_tokens)
     message = choice["message"]
     text, reasoning = _parts(message)
-    truncated = bool(_CUT_OFF.search(str(ending))) or used_every_token(reply_tokens, max_tokens)
+    if reasoning and not reasoning_tokens:
+        reasoning_tokens = round(reply_tokens * len(reasoning) / len(reasoning + (text or "")))
+    reply = Completion(text or "", False, prompt_tokens, reply_tokens, reasoning_tokens)
     # A model that reasons until it runs out of tokens has no text either, by its own fault.
-    if text is None and not truncated:
+    if _CUT_OFF.search(str(ending)) or used_every_token(reply, max_tokens):
+        return replace(reply, truncated=True)
+    if text is None:
         refusal = f", with the refusal: {message['refusal']}" if message.get("refusal") else ""
         return Failure(f"the reply was null{refusal}", False, prompt_tokens, reply_tokens)
-    text = text or ""
-    if reasoning and not reasoning_tokens:
-        reasoning_tokens = round(reply_tokens * len(reasoning) / len(reasoning + text))
-    return Completion(text, truncated, prompt_tokens, reply_tokens, reasoning_tokens)
+    return reply
 
 
 def _message(error: Any) -> str:

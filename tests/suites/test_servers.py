@@ -210,6 +210,11 @@ DETAILS = {"completion_tokens_details": {"reasoning_tokens": 12}}
         (completion("a", usage=USAGE | {"total_tokens": 57}), ("a", False, 7, 50, 30)),
         (completion("a", reasoning_content="hmm"), ("a", False, 7, 20, 15)),
         (completion(None, "length", reasoning="hmm"), ("", True, 7, 20, 20)),
+        # The text used all 99 tokens, and the reasoning came on top.
+        (
+            completion("a", usage=USAGE | {"completion_tokens": 99, "total_tokens": 136}),
+            ("a", True, 7, 129, 30),
+        ),
         (completion("a", usage={"prompt_tokens": "many"}), ("a", False, 0, 0, 0)),
     ],
 )
