@@ -105,10 +105,10 @@ def _advise_on_truncation(
     model: str, replied: Sequence[Output], max_tokens: int, settings: EvaluateSettings
 ) -> None:
     cut_off = [output for output in replied if output.status == "truncated"]
-    cut, sizes = (Counter((o.item.task, o.item.setting) for o in of) for of in (cut_off, replied))
-    if len(cut_off) <= _HEAVY_TRUNCATION * len(replied) and all(
-        count <= _HEAVY_IN_ONE_SETTING * sizes[place] for place, count in cut.items()
-    ):
+    cut = Counter((output.item.task, output.item.setting) for output in cut_off)
+    sizes = Counter((output.item.task, output.item.setting) for output in replied)
+    in_one_setting = any(cut[place] > _HEAVY_IN_ONE_SETTING * sizes[place] for place in cut)
+    if len(cut_off) <= _HEAVY_TRUNCATION * len(replied) and not in_one_setting:
         return
     advice = (
         f"{len(cut_off):,} of {len(replied):,} replies of {model} ran out of tokens, and count as "

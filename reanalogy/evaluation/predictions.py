@@ -10,7 +10,7 @@ from typing import Any, Self, get_args
 
 from reanalogy.errors import UserError
 from reanalogy.files import read_user_text
-from reanalogy.llms.protocol import Completion, Failure
+from reanalogy.llms.protocol import Completion
 from reanalogy.reporting.groups import ModelInfo, as_override, partition
 from reanalogy.rules import Dialect
 from reanalogy.scoring import Episode, Grid, Sample
@@ -74,19 +74,19 @@ class Predictions:
                 faults["with an unknown id"].append(number)
             elif len(found[question]) > each:
                 faults["that repeat an id"].append(number)
-        told = [f"Lines {fault}: {_counted(numbers)}." for fault, numbers in faults.items()]
+        problems = [f"Lines {fault}: {_counted(numbers)}." for fault, numbers in faults.items()]
         if missing := [key for key in asked for _ in range(each - len(found[key]))]:
-            told.append(
+            problems.append(
                 f"Missing answers, which are misses: {len(missing):,} of {len(asked) * each:,}, "
                 f"of which the first is for {json.dumps(missing[0])}."
             )
         if faults:
             raise UserError(
-                f"{self.path}: {' '.join(told)} Use the settings of the export, and give each "
+                f"{self.path}: {' '.join(problems)} Use the settings of the export, and give each "
                 f"question {'one line' if each == 1 else f'{each} lines'}."
             )
-        if told:
-            notice(f"{self.path}: {told[0]}")
+        if problems:
+            notice(f"{self.path}: {problems[0]}")
         return found
 
 
@@ -157,13 +157,11 @@ class ItemAnswers:
     def outputs(self) -> list[Output]:
         """The file's replies, judged, and the baselines' for the same items."""
         outputs: list[Output] = []
-        for output in run_items([*filter(self._covers, self._given)], self._name, self.replies):
+        items = list(filter(self._covers, self._given))
+        for output in run_items(items, self._name, lambda asked: list(map(self._reply, asked))):
             is_missing = output.model == self._name and not output.reply
             outputs += self._misses(output.item) if is_missing else [output]
         return [output for output in outputs if self._covers(output.item)]
-
-    def replies(self, items: Sequence[Item]) -> list[Completion | Failure]:
-        return list(map(self._reply, items))
 
     def _reply(self, item: Item) -> Completion:
         return Completion(self._replies.get((item.task, item.setting, item.id)) or "")

@@ -56,6 +56,10 @@ class Cell:
     suite: Suite[Any] | None
 
     @property
+    def samples(self) -> list[Any]:
+        return [sample for run in self.runs for sample in run.samples]
+
+    @property
     def is_baseline(self) -> bool:
         return is_baseline(self.runs[0].samples[0])
 
@@ -109,8 +113,14 @@ class Cell:
                 found[metric] = mean_of([found[part] for part in parts])
         return {metric: found[metric] for metric in self.meanings if metric in found}
 
-    def each_run(self) -> list["Cell"]:
-        return [self] if len(self.runs) == 1 else [replace(self, runs=(r,)) for r in self.runs]
+    def split(self, kinds_of: Callable[[Any], Iterable[str]]) -> "dict[str, Cell]":
+        """A cell for each kind, with the samples of that kind. A sample may be of several."""
+        runs: dict[str, list[Outputs]] = {}
+        for run in self.runs:
+            pairs = [(kind, sample) for sample in run.samples for kind in kinds_of(sample)]
+            for same in partition(pairs, lambda pair: pair[0]):
+                runs.setdefault(same[0][0], []).append(Outputs(run.model, [s for _, s in same]))
+        return {kind: replace(self, runs=tuple(found)) for kind, found in runs.items()}
 
 
 def gather(
@@ -156,11 +166,8 @@ def _ordered(samples: list[Any]) -> list[Any]:
 
 def _shared(runs: Sequence[Outputs]) -> list[np.ndarray]:
     """Where each run has the questions that all have. One id with two prompts rules out all."""
-    first = runs[0].questions
-    if all(run.questions == first for run in runs[1:]):
-        return [np.arange(len(first))] * len(runs)
     places = [{question.id: at for at, question in enumerate(run.questions)} for run in runs]
-    ids = [question.id for question in first if all(question.id in place for place in places)]
+    ids = [id for id in places[0] if all(id in place for place in places)]
     asked = [[run.questions[at[id]] for id in ids] for run, at in zip(runs, places, strict=True)]
     ids = ids if all(questions == asked[0] for questions in asked) else []
     return [np.array([place[id] for id in ids], dtype=int) for place in places]

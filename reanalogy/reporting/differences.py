@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def differences(cells: Sequence[Cell]) -> list[Difference]:
         for earlier, later in combinations(sides, 2)
         if earlier[0].group.members[0].is_tested_like(later[0].group.members[0])
         and (len(sides) <= _ALL_PAIRS_UP_TO or _adjacent(earlier[0].group, later[0].group, groups))
-        for cell, other in _rivals(later, earlier)
+        for cell, other in _comparable(later, earlier)
         if (scores := _paired(cell, other))
     ]
     return sorted(found, key=lambda d: () if d.cell.suite else (d.top_k, d.cell.place.setting))
@@ -58,26 +58,23 @@ def _changes(first: Group, second: Group) -> set[str]:
     return {"model" if key.startswith("model.") else key for key in keys} - {"seed"}
 
 
-def _rivals(ours: Sequence[Cell], theirs: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
+def _comparable(ours: Sequence[Cell], theirs: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
     """Like meets like. A model that lacks a method meets it with `direct`, as GPT does `iil`."""
-    our_methods, their_methods = (dict.fromkeys(c.place.task for c in s) for s in (ours, theirs))
-    our_first, their_first = (
-        next((method for method in methods if method not in METHODS[1:]), None)
-        for methods in (our_methods, their_methods)
-    )
-    for cell in ours:
-        for other in theirs:
-            a, b = cell.place, other.place
-            meets = a.task == b.task or (
-                not a.suite
-                and (
-                    (b.task == their_first and a.task not in their_methods)
-                    or (a.task == our_first and b.task not in our_methods)
-                )
-            )
-            same_top_k = a.top_k == b.top_k or 0 in (a.top_k, b.top_k)
-            if meets and same_top_k and (a.suite, a.setting) == (b.suite, b.setting):
-                yield cell, other
+    for cell, other in product(ours, theirs):
+        a, b = cell.place, other.place
+        same_top_k = a.top_k == b.top_k or 0 in (a.top_k, b.top_k)
+        if not same_top_k or (a.suite, a.setting) != (b.suite, b.setting):
+            continue
+        if b.task == _counterpart(cell, theirs) or a.task == _counterpart(other, ours):
+            yield cell, other
+
+
+def _counterpart(cell: Cell, others: Sequence[Cell]) -> str | None:
+    """The task or method among `others` that `cell` is compared with."""
+    methods = [other.place.task for other in others]
+    if cell.suite or cell.place.task in methods:
+        return cell.place.task
+    return next((method for method in methods if method not in METHODS[1:]), None)
 
 
 def _paired(cell: Cell, other: Cell) -> dict[str, Score]:

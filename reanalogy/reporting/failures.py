@@ -24,13 +24,12 @@ class Failures(NamedTuple):
 
 def failures(cell: Cell) -> Failures:
     """In an order that favours no kind of question, and is the same in every cell."""
-    samples = [sample for run in cell.runs for sample in run.samples]
-    failed = [sample for sample in samples if _shortfalls(sample)]
+    failed = [sample for sample in cell.samples if _shortfalls(sample)]
     failed.sort(key=lambda sample: stable_seed(question_of(sample).id))
     _, _, setting, top_k = cell.place
     where = setting if cell.suite else facts(setting)
     where = f"top-k {top_k}, {where}" if top_k else where
-    title = f"{where}: {len(failed):,} of {len(samples):,}"
+    title = f"{where}: {len(failed):,} of {len(cell.samples):,}"
     counts = Counter(name for sample in failed for name in _shortfalls(sample))
     if cell.suite and counts:
         title += f" ({', '.join(f'{m} {counts[m]:,}' for m in cell.meanings if m in counts)})"
@@ -38,7 +37,7 @@ def failures(cell: Cell) -> Failures:
     firsts = {next(n for n, s in enumerate(failed) if name in _shortfalls(s)) for name in counts}
     order = sorted(range(len(failed)), key=lambda n: n not in firsts)
     shown = [failed[n] for n in sorted(order[: max(FAILURES_SHOWN, len(firsts))])]
-    texts = [_of_sweep(s) if isinstance(s, Sample) else _of_suite(s, cell) for s in shown]
+    texts = [_suite_texts(s, cell) if cell.suite else _sweep_texts(s) for s in shown]
     return Failures(title, texts)
 
 
@@ -50,7 +49,7 @@ def _shortfalls(sample: AnySample) -> list[str]:
     return [sample.verdict, *short] if sample.verdict in RATES else short
 
 
-def _of_sweep(sample: Sample) -> Texts:
+def _sweep_texts(sample: Sample) -> Texts:
     written = {"inferred rule": sample.inferred_rule} if "rule_score" in sample.scores else {}
     written["new fact"] = sample.fact
     lines = {name: [] if text is None else [text] for name, text in written.items()}
@@ -59,20 +58,20 @@ def _of_sweep(sample: Sample) -> Texts:
     return {"true rule": [sample.rule], **shown, **lines, "": [sample.verdict]}
 
 
-def _of_suite(sample: SuiteSample, cell: Cell) -> Texts:
+def _suite_texts(sample: SuiteSample, cell: Cell) -> Texts:
     assert cell.suite
     why = [f"{m} {sample.scores[m]:.2g}" if m in sample.scores else m for m in _shortfalls(sample)]
     for breakdown in cell.suite.breakdowns:
         why += [] if breakdown.metrics else sorted(kinds_of(breakdown, sample))
     return {
-        "prompt": _ending(sample.prompt or "", LONGEST_PROMPT),
-        "reply": _ending(sample.reply, LONGEST_REPLY),
-        "oracle's reply": _ending(sample.oracle or "", LONGEST_REPLY),
+        "prompt": _tail(sample.prompt or "", LONGEST_PROMPT),
+        "reply": _tail(sample.reply, LONGEST_REPLY),
+        "oracle's reply": _tail(sample.oracle or "", LONGEST_REPLY),
         "": why,
     }
 
 
-def _ending(text: str, longest: int) -> list[str | int]:
+def _tail(text: str, longest: int) -> list[str | int]:
     """A prompt ends with its question, and a reply with its answer."""
     lines = text[-longest:].split("\n")
     return [len(text) - longest, *lines] if len(text) > longest else [*lines]

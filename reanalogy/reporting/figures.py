@@ -1,9 +1,10 @@
-"""The plots of a sweep. It avoids pyplot, so it needs no display and leaks none."""
+"""A sweep's plots, and helpers for a suite's. Without pyplot, they need no display."""
 
 import io
+import textwrap
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -12,17 +13,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from reanalogy.reporting.breakdowns import Breakdown, by_feature, by_rule_length, focus, in_focus
 from reanalogy.reporting.cells import Cell
 from reanalogy.reporting.groups import partition
-from reanalogy.reporting.suite_figures import draw_intervals, wrapped
+from reanalogy.reporting.intervals import Score
 from reanalogy.reporting.tables import facts
-from reanalogy.scoring import BASELINES, METHODS
+from reanalogy.scoring import BASELINES, METHODS, Sample
 from reanalogy.scoring.metrics import HEADLINE_METRICS
+from reanalogy.terminal import visible
 
 _MARKERS = "os^*x+dvP<>"
 _LINES = ("-", "--", "-.", ":")
 _COMPUTE = {"by_flops": ("train_flops", "FLOPs"), "by_tokens": ("train_tokens", "tokens")}
+_LENGTH_STEP = 16  # characters in a band of rule lengths
 
 
 class Point(NamedTuple):
@@ -32,18 +34,24 @@ class Point(NamedTuple):
 
 
 def draw_figures(cells: Sequence[Cell]) -> dict[str, Figure]:
-    """The headline scores over compute, fact count, top-k, rule length and regex feature."""
-    top_k, n_facts = focus(cells)
+    """The headline scores over compute, fact count, top-k, rule length and regex feature.
+
+    Where they are held fixed, top-k is the smallest, and the fact count is the nearest to five.
+    """
+    top_ks = sorted({cell.place.top_k for cell in cells} - {0})
+    top_k = min(top_ks, default=0)
+    n_facts = min(sorted({cell.place.setting for cell in cells}), key=lambda n: abs(n - 5))
+    fixed = [c for c in cells if c.place.setting == n_facts and c.place.top_k in (0, top_k)]
     at_top_k = f", top-k {top_k}" if top_k else ""
     at_both = facts(n_facts) + at_top_k
-    figures = dict(_compute_figures(in_focus(cells), at_both))
-    cells = [cell for cell in cells if cell.group.members[0].status != "kept"]
+    figures = dict(_compute_figures(fixed, at_both))
 
+    cells = [cell for cell in cells if not cell.group.is_kept]
     points = [
         Point(c.group.label, c.place.setting, c) for c in cells if c.place.top_k in (0, top_k)
     ]
     figures["by_n_facts"] = _figure(f"By number of facts{at_top_k}", "facts shown", points)
-    if top_ks := sorted({cell.place.top_k for cell in cells} - {0}):
+    if top_ks:
         # What has no top-k is drawn as a level line.
         points = [
             Point(c.group.label, k, c)
@@ -52,9 +60,13 @@ def draw_figures(cells: Sequence[Cell]) -> dict[str, Figure]:
             if c.place.setting == n_facts and c.place.top_k in (0, k)
         ]
         figures["by_top_k"] = _figure(f"By top-k, {facts(n_facts)}", "top-k", points)
-    lengths, features = by_rule_length(cells), by_feature(cells)
-    figures["by_rule_length"] = _kinds_figure(f"By the rule's characters, {at_both}", lengths)
-    figures["by_feature"] = _kinds_figure(f"By regex feature, {at_both}", features)
+
+    fixed = [cell for cell in fixed if not cell.group.is_kept]
+    lengths = sorted(_split(fixed, _length_band), key=lambda pair: int(pair[0].split()[0]))
+    features = _split(fixed, lambda sample: sample.features or ["none"])
+    features.sort(key=lambda pair: -len(pair[1][0].runs[0].samples))
+    figures["by_rule_length"] = _kinds_figure(f"By the rule's characters, {at_both}", dict(lengths))
+    figures["by_feature"] = _kinds_figure(f"By regex feature, {at_both}", dict(features))
     return figures
 
 
@@ -68,6 +80,40 @@ def rendered(figure: Figure) -> dict[str, bytes]:
             figure.set_layout_engine(None)  # laying it out is half the cost, and once is enough
             files[suffix] = content.getvalue()
     return files
+
+
+def draw_intervals(axes: Axes, xs: Sequence[float], scores: Sequence[Score], color: str) -> None:
+    lows = [score.value - score.margins[0] for score in scores]
+    highs = [score.value + score.margins[1] for score in scores]
+    axes.vlines(xs, lows, highs, color=color, linewidth=1, alpha=0.6)
+
+
+def draw_legend(figure: Figure, handles: list[Any], labels: list[str], **options: Any) -> None:
+    """A model's name may start with `_` or hold `$`, so matplotlib mustn't interpret it."""
+    legend = figure.legend(handles, ["-"] * len(handles), frameon=False, **options)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, parse_math=False, fontsize=9)
+
+
+def wrapped(label: str, width: int = 70) -> str:
+    """A label is never cut short, since any part of it may be what sets it apart."""
+    return textwrap.fill(visible(label), width, break_on_hyphens=False)
+
+
+def _length_band(sample: Sample) -> list[str]:
+    below = (len(sample.rule) - 1) // _LENGTH_STEP * _LENGTH_STEP
+    return [f"{below + 1} to {below + _LENGTH_STEP}"]
+
+
+def _split(
+    cells: Sequence[Cell], kinds_of: Callable[[Sample], Sequence[str]]
+) -> list[tuple[str, list[Cell]]]:
+    """Each kind of rule, with the cells cut down to that kind."""
+    kinds: dict[str, list[Cell]] = {}
+    for cell in cells:
+        for kind, part in cell.split(kinds_of).items():
+            kinds.setdefault(kind, []).append(part)
+    return list(kinds.items())
 
 
 def _compute_figures(cells: Sequence[Cell], where: str) -> Iterator[tuple[str, Figure]]:
@@ -93,7 +139,7 @@ def _compute_figures(cells: Sequence[Cell], where: str) -> Iterator[tuple[str, F
         yield name, figure
 
 
-def _kinds_figure(title: str, kinds: Breakdown) -> Figure:
+def _kinds_figure(title: str, kinds: dict[str, list[Cell]]) -> Figure:
     """Kinds of rule have no order to draw a line along, so their points stand side by side."""
     series = list(dict.fromkeys((c.group, c.place.task) for cells in kinds.values() for c in cells))
     shift = {each: 0.6 * ((at + 0.5) / len(series) - 0.5) for at, each in enumerate(series)}
@@ -124,11 +170,12 @@ def _figure(title: str, x_label: str, points: Sequence[Point], joined: bool = Tr
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", alpha=0.25)
         for line, style in zip(lines, styles, strict=True):
-            _plot(axes, line, metric, style)
+            if known := sorted((p for p in line if metric in p.cell.scores), key=lambda p: p.x):
+                xs, scores = [p.x for p in known], [p.cell.scores[metric] for p in known]
+                draw_intervals(axes, xs, scores, style["color"])
+                axes.plot(xs, [score.value for score in scores], **style)
     handles = [Line2D([], [], **style) for style in styles]
-    legend = figure.legend(handles, ["-"] * len(lines), loc="outside right center", frameon=False)
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=label, parse_math=False, fontsize=9)  # a model's name may hold `$`
+    draw_legend(figure, handles, labels, loc="outside right center")
     return figure
 
 
@@ -144,11 +191,3 @@ def _style(point: Point, points: Sequence[Point], joined: bool) -> dict[str, Any
         "marker": _MARKERS[method % len(_MARKERS)],
         "markersize": 5,
     }
-
-
-def _plot(axes: Axes, line: Sequence[Point], metric: str, style: dict[str, Any]) -> None:
-    known = sorted((p for p in line if metric in p.cell.scores), key=lambda point: point.x)
-    if known:
-        xs, scores = [p.x for p in known], [p.cell.scores[metric] for p in known]
-        draw_intervals(axes, xs, scores, style["color"])
-        axes.plot(xs, [score.value for score in scores], **style)

@@ -39,9 +39,8 @@ class Grids:
     def scores(self) -> list[Table]:
         """A grid for each metric."""
         tables = []
-        by_metric = {each[0].metric: each for each in partition(self.entries, lambda e: e.metric)}
         for metric, meaning in self.cells[0].meanings.items():
-            if entries := by_metric.get(metric):
+            if entries := [entry for entry in self.entries if entry.metric == metric]:
                 title, columns = f"{self.name} {metric}", self.settings(entries)
                 header, is_main = ("task", "model"), self.is_main(metric)
                 table = Table(title, meaning, header, columns, is_main, of_suite=True)
@@ -58,7 +57,7 @@ class Grids:
         title = f"{self.name} difference"
         table = Table(title, "", header, columns, is_main=True, is_difference=True, of_suite=True)
         for each in entries:
-            table.add((each.model, each.task, each.metric), each.setting, each.score, False)
+            table.add((each.model, each.task, each.metric), each.setting, each.score)
         return [table] if entries else []
 
     def pairs(self) -> list[list[Entry]]:

@@ -84,6 +84,11 @@ class Group:
     run: str  # the label without step and seed, which the checkpoints of the same runs share
     family: str  # the label without size and budget
 
+    @property
+    def is_kept(self) -> bool:
+        """Whether it is of earlier checkpoints, which stand only in the rows and the curves."""
+        return self.members[0].status == "kept"
+
     def common(self, column: str) -> Any:
         """One of `TRAINING_COLUMNS` or a setting. Counts are averaged; other conflicts are None."""
         if column in TRAINING_COLUMNS:
@@ -172,8 +177,8 @@ def _label_keys(pools: Sequence[Pool]) -> list[str]:
     """The settings that differ between the pools that they apply to."""
 
     def differs(key: str) -> bool:
-        sorts = {_sort(key, members[0], config) for members, config in pools if key in config}
-        configs = [config for members, config in pools if _sort(key, members[0], config) in sorts]
+        scopes = {_scope(key, members[0], config) for members, config in pools if key in config}
+        configs = [config for members, config in pools if _scope(key, members[0], config) in scopes]
         parts = partition(configs, lambda config: tuple(map(config.get, _IMPLIED_BY.get(key, ()))))
         return any(len({as_override(config.get(key)) for config in part}) > 1 for part in parts)
 
@@ -181,8 +186,8 @@ def _label_keys(pools: Sequence[Pool]) -> list[str]:
     return [key for key in keys if key not in ("kind", "name") and differs(key)]
 
 
-def _sort(key: str, model: ModelInfo, config: Config) -> Hashable:
-    """A setting applies to all pools of one sort, and any that lacks it has the default."""
+def _scope(key: str, model: ModelInfo, config: Config) -> Hashable:
+    """Which pools a setting is compared across. One of them that lacks it has the default."""
     if key.startswith("model."):
         return model.kind, model.train_seed is None
     if key.startswith("llm."):

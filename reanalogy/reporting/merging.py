@@ -1,7 +1,6 @@
 """Merging stored evaluations, so that what they share stands once and what differs is labelled."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,8 +16,7 @@ from reanalogy.reporting.samples import (
 from reanalogy.reporting.stored import evaluation_folders, read_evaluation, read_launch
 from reanalogy.scoring import Sample
 
-Evaluation = list[tuple[ModelInfo, list[AnySample]]]
-Labels = dict[str, str]
+Stored = tuple[Path, ModelInfo, list[AnySample]]  # one model's results in one folder
 
 
 def read_evaluations(given: Sequence[str | Path]) -> tuple[list[AnySample], list[ModelInfo]]:
@@ -26,23 +24,24 @@ def read_evaluations(given: Sequence[str | Path]) -> tuple[list[AnySample], list
     folders = {
         folder.resolve(): folder for each in given for folder in evaluation_folders(Path(each))
     }
+    stored = [(folder, *each) for folder in folders.values() for each in read_evaluation(folder)]
+    of_suites = [each for each in stored if not isinstance(each[2][0], Sample)]
+    labels: dict[tuple[Path, str], dict[str, str]] = {}
+    for alike in partition(of_suites, lambda each: tuple(each[1].test_set.items())):
+        by_folder = _item_set_labels(alike)
+        labels |= {(folder, model.name): by_folder[folder] for folder, model, _ in alike}
     merged: list[tuple[ModelInfo, Path, dict[Hashable, AnySample]]] = []
-    evaluations = {folder: list(read_evaluation(folder)) for folder in folders.values()}
-    item_sets = _item_sets(evaluations)
-    for folder, evaluation in evaluations.items():
-        for model, samples in evaluation:
-            if len(folders) > 1 and isinstance(samples[0], Sample) and "rules" not in model.about:
-                rules = len({question_of(sample).id for sample in samples})
-                model = replace(model, about={**model.about, "rules": str(rules)})
-            if item_set := item_sets.get((folder, model.name)):
-                model = replace(model, about={**model.about, **item_set})
-            keyed = {_key(sample): sample for sample in samples}
-            for other, _, theirs in merged:
-                if _identity(model, keyed) == _identity(other, theirs) and _agree(keyed, theirs):
-                    theirs |= keyed
-                    break
-            else:
-                merged.append((model, folder, keyed))
+    for folder, model, samples in stored:
+        about = {**model.about, **labels.get((folder, model.name), {})}
+        if len(folders) > 1 and isinstance(samples[0], Sample):
+            about.setdefault("rules", str(len({question_of(sample).id for sample in samples})))
+        model, keyed = replace(model, about=about), {_key(sample): sample for sample in samples}
+        for other, _, theirs in merged:
+            if _identity(model, keyed) == _identity(other, theirs) and _agree(keyed, theirs):
+                theirs |= keyed
+                break
+        else:
+            merged.append((model, folder, keyed))
     # A run is labelled by its kind, so another folder's model can't go by that either.
     names = [model.name for model, _, _ in merged]
     names += [model.kind for model, _, _ in merged if model.run_id and model.kind != model.name]
@@ -54,44 +53,33 @@ def read_evaluations(given: Sequence[str | Path]) -> tuple[list[AnySample], list
     return found, models
 
 
-def _item_sets(evaluations: Mapping[Path, Evaluation]) -> dict[tuple[Path, str], Labels]:
-    """Labels for each folder's models, if runs of their suite disagree on a place's questions."""
-    sets: dict[Hashable, dict[Path, dict[Place, set[Question]]]] = defaultdict(dict)
-    found: dict[Hashable, dict[tuple[Path, str], Path]] = defaultdict(dict)
-    for folder, evaluation in evaluations.items():
-        of_suites = [each for each in evaluation if not isinstance(each[1][0], Sample)]
-        for alike in partition(of_suites, lambda each: tuple(each[0].test_set.items())):
-            test_set = tuple(alike[0][0].test_set.items())
-            ours, known = _asked([s for _, samples in alike for s in samples]), sets[test_set]
-            agreeing = (
-                other
-                for other, theirs in known.items()
-                if all(ours[place] == theirs[place] for place in ours.keys() & theirs.keys())
-            )
-            first = next(agreeing, folder)
-            known.setdefault(first, {}).update(ours)
-            found[test_set] |= {(folder, model.name): first for model, _ in alike}
-    return {model: label for firsts in found.values() for model, label in _labels(firsts).items()}
+def _item_set_labels(of_one_suite: Sequence[Stored]) -> dict[Path, dict[str, str]]:
+    """Labels by folder, if the folders disagree on a place's questions.
 
-
-def _labels(firsts: Mapping[tuple[Path, str], Path]) -> dict[tuple[Path, str], Labels]:
-    """The options that set the item sets apart, such as `limit`; or else each set's first folder.
-
-    `firsts` gives, for each folder and model, the first folder that had the same questions.
+    They name the options that set the item sets apart, such as `limit`, or else a folder.
     """
-    launches = {folder: read_launch(folder) for folder, _ in firsts}
+    item_sets: dict[Path, dict[Place, set[Question]]] = {}  # by the first folder that had each
+    first_of: dict[Path, Path] = {}
+    for same in partition(of_one_suite, lambda each: each[0]):
+        folder, ours = same[0][0], _asked([s for _, _, samples in same for s in samples])
+        agreeing = (
+            other
+            for other, theirs in item_sets.items()
+            if all(ours[place] == theirs[place] for place in ours.keys() & theirs.keys())
+        )
+        first_of[folder] = next(agreeing, folder)
+        item_sets.setdefault(first_of[folder], {}).update(ours)
+    launches = {folder: read_launch(folder) for folder in first_of}
     keys = [
         key
         for key in differing(list(launches.values()))
         if key.startswith(("limit", "suite."))
-        and all(
-            launches[f].get(key) == launches[first].get(key) for (f, _), first in firsts.items()
-        )
+        and all(launches[f].get(key) == launches[first].get(key) for f, first in first_of.items())
     ]
-    labels = {f: {key: as_override(launches[f].get(key)) for key in keys} for f in firsts.values()}
+    labels = {f: {key: as_override(launches[f].get(key)) for key in keys} for f in item_sets}
     if len({tuple(label.values()) for label in labels.values()}) < len(labels):
         labels = {folder: label | {"items": str(folder)} for folder, label in labels.items()}
-    return {model: labels[first] for model, first in firsts.items()}
+    return {folder: labels[first] for folder, first in first_of.items()}
 
 
 def _asked(samples: Sequence[AnySample]) -> dict[Place, set[Question]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reanalogy.reporting.cells import Cell
 from reanalogy.reporting.differences import Difference
 from reanalogy.reporting.formats import as_text, in_brackets, precision
-from reanalogy.reporting.grids import suite_grids
+from reanalogy.reporting.grids import Grids
 from reanalogy.reporting.suite_overview import suite_overview
 from reanalogy.reporting.tables import difference_tables, score_tables
 from reanalogy.scoring.metrics import HEADLINE_METRICS
@@ -14,7 +14,9 @@ _FACT_SCORES = HEADLINE_METRICS[:2]  # these share a grid
 _MOST_DIFFERENCES = 30  # lines of a table
 
 
-def overview(cells: Sequence[Cell], differences: Sequence[Difference]) -> str:
+def overview(
+    cells: Sequence[Cell], differences: Sequence[Difference], suites: Sequence[Grids]
+) -> str:
     sweep, blocks = [cell for cell in cells if not cell.suite], []
     if sweep:
         tables = [table for table in score_tables(sweep) if table.is_main]
@@ -26,7 +28,7 @@ def overview(cells: Sequence[Cell], differences: Sequence[Difference]) -> str:
             short = len(table.lines) <= _MOST_DIFFERENCES
             blocks.append(as_text([table], in_brackets) if short else long)
     blocks += [_footnote(sweep)] if sweep else []
-    blocks += [block for each in suite_grids(cells, differences) for block in suite_overview(each)]
+    blocks += [block for each in suites for block in suite_overview(each)]
     return "\n\n".join(blocks)
 
 
@@ -35,7 +37,6 @@ def _footnote(cells: Sequence[Cell]) -> str:
     note = precision("Rules", scores)
     if any(len(cell.runs) > 1 for cell in cells):
         note += " Means and intervals are over seeds and rules."
-    samples = (sample for cell in cells for run in cell.runs for sample in run.samples)
-    if timeouts := sum(sample.scores["timed_out"] for sample in samples):
+    if timeouts := sum(sample.scores["timed_out"] for cell in cells for sample in cell.samples):
         note += f" Time-outs, scored as misses: {timeouts:,.0f}."
     return note

@@ -1,7 +1,11 @@
-"""What report.html shows."""
+"""Filling in report.html: a page that needs no network and runs no script."""
 
 import base64
 from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+import jinja2
+from markupsafe import Markup
 
 from reanalogy.reporting.cells import Cell
 from reanalogy.reporting.failures import FAILURES_SHOWN, failures
@@ -13,9 +17,9 @@ from reanalogy.reporting.groups import (
     differing_settings,
     partition,
 )
-from reanalogy.reporting.pages import render_page
-from reanalogy.reporting.samples import TOKENS, SuiteSample
+from reanalogy.reporting.samples import TOKENS
 from reanalogy.reporting.tables import Table
+from reanalogy.terminal import visible
 
 
 def render_report(
@@ -31,14 +35,21 @@ def render_report(
         for key, value in model.about.items():
             about.setdefault(key, {})[value] = None
     failing = [cell for cell in cells if not (cell.suite and cell.is_baseline)]
-    return render_page(
-        "report.html",
-        filters={"with_interval": with_interval, "base64": lambda b: base64.b64encode(b).decode()},
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("reanalogy.reporting", ""),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(with_interval=with_interval, stretches=_stretches)
+    return environment.get_template("report.html").render(
         scores=[table for table in tables if not table.is_difference],
         differences=[table for table in tables if table.is_difference],
         breakdowns=breakdowns,
         has_sweep=any(not cell.suite for cell in cells),
-        images=list(images.items()),
+        images=[(name, base64.b64encode(svg).decode()) for name, svg in images.items()],
         pooled=any(len(cell.runs) > 1 for cell in cells),
         about={key: ", ".join(values) for key, values in about.items()},
         models=_model_rows(models),
@@ -49,6 +60,16 @@ def render_report(
         },
         failures_shown=FAILURES_SHOWN,
     )
+
+
+def _as_text(value: object) -> object:
+    """Escaping stops markup; this stops control characters, such as those that reverse text."""
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _stretches(text: str) -> list[tuple[bool, str]]:
+    """Printable and unprintable stretches, so that a newline looks unlike a backslash and an n."""
+    return [(printable, "".join(chars)) for printable, chars in groupby(text, str.isprintable)]
 
 
 def _model_rows(models: Sequence[ModelInfo]) -> list[dict[str, str]]:
@@ -69,7 +90,7 @@ def _token_rows(cells: Sequence[Cell]) -> list[dict[str, str]]:
     """Each model's totals. A prompt that several items share was asked once, and counts once."""
     rows = []
     for same in partition(cells, lambda cell: cell.group):
-        samples = (s for c in same for r in c.runs for s in r.samples if isinstance(s, SuiteSample))
+        samples = (sample for cell in same if cell.suite for sample in cell.samples)
         if calls := {sample.prompt: sample.tokens for sample in samples if sample.tokens}:
             totals = {key: f"{sum(each[key] for each in calls.values()):,}" for key in TOKENS}
             rows.append({"model": same[0].group.label, "prompts": f"{len(calls):,}"})

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Self
 from reanalogy.errors import UserError
 from reanalogy.outputs import write_files
 from reanalogy.reporting import rows
-from reanalogy.reporting.cells import Cell, gather
-from reanalogy.reporting.differences import Difference, differences
+from reanalogy.reporting.cells import gather
+from reanalogy.reporting.differences import differences
 from reanalogy.reporting.formats import as_latex, as_markdown
-from reanalogy.reporting.grids import Grids, suite_grids
+from reanalogy.reporting.grids import suite_grids
 from reanalogy.reporting.groups import ModelInfo, differing_settings, grouped
 from reanalogy.reporting.merging import read_evaluations
 from reanalogy.reporting.overview import overview
@@ -31,7 +31,6 @@ from reanalogy.reporting.result_files import (
 )
 from reanalogy.reporting.samples import AnySample, SuiteSample, to_record
 from reanalogy.reporting.suite_breakdowns import breakdown_tables
-from reanalogy.reporting.suite_figures import suite_figures
 from reanalogy.reporting.tables import difference_tables, score_tables
 from reanalogy.suites.suite import Suite, suite_named
 
@@ -60,8 +59,9 @@ class Results:
         suites = {name: (suites or {}).get(name) or suite_named(name) for name in used}
         self._cells = gather(samples, grouped(self._models), suites)
         self._settings = differing_settings(self._models)
-        # Kept checkpoints stand in the rows and the curves alone.
-        self._final = [cell for cell in self._cells if cell.group.members[0].status != "kept"]
+        self._final = [cell for cell in self._cells if not cell.group.is_kept]
+        self._differences = differences(self._final)
+        self._grids = suite_grids(self._final, self._differences)
 
     @classmethod
     def load(cls, *folders: str | Path) -> Self:
@@ -89,14 +89,14 @@ class Results:
         return rows.scalars(self._final)
 
     def table(self) -> str:
-        return overview(self._final, self._differences)
+        return overview(self._final, self._differences, self._grids)
 
     def figures(self) -> "dict[str, Figure]":
-        figures = {}
-        if cells := [cell for cell in self._cells if not cell.suite]:
-            from reanalogy.reporting.figures import draw_figures  # matplotlib is slow to import
+        from reanalogy.reporting.figures import draw_figures  # matplotlib is slow to import
+        from reanalogy.reporting.suite_figures import suite_figures
 
-            figures = draw_figures(cells)
+        sweep = [cell for cell in self._cells if not cell.suite]
+        figures = draw_figures(sweep) if sweep else {}
         return figures | dict(figure for grids in self._grids for figure in suite_figures(grids))
 
     def write(
@@ -110,21 +110,13 @@ class Results:
         document = {"format_version": FORMAT_VERSION, "models": list(map(asdict, models))}
         files = {
             MODELS: json.dumps(document, indent=1).encode() + b"\n",
-            SAMPLES: as_json_lines(map(to_record, _samples(self._cells))),
+            SAMPLES: as_json_lines(to_record(s) for cell in self._cells for s in cell.samples),
         }
         try:
             files |= self._csv_files({model.name: model.about for model in models})
             files |= self._report_files(models)
         finally:  # all else can be made from the samples again
             write_files(folder, files, force)
-
-    @cached_property
-    def _grids(self) -> list[Grids]:
-        return suite_grids(self._final, self._differences)
-
-    @cached_property
-    def _differences(self) -> list[Difference]:
-        return differences(self._final)
 
     def _csv_files(self, of_model: Mapping[str, Mapping[str, str]]) -> dict[str, bytes]:
         def with_about(found: list[Row], about: Mapping[str, Mapping[str, str]]) -> list[Row]:
@@ -140,6 +132,8 @@ class Results:
 
     def _report_files(self, models: Sequence[ModelInfo]) -> dict[str, bytes]:
         """The tables, the figures and last the report, which so marks a finished folder."""
+        from reanalogy.reporting.figures import rendered
+
         tables = score_tables(self._final) + difference_tables(self._differences)
         tables += [table for grids in self._grids for table in grids.scores() + grids.differences()]
         breakdowns = [table for grids in self._grids for table in breakdown_tables(grids)]
@@ -150,13 +144,7 @@ class Results:
                 files[f"tables/{name}.md"] = as_markdown(table).encode()
                 files[f"tables/{name}.tex"] = as_latex(table).encode()
         for name, figure in self.figures().items():
-            from reanalogy.reporting.figures import rendered
-
             files |= {f"figures/{name}.{kind}": image for kind, image in rendered(figure).items()}
             images[name] = files[f"figures/{name}.svg"]
         files[REPORT] = render_report(self._final, tables, breakdowns, images, models).encode()
         return files
-
-
-def _samples(cells: Sequence[Cell]) -> Iterator[AnySample]:
-    return (sample for cell in cells for run in cell.runs for sample in run.samples)

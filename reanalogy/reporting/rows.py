@@ -12,18 +12,18 @@ from reanalogy.reporting.result_files import FORMAT_VERSION, Row
 
 def run_rows(cell: Cell, settings: Sequence[str]) -> Iterator[Row]:
     """For results.csv. `settings` are those that differ between the models."""
-    for alone in cell.each_run():
-        model = alone.runs[0].model
-        alone_group = replace(cell.group, members=(model,))
-        columns = {key: _flat(alone_group.common(key)) for key in (*TRAINING_COLUMNS, *settings)}
+    for run in cell.runs:
+        model, group = run.model, replace(cell.group, members=(run.model,))
+        columns = {key: _csv_value(group.common(key)) for key in (*TRAINING_COLUMNS, *settings)}
+        alone = cell if len(cell.runs) == 1 else replace(cell, runs=(run,))  # `scores` is cached
         for row in _score_rows(alone, model.name):
-            yield row | {"group": cell.group.label, "status": model.status} | columns
+            yield row | {"group": group.label, "status": model.status} | columns
 
 
 def summary_rows(cell: Cell, settings: Sequence[str]) -> Iterator[Row]:
     """For summary.csv."""
     group = cell.group
-    columns = {key: _flat(group.common(key)) for key in (*TRAINING_COLUMNS[1:], *settings)}
+    columns = {key: _csv_value(group.common(key)) for key in (*TRAINING_COLUMNS[1:], *settings)}
     for row in _score_rows(cell, group.label):
         yield row | {"n_seeds": len(cell.runs), "status": group.members[0].status} | columns
 
@@ -80,5 +80,5 @@ def _score_rows(cell: Cell, model: str) -> Iterator[Row]:
     yield row | version
 
 
-def _flat(value: object) -> object:
+def _csv_value(value: object) -> object:
     return as_override(value) if isinstance(value, list | bool) else value

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,6 @@ _ABOUT = ("suite", "corpus", "fingerprint", "split", "seed", "checkpoints")
 _UNLABELLED = re.compile(
     r"llm\.(model|api_key_env|concurrency|retries|timeout|batch_size|token_budget)"
 )
-_DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error)
 
 
 def evaluation_folders(path: Path) -> list[Path]:
@@ -56,48 +56,45 @@ def read_evaluation(folder: Path) -> Iterator[tuple[ModelInfo, list[AnySample]]]
 def read_launch(folder: Path) -> dict[str, Any]:
     """The settings that an evaluation was launched with, by dotted key. A report has none."""
     path = folder / "run.json"
-    try:
+    with _refusing_damage(path):
         return dict(flattened(json.loads(path.read_bytes())["config"])) if path.exists() else {}
-    except _DAMAGE:
-        raise UserError(f"{path} is damaged. Restore it, or evaluate again.") from None
 
 
 def read_models(folder: Path) -> list[ModelInfo]:
     path = folder / MODELS
     if not path.exists():
         return []
-    try:
-        document = json.loads(path.read_bytes())
-        _require_known_version(path, document)
-        return [ModelInfo(**model) for model in document["models"]]
-    except _DAMAGE:
-        raise UserError(f"{path} is damaged. Restore it, or evaluate again.") from None
+    with _refusing_damage(path):
+        return [ModelInfo(**model) for model in _versioned(path.read_bytes(), path)["models"]]
 
 
 def _about(path: Path) -> dict[str, str]:
-    try:
+    with _refusing_damage(path):
         with path.open(encoding="utf-8-sig", newline="") as file:
             row = next(csv.DictReader(file), {})
         _ = row["format_version"]
-    except _DAMAGE:
-        raise UserError(f"{path} is damaged. Restore it, or evaluate again.") from None
     return {key: row[key] for key in _ABOUT if row.get(key)}
 
 
 def _samples(path: Path, suite: str) -> Iterator[AnySample]:
     with path.open("rb") as lines:
         for number, line in enumerate(lines, start=1):
-            try:
-                if line.strip():
-                    record = json.loads(line)
-                    _require_known_version(path, record)
-                    yield from_record(record, suite)
-            except _DAMAGE:
-                raise UserError(
-                    f"{path}, line {number} is damaged. Restore the file, or evaluate again."
-                ) from None
+            if line.strip():
+                with _refusing_damage(f"{path}, line {number}"):
+                    yield from_record(_versioned(line, path), suite)
 
 
-def _require_known_version(path: Path, record: dict[str, Any]) -> None:
+def _versioned(text: bytes, path: Path) -> dict[str, Any]:
+    """Parse JSON that has a `format_version`, and refuse a newer one."""
+    record = json.loads(text)
     if record["format_version"] > FORMAT_VERSION:
         raise UserError(f"{path} was written by a newer ReAnalogy. Upgrade ReAnalogy.")
+    return record
+
+
+@contextmanager
+def _refusing_damage(where: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error):
+        raise UserError(f"{where} is damaged. Restore the file, or evaluate again.") from None

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from reanalogy.llms.protocol import Completion
-from reanalogy.reporting.cells import Cell, Outputs
+from reanalogy.reporting.cells import Cell
 from reanalogy.reporting.grids import Grids
 from reanalogy.reporting.intervals import SHARE, score
 from reanalogy.reporting.samples import SuiteSample, question_of
@@ -16,19 +15,16 @@ from reanalogy.reporting.tables import Table
 from reanalogy.suites.runner import final_text
 from reanalogy.suites.suite import Breakdown, Judged
 
-Sorted = list[tuple[Any, Collection[str]]]  # samples, each with its kinds
-
 
 def breakdown_tables(grids: Grids) -> Iterator[Table]:
     for breakdown in grids.suite.breakdowns:
-        cells = {c: found for c in grids.cells if (found := _sorted(breakdown, c))}
         header = ("metric", "setting", "model") if breakdown.metrics else ("setting", "model", "n")
         title, columns = f"{grids.name} {breakdown.title}", list(breakdown.kinds)
         table = Table(title, breakdown.note, header, columns, is_main=True, of_suite=True)
         if breakdown.metrics:
-            _add_scores(table, cells, breakdown.metrics)
+            _add_scores(table, breakdown, grids.cells)
         else:
-            _add_shares(table, cells)
+            _add_shares(table, breakdown, grids.cells)
         if table.lines:
             yield table
 
@@ -42,29 +38,19 @@ def kinds_of(breakdown: Breakdown, sample: SuiteSample) -> Collection[str]:
     return ()
 
 
-def _sorted(breakdown: Breakdown, cell: Cell) -> Sorted:
-    samples = (s for run in cell.runs for s in run.samples if isinstance(s, SuiteSample))
-    return [(sample, kinds) for sample in samples if (kinds := kinds_of(breakdown, sample))]
-
-
-def _add_shares(table: Table, cells: dict[Cell, Sorted]) -> None:
-    for cell, found in cells.items():
+def _add_shares(table: Table, breakdown: Breakdown, cells: Sequence[Cell]) -> None:
+    for cell in cells:
+        found = [(s, kinds) for s in cell.samples if (kinds := kinds_of(breakdown, s))]
         labels = (cell.place.setting, cell.group.label, f"{len(found):,}")
         clusters = [question_of(sample).cluster for sample, _ in found]
-        for kind in table.columns:
+        for kind in table.columns if found else ():
             hits = np.array([[kind in kinds for _, kinds in found]], dtype=float)
-            table.add(labels, kind, score([hits], clusters, SHARE), False)
+            table.add(labels, kind, score([hits], clusters, SHARE))
 
 
-def _add_scores(table: Table, cells: dict[Cell, Sorted], metrics: Sequence[str]) -> None:
-    scores = {
-        (cell, kind): replace(cell, runs=(Outputs(cell.runs[0].model, samples),)).scores
-        for kind in table.columns
-        for cell, found in cells.items()
-        if (samples := [sample for sample, kinds in found if kind in kinds])
-    }
-    for metric in metrics:
-        for cell in cells:
-            for kind in table.columns:
-                if value := scores.get((cell, kind), {}).get(metric):
-                    table.add((metric, cell.place.setting, cell.group.label), kind, value, False)
+def _add_scores(table: Table, breakdown: Breakdown, cells: Sequence[Cell]) -> None:
+    parts = [each for cell in cells for each in cell.split(partial(kinds_of, breakdown)).items()]
+    for metric in breakdown.metrics:
+        for kind, part in parts:
+            if kind in table.columns and metric in part.scores:
+                table.add((metric, part.place.setting, part.group.label), kind, part.scores[metric])

@@ -1,19 +1,17 @@
 """A suite's `Plot`s, drawn. Quoted figures are hatched or dashed, and baselines are left out."""
 
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from reanalogy.reporting.figures import draw_intervals, draw_legend, wrapped
 from reanalogy.reporting.grids import Grids
 from reanalogy.reporting.groups import partition
 from reanalogy.reporting.intervals import Score
 from reanalogy.suites.suite import Plot
-from reanalogy.terminal import visible
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 class Point(NamedTuple):
@@ -23,7 +21,7 @@ class Point(NamedTuple):
     score: Score
 
 
-def suite_figures(grids: Grids) -> Iterator[tuple[str, "Figure"]]:
+def suite_figures(grids: Grids) -> Iterator[tuple[str, Figure]]:
     for plot in grids.suite.plots:
         if points := _points(plot, grids):
             yield f"{grids.name}_{plot.name}", _figure(plot, points)
@@ -43,9 +41,7 @@ def _points(plot: Plot, grids: Grids) -> list[Point]:
     return [point for line in lines if len(line) > 1 for point in line]
 
 
-def _figure(plot: Plot, points: Sequence[Point]) -> "Figure":
-    from matplotlib.figure import Figure  # slow to import, and most runs of a suite draw nothing
-
+def _figure(plot: Plot, points: Sequence[Point]) -> Figure:
     panels = partition(points, lambda point: point.panel)
     panels.sort(key=lambda panel: all(point.score.is_quoted for point in panel))
     series, xs = (list(dict.fromkeys(getattr(p, key) for p in points)) for key in ("series", "x"))
@@ -72,15 +68,12 @@ def _figure(plot: Plot, points: Sequence[Point]) -> "Figure":
             axes.set_xticks(sorted({point.x for point in panel}))
         for same in partition(panel, lambda point: point.series):
             handles.setdefault(same[0].series, _draw(axes, same, series, xs if bars else None))
-    legend = figure.legend(
-        handles.values(), ["-"] * len(handles), loc="outside lower center", ncols=2, frameon=False
-    )
-    for text, name in zip(legend.get_texts(), handles, strict=True):
-        text.set(text=wrapped(name), parse_math=False, fontsize=9)  # a model's name may hold `$`
+    labels = list(map(wrapped, handles))
+    draw_legend(figure, [*handles.values()], labels, loc="outside lower center", ncols=2)
     return figure
 
 
-def _draw(axes: "Axes", points: list[Point], series: list[str], kinds: list[str] | None) -> Any:
+def _draw(axes: Axes, points: list[Point], series: list[str], kinds: list[str] | None) -> Any:
     """One series, as bars at `kinds` or else as a line. Returns its handle for the legend."""
     number = series.index(points[0].series)
     color = f"C{number % 10}"
@@ -99,14 +92,3 @@ def _draw(axes: "Axes", points: list[Point], series: list[str], kinds: list[str]
         handle = axes.plot(xs, [point.score.value for point in points], style, color=color)[0]
     draw_intervals(axes, xs, [point.score for point in points], color)
     return handle
-
-
-def draw_intervals(axes: "Axes", xs: Sequence[float], scores: Sequence[Score], color: str) -> None:
-    lows = [score.value - score.margins[0] for score in scores]
-    highs = [score.value + score.margins[1] for score in scores]
-    axes.vlines(xs, lows, highs, color=color, linewidth=1, alpha=0.6)
-
-
-def wrapped(label: str, width: int = 70) -> str:
-    """A label is never cut short, since any part of it may be what sets it apart."""
-    return textwrap.fill(visible(label), width, break_on_hyphens=False)

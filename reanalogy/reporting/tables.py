@@ -2,22 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from reanalogy.reporting.cells import Cell, natural_order
 from reanalogy.reporting.differences import Difference
 from reanalogy.reporting.intervals import Score
 from reanalogy.scoring.metrics import HEADLINE_METRICS
 
+Labels = tuple[str, ...]
 
-@dataclass
-class Line:
-    labels: tuple[str, ...]
+
+class Line(NamedTuple):
     is_baseline: bool
-    scores: dict[str, Score] = field(default_factory=dict)  # by column
-
-    @property
-    def is_quoted(self) -> bool:
-        return any(score.is_quoted for score in self.scores.values())
+    scores: dict[str, Score]  # by column
 
 
 @dataclass
@@ -30,18 +27,18 @@ class Table:
     is_difference: bool = False
     of_suite: bool = False
     footnote: str = ""
-    lines: dict[tuple[str, ...], Line] = field(default_factory=dict)
+    lines: dict[Labels, Line] = field(default_factory=dict)
 
-    def add(self, labels: tuple[str, ...], column: str, score: Score, is_baseline: bool) -> None:
-        self.lines.setdefault(labels, Line(labels, is_baseline)).scores[column] = score
+    def add(self, labels: Labels, column: str, score: Score, is_baseline: bool = False) -> None:
+        self.lines.setdefault(labels, Line(is_baseline, {})).scores[column] = score
 
     def rows(self) -> Iterator[tuple[bool, list[str], list[Score | None], Line]]:
         """Whether each line starts a block; its labels, with the block's said once; its scores."""
         block = None
-        for line in self.lines.values():
-            starts, block = line.labels[0] != block, line.labels[0]
+        for labels, line in self.lines.items():
+            starts, block = labels[0] != block, labels[0]
             scores = [line.scores.get(column) for column in self.columns]
-            yield starts, [block if starts else "", *line.labels[1:]], scores, line
+            yield starts, [block if starts else "", *labels[1:]], scores, line
 
 
 def score_tables(cells: Sequence[Cell]) -> list[Table]:
@@ -49,14 +46,15 @@ def score_tables(cells: Sequence[Cell]) -> list[Table]:
     tables = []
     sweep = [cell for cell in cells if not cell.suite]
     pooled = any(len(cell.runs) > 1 for cell in cells)
+    header = ("top-k", "model", "method", "seeds") if pooled else ("top-k", "model", "method")
     for metric, meaning in _meanings(sweep).items():
-        header = ("top-k", "model", "method", *["seeds"] * pooled)
         table = Table(metric, meaning, header, _fact_counts(sweep), _is_main(metric, sweep))
         for cell in sweep:
             if metric in cell.scores:
-                seeds = ["" if cell.is_baseline else str(len(cell.runs))] * pooled
-                labels = (_top_k(cell.place.top_k), cell.group.label, cell.place.task, *seeds)
-                table.add(labels, facts(cell.place.setting), cell.scores[metric], cell.is_baseline)
+                seeds = "" if cell.is_baseline else str(len(cell.runs))
+                labels = (str(cell.place.top_k or "-"), cell.group.label, cell.place.task, seeds)
+                column, score = facts(cell.place.setting), cell.scores[metric]
+                table.add(labels[: len(header)], column, score, cell.is_baseline)
         tables.append(table)
     return tables
 
@@ -71,8 +69,8 @@ def difference_tables(differences: Sequence[Difference]) -> list[Table]:
         table = Table(f"{metric} difference", "", ("models", "top-k"), counts, is_main, True)
         for each in sweep:
             if metric in each.scores:
-                labels = (_pair(each), _top_k(each.top_k))
-                table.add(labels, facts(each.cell.place.setting), each.scores[metric], False)
+                labels = (_pair(each), str(each.top_k or "-"))
+                table.add(labels, facts(each.cell.place.setting), each.scores[metric])
         tables += [table] if table.lines else []
     return tables
 
@@ -98,10 +96,6 @@ def _is_main(metric: str, cells: Sequence[Cell]) -> bool:
 
 def _fact_counts(cells: Iterable[Cell]) -> list[str]:
     return list(map(facts, sorted({cell.place.setting for cell in cells})))
-
-
-def _top_k(top_k: int) -> str:
-    return str(top_k or "-")
 
 
 def _pair(difference: Difference) -> str:
