@@ -20,7 +20,7 @@ BEYOND_ASCII = "\xe9\u0663\u2003\u20ac\u017f\u212a\u0130\u0131"
 
 _PRINTABLE = ASCII[0x20:0x7F]
 _LATIN = "".join(map(chr, range(0x250)))
-_SURROGATES = range(0xD800, 0xE000)
+ENCODABLE = ((0, 0xD7FF), (0xE000, sys.maxunicode))  # all but the surrogates
 
 
 class CharClass:
@@ -57,7 +57,7 @@ class CharClass:
 
     @cached_property
     def pool_ranges(self) -> Ranges:
-        written = _without_surrogates(self.named)
+        written = intersection(self.named, ENCODABLE)
         likely = _PRINTABLE + string.whitespace * self._spaces
         if len(named := _Spread(written)) <= 1024:
             likely += "".join(named).swapcase()
@@ -102,7 +102,7 @@ def intersection(one: Ranges, other: Ranges) -> Ranges:
 
 def characters(ranges: Ranges) -> Sequence[str]:
     """Those in the ranges that UTF-8 can encode, in order."""
-    members = _Spread(_without_surrogates(ranges))
+    members = _Spread(intersection(ranges, ENCODABLE))
     return "".join(members) if len(members) <= 256 else members
 
 
@@ -124,12 +124,6 @@ def _spell(code: int) -> str:
     if code > 0x7F:
         return f"\\U{code:08x}"
     return chr(code) if chr(code).isalnum() else f"\\x{code:02x}"
-
-
-def _without_surrogates(ranges: Ranges) -> Ranges:
-    below = [(first, min(last, _SURROGATES.start - 1)) for first, last in ranges]
-    above = [(max(first, _SURROGATES.stop), last) for first, last in ranges]
-    return tuple((first, last) for first, last in below + above if first <= last)
 
 
 @cache

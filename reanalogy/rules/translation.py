@@ -13,6 +13,7 @@ from typing import Literal, get_args
 from reanalogy.rules import python_syntax, tree
 from reanalogy.rules.anchors import without_outer_anchors
 from reanalogy.rules.charclass import (
+    ENCODABLE,
     CharClass,
     Ranges,
     characters,
@@ -141,7 +142,7 @@ def _differs(piece: Piece, drawn: Ranges) -> bool:
         found = _drawn(test)
     else:
         found = test.among("".join(chars)) if len(chars := characters(probe)) < 999 else test.ranges
-    probe = intersection(probe, complement(((0xD800, 0xDFFF),)))
+    probe = intersection(probe, ENCODABLE)
     return intersection(found, probe) != intersection(piece.members, probe)
 
 

@@ -1,6 +1,6 @@
 """Putting a suite's items to a model and to the baselines, and judging what comes back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -37,7 +37,8 @@ def run_items(items: Sequence[Item], model: str, ask: Ask) -> list[Output]:
             for item, reply in zip(items, replies, strict=True):
                 outputs.append(judged(model, item, reply))
                 if isinstance(reply, Completion):  # so the baselines cover the very same items
-                    outputs += _baselines(item)
+                    for name, text in item.baselines.items():
+                        outputs.append(judged(BASELINE + name, item, Completion(text)))
                     follow_ups += item.follow_ups(final_text(reply)) if item.follow_ups else ()
                 bar.update()
         items = follow_ups
@@ -58,8 +59,3 @@ def judged(model: str, item: Item, reply: Completion | Failure) -> Output:
 def final_text(reply: Completion) -> str:
     """What follows any reasoning, and nothing if the reply was cut off."""
     return "" if reply.truncated else split_reasoning(reply.text)[1]
-
-
-def _baselines(item: Item) -> Iterator[Output]:
-    for name, reply in item.baselines.items():
-        yield judged(BASELINE + name, item, Completion(reply))

@@ -8,12 +8,24 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+
+from pydantic import AfterValidator
 
 from reanalogy.errors import UserError
-from reanalogy.settings import Settings
+from reanalogy.settings import OneOrMore, Settings
 
 Options = TypeVar("Options", bound=Settings)
+T = TypeVar("T")
+
+
+def _distinct(values: tuple[T, ...]) -> tuple[T, ...]:
+    if not values:
+        raise ValueError("give at least one value")
+    return tuple(dict.fromkeys(values))
+
+
+Distinct = Annotated[OneOrMore[T], AfterValidator(_distinct)]  # an option that lists values
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,6 @@ from reanalogy.suites.flore.questions import example_sets, memberships
 from reanalogy.suites.flore.recognition import recognition_item
 from reanalogy.suites.suite import Item, Suite
 
-__all__ = ["SUITE"]
-
 
 def _items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
     if "recognition" in options.tasks:

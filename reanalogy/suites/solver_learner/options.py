@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from reanalogy.settings import OneOrMore, Settings
+from reanalogy.settings import Settings
 from reanalogy.suites.solver_learner import arithmetic, cipher, spatial, syntax
 from reanalogy.suites.solver_learner.splits import SET_SIZE, SHOT_POOL
 from reanalogy.suites.solver_learner.task import Task
+from reanalogy.suites.suite import Distinct
 
 TASKS = {
     task.name: task for module in (arithmetic, syntax, spatial, cipher) for task in module.VARIANTS
@@ -24,19 +25,12 @@ Setting = Literal["zero_shot", "with_mapping", "without_mapping", "solver_learne
 
 
 class Options(Settings):
-    tasks: OneOrMore[str]
-    settings: OneOrMore[Setting]
-    shots: OneOrMore[Annotated[int, Field(ge=1, le=SHOT_POOL)]]
+    tasks: Distinct[str]
+    settings: Distinct[Setting]
+    shots: Distinct[Annotated[int, Field(ge=1, le=SHOT_POOL)]]
     repeats: int = Field(ge=1)
     n_sums: int = Field(ge=SET_SIZE, le=1000)
     cpu_seconds: int = Field(ge=1, le=600)
-
-    @field_validator("tasks", "settings", "shots")
-    @classmethod
-    def _each_once(cls, values: tuple) -> tuple:
-        if not values:
-            raise ValueError("list at least one")
-        return tuple(dict.fromkeys(values))
 
     @field_validator("tasks")
     @classmethod

@@ -9,6 +9,4 @@ from reanalogy.suites.symbolic.judging import MEANINGS
 from reanalogy.suites.symbolic.options import Options
 from reanalogy.suites.symbolic.paper import PAPER, PLOTS
 
-__all__ = ["SUITE"]
-
 SUITE = Suite(Options, items, MEANINGS, paper=PAPER, plots=PLOTS)

@@ -1,11 +1,12 @@
 """The suite's settings. conf/suite/symbolic.yaml explains each and holds the defaults."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from reanalogy.settings import OneOrMore, Settings
+from reanalogy.settings import Settings
+from reanalogy.suites.suite import Distinct
 from reanalogy.suites.symbolic import grouping, ordering
 from reanalogy.suites.symbolic.experiments import FLAWS, Experiment
 
@@ -13,23 +14,16 @@ Task = Literal["grouping", "ordering", "mapping"]
 
 
 class Options(Settings):
-    tasks: OneOrMore[Task]
-    experiments: OneOrMore[Experiment]
-    shots: OneOrMore[Annotated[int, Field(ge=0, le=20)]]
-    seeds: OneOrMore[int]
+    tasks: Distinct[Task]
+    experiments: Distinct[Experiment]
+    shots: Distinct[Annotated[int, Field(ge=0, le=20)]]
+    seeds: Distinct[int]
     n_items: Annotated[int, Field(ge=2, multiple_of=2)]
     cipher: Literal["permutation", "shift"]
     sentences: Path | None
-    errors: OneOrMore[Annotated[int, Field(ge=2)]]  # a ranking can't be wrong in just one place
-    polygons: OneOrMore[Annotated[int, Field(ge=grouping.RULES, le=1000)]]
-    chain_of_thought: OneOrMore[bool]
-
-    @field_validator("*")
-    @classmethod
-    def _lists_are_sets(cls, value: Any) -> Any:
-        if value == ():
-            raise ValueError("give at least one value")
-        return tuple(dict.fromkeys(value)) if isinstance(value, tuple) else value
+    errors: Distinct[Annotated[int, Field(ge=2)]]  # a ranking can't be wrong in just one place
+    polygons: Distinct[Annotated[int, Field(ge=grouping.RULES, le=1000)]]
+    chain_of_thought: Distinct[bool]
 
     @model_validator(mode="after")
     def _steps_are_for_application(self) -> Self:
