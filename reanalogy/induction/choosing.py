@@ -17,8 +17,8 @@ _VOTERS = 8
 Beliefs = dict[Rule, float]  # weights that add up to 1, largest first
 
 
-def beliefs(found: Sequence[Survivor], tightness: float = _TIGHTNESS) -> Beliefs:
-    scores = {s.rule: s.log_probability + tightness * s.log_likelihood for s in found}
+def beliefs(found: Sequence[Survivor]) -> Beliefs:
+    scores = {s.rule: s.log_probability + _TIGHTNESS * s.log_likelihood for s in found}
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:_VOTERS]
     weights = {rule: math.exp((scores[rule] - scores[best[0]]) / _TEMPERATURE) for rule in best}
     return {rule: weight / sum(weights.values()) for rule, weight in weights.items()}

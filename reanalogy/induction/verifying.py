@@ -47,9 +47,7 @@ class Survivor(NamedTuple):
     proposed: bool  # by the model; otherwise it is the template
 
 
-def survivors(
-    model: Proposer, dialect: Dialect, sets: Sequence[Evidence], *, prune: bool = True
-) -> list[list[Survivor]]:
+def survivors(model: Proposer, dialect: Dialect, sets: Sequence[Evidence]) -> list[list[Survivor]]:
     """For each set, the model's proposals that match every fact, and the template.
 
     Pruning and the template both need Python's syntax, so another dialect goes without.
@@ -58,7 +56,7 @@ def survivors(
     by_size = sorted(set(sets), key=lambda facts: (len("".join(facts.prompt)), facts))
     for start in range(0, len(by_size), _BATCH_SIZE):
         batch = by_size[start : start + _BATCH_SIZE]
-        found.update(zip(batch, _survivors(model, dialect, batch, prune), strict=True))
+        found.update(zip(batch, _survivors(model, dialect, batch), strict=True))
     return [found[evidence] for evidence in sets]
 
 
@@ -69,11 +67,11 @@ def fits(rule: Rule, facts: Sequence[str], counterexamples: Sequence[str] = ()) 
 
 
 def _survivors(
-    model: Proposer, dialect: Dialect, batch: Sequence[Evidence], prune: bool
+    model: Proposer, dialect: Dialect, batch: Sequence[Evidence]
 ) -> Iterator[list[Survivor]]:
     in_python = dialect == "python"
     prompts = [evidence.prompt for evidence in batch]
-    drafts = [PrefixMatcher(e.facts).blank() if prune and in_python else None for e in batch]
+    drafts = [PrefixMatcher(e.facts).blank() if in_python else None for e in batch]
     found = model.propose(prompts, drafts)
     proposals = [rules if prompt else {} for rules, prompt in zip(found, prompts, strict=True)]
     templates = [_plain_template(evidence.facts) for evidence in batch]
