@@ -21,15 +21,21 @@ def job_folder(
     overridden: Collection[str],
 ) -> Path:
     """That of the same run, if the sweep has it. Otherwise `number`, or the next that is free."""
-    sweep.mkdir(parents=True, exist_ok=True)
-    with FileLock(sweep / ".jobs.lock"):  # jobs may be choosing side by side
-        if same := list(_same_runs(sweep.glob("[0-9]*"), settings, swept, overridden)):
-            return min(same, key=lambda run: (run[0], run[1].name != str(number)))[1]
-        numbered = (sweep / str(each) for each in count(number))
-        folder = next(each for each in numbered if not (each / RECORD).exists())
-        if not folder.exists():
-            write_record(folder, "train", new_run_id(), settings)  # which claims it
-        return folder
+    if same := list(_same_runs(sweep.glob("[0-9]*"), settings, swept, overridden)):
+        return min(same, key=lambda run: (run[0], run[1].name != str(number)))[1]
+    numbered = (sweep / str(each) for each in count(number))
+    return next(folder for folder in numbered if _claim(folder, settings))
+
+
+def _claim(folder: Path, settings: TrainSettings) -> bool:
+    """Take the folder, unless another job has. Jobs may be choosing side by side."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".claim.lock"):
+        if (folder / RECORD).exists():
+            return False
+        if not any(folder.glob("[!.]*")):  # a record would make the user's files pass for ours
+            write_record(folder, "train", new_run_id(), settings)
+        return True
 
 
 def folder_before_upgrade(

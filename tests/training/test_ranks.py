@@ -6,8 +6,10 @@ import signal
 import socket
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 TWENTY_STEPS = ("trainer.max_steps=20", "trainer.val_rules=5")
@@ -109,8 +111,10 @@ def test_an_error_is_reported_once_and_leaves_no_rank_behind(lab, tmp_path):
         "train.py", *lab.settings(tmp_path, "trainer.devices=2", "optimizer.lr=1e30")
     )
     assert lab.finish(process, status=1).count("turned NaN") == 1
-    with pytest.raises(ProcessLookupError):
-        os.killpg(process.pid, 0)
+    living = [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"]]
+    for each in living:
+        with suppress(ProcessLookupError):
+            assert os.getpgid(each.pid) != process.pid
 
 
 @pytest.mark.slow

@@ -24,12 +24,12 @@ def empty_cache(tmp_path, monkeypatch):
 
 
 def saved(path, train=(), held_out=(), dialect="python"):
-    Corpus("mine", dialect, train, held_out, held_out).save(path)
+    Corpus("mine", dialect, train, held_out, ()).save(path)
     return f"data.path={path}"
 
 
 def scored(lab, folder, *overrides):
-    lab.evaluate(folder, "top_k=2", "n_facts=2", "methods=direct", *overrides)
+    lab.evaluate(folder, "top_k=2", "n_facts=2", "methods=direct", "split=val", *overrides)
     return {sample["rule"] for sample in lab.lines(folder / "samples.jsonl")}
 
 
@@ -141,10 +141,11 @@ def test_a_varied_rule_is_never_a_held_out_one():
 )
 def test_a_users_rules_reach_wandb_only_on_request(lab, tmp_path, overrides, uploaded):
     corpus = tmp_path / "rules.json"
-    Corpus("pypi", "python", TRAIN, NEW, NEW).save(corpus)  # whatever it calls itself
+    Corpus("pypi", "python", TRAIN, NEW[:1], NEW[1:]).save(corpus)  # whatever it calls itself
     given = (f"data.path={corpus}", "trainer.max_steps=1", "trainer.val_rules=2", "logger=wandb")
     run = lab.train(tmp_path / "run", *given, *overrides)
     main(["evaluate", f"checkpoint={run}", f"run_dir={tmp_path}/out", "top_k=2", "n_facts=2"])
     sent = [path.read_bytes() for path in tmp_path.glob("*/wandb/**/*") if path.is_file()]
     assert json.loads((run / "run.json").read_text())["id"].encode() in b"".join(sent)
     assert any(b"new0" in content for content in sent) == uploaded
+    assert not any(b"new1" in content for content in sent)
