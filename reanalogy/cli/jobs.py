@@ -26,12 +26,14 @@ from yaml import YAMLError
 from reanalogy.cli.hydra_errors import explained
 from reanalogy.cli.overrides import CONFIGS, for_hydra, keys_set_in_files, swept_keys
 from reanalogy.errors import Diverged, Interrupted, UserError
-from reanalogy.runs.folder import RUNS, default_folder, new_launch_name
+from reanalogy.runs.folder import ANOTHER_RUN_DIR, RUNS, default_folder, new_launch_name
 from reanalogy.terminal import is_first_on_node, notice
 
 _CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError, ValueError)
 
-OmegaConf.register_new_resolver("sweep_dir", lambda run_dir: str(run_dir or RUNS), replace=True)
+OmegaConf.register_new_resolver(
+    "sweep_dir", lambda run_dir: str(Path(str(run_dir or RUNS)).expanduser()), replace=True
+)
 OmegaConf.register_new_resolver(
     "gpus", lambda accelerator, devices: None if accelerator == "cpu" else devices, replace=True
 )
@@ -113,12 +115,16 @@ def _leave_submitit(error: UserError) -> None:
 
 
 class CheckSweep(Callback):
-    """Checks every job's settings before a launcher sends any of them off to wait in a queue."""
+    """Checks a sweep's folder, and every job's settings before any is sent to wait in a queue."""
 
     def __init__(self, settings: str) -> None:
         self._settings: Any = get_class(settings)
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        with suppress(*_CONFIG_ERRORS):
+            record = Path(config.hydra.sweep.dir, "multirun.yaml")  # Hydra is about to write it
+            if record.is_file() and CONFIGS.encode() not in record.read_bytes():
+                raise _EndSweep(UserError(f"{record} isn't ours. {ANOTHER_RUN_DIR}"))
         if config.hydra.launcher._target_.endswith("BasicLauncher"):
             return
         overrides = OverridesParser.create().parse_overrides(list(config.hydra.overrides.task))

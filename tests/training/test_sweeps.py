@@ -23,6 +23,12 @@ def test_a_sweep_is_extended_in_its_folder_and_its_jobs_share_a_group(lab, tmp_p
     assert group.startswith(tmp_path.name)
 
 
+def test_another_projects_sweep_is_not_written_over(lab, tmp_path, refused):
+    (tmp_path / "multirun.yaml").write_text("mine")
+    assert "multirun.yaml isn't ours" in refused(lab.train, tmp_path, "-m", "seed=0")
+    assert (tmp_path / "multirun.yaml").read_text() == "mine"
+
+
 def test_jobs_that_differ_only_in_a_limit_are_different_runs(lab, tmp_path):
     lab.train(tmp_path, "-m", "trainer.max_steps=1,2")
     assert [lab.checkpoint(tmp_path / job)["global_step"] for job in "01"] == [1, 2]
