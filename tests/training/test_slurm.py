@@ -126,8 +126,9 @@ def drain():
     """Waits for every job to end. A requeued one would wait two minutes to start."""
 
     def is_empty():
-        jobs = run("squeue", "--noheader", "--array", "--format=%i %r").splitlines()
-        for job in (line.split()[0] for line in jobs if line.endswith("BeginTime")):
+        jobs = run("squeue", "--noheader", "--array", "--format=%i %t %r").splitlines()
+        for job in (line.split()[0] for line in jobs if line.endswith("PD BeginTime")):
+            time.sleep(3)  # SLURM fails a job that restarts in the second in which it was ended
             subprocess.getoutput(f"scontrol update JobId={job} StartTime=now")
         return not jobs
 
