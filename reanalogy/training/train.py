@@ -88,9 +88,10 @@ def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> 
     about |= {"corpus_fingerprint": run.corpus.fingerprint, "dialect": run.corpus.dialect}
     about |= {"stream_version": STREAM_VERSION, "sampler_version": SAMPLER_VERSION}
     stages = [Stage(**record) for record in stages_of(about)]
-    val_patterns = ranks.on_leader(lambda: _val_patterns(run, stages))
+    val_patterns, unseen = ranks.on_leader(lambda: _val_patterns(run, stages))
     data = ranks.on_each(lambda: _datamodule(settings, run, val_patterns))
     log_samples = settings.logger.log_samples or not any(stage.is_private for stage in stages)
+    batch_size = memory.prompts_per_batch(settings, ranks)
     stop = CoordinatedStop(run.folder / LAST, limits.max_seconds, override("run_dir", run.folder))
     speed = SpeedMeter()
     callbacks = [
@@ -98,7 +99,7 @@ def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> 
         RunCheckpoints(run.folder, settings, about, _val_losses(run)),
         stop,
         speed,
-        FactScore(limits.val_decoded_rules, memory.prompts_per_batch(settings, ranks), log_samples),
+        FactScore(limits.val_decoded_rules, batch_size, log_samples, set(unseen)),
         Progress(),
         *extensions.callbacks,
     ]
@@ -139,15 +140,20 @@ def point_to_gpu_preset(settings: TrainSettings, ranks: Ranks) -> None:
         notice("This preset is sized for a CPU, and leaves a GPU idle. For a GPU: experiment=gpu")
 
 
-def _val_patterns(run: Run, stages: Sequence[Stage]) -> list[str]:
-    """The validation rules that no stage trains on."""
-    patterns = list(run.corpus.val)
-    # A run keeps the rules that it began with, or its losses couldn't be compared.
-    if not run.settings.trainer.val_rules or run.settings.presets_version < CORPORA_CHANGED:
-        return patterns
-    for stage in stages:
-        patterns = stage.trained_rules(run.folder, run.corpus).unseen(patterns, run.corpus.dialect)
-    return patterns
+def _val_patterns(run: Run, stages: Sequence[Stage]) -> tuple[list[str], list[str]]:
+    """The validation rules for the loss, and for the Fact Score: those that no stage trains on.
+
+    An older run keeps all its rules for the loss, which decides its best checkpoint and its end.
+    """
+    unseen, is_older = list(run.corpus.val), run.settings.presets_version < CORPORA_CHANGED
+    try:
+        for stage in stages if run.settings.trainer.val_rules else ():
+            unseen = stage.trained_rules(run.folder, run.corpus).unseen(unseen, run.corpus.dialect)
+    except UserError:
+        if not is_older:
+            raise
+        unseen = []  # it must still resume, so it logs no score
+    return list(run.corpus.val) if is_older else unseen, unseen
 
 
 def _datamodule(settings: TrainSettings, run: Run, val_patterns: list[str]) -> FactDataModule:

@@ -60,6 +60,22 @@ def test_a_plain_spelling_counts_if_the_model_saw_it(lab, tmp_path, validated, m
     assert scored(lab, tmp_path / "out", f"checkpoint={run}") == validated == unseen
 
 
+def test_an_older_run_scores_only_unseen_rules_too(lab, tmp_path, validated):
+    given = (saved(tmp_path / "rules.json", TRAIN, (RESPELT, *NEW)), "model=regpt_plain")
+    lab.train(tmp_path / "run", *given, "trainer.val_rules=9", "+presets_version=1")
+    assert validated == set(NEW)
+
+
+def test_an_older_run_whose_first_corpus_is_gone_resumes_with_no_score(lab, tmp_path):
+    source = lab.train(tmp_path / "first", saved(tmp_path / "first.json", TRAIN))
+    given = (saved(tmp_path / "next.json", NEW[:1], NEW[1:]), f"init_from={source}")
+    run = lab.train(tmp_path / "run", *given, "trainer.max_steps=1", "+presets_version=1")
+    for path in (tmp_path / "first.json", *tmp_path.rglob("trained_rules_*")):
+        path.unlink()
+    lab.train(run, *given, "trainer.val_rules=9")
+    assert lab.curve(run, "val/loss") and not lab.curve(run, "val/direct/fact_score")
+
+
 def test_likewise_in_a_data_module():
     corpus = Corpus("mine", "python", TRAIN, (RESPELT, TRAIN[1], *NEW), ())
     data = FactDataModule(corpus, Layout(plain_rules=True))

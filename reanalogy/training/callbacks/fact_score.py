@@ -1,6 +1,7 @@
 """The Fact Score on held-out rules, at each validation."""
 
 from collections import defaultdict
+from collections.abc import Container
 from statistics import fmean
 from typing import Any
 
@@ -26,15 +27,20 @@ class FactScore(Callback):
 
     It decodes the first `max_rules` of the validation rules, or all, `batch_size` at a time.
     With `log_samples`, loggers such as W&B's get some rules and facts too. By default they do
-    only for a public corpus.
+    only for a public corpus. With `patterns`, it scores no other rule.
     """
 
     def __init__(
-        self, max_rules: int | None = None, batch_size: int = 32, log_samples: bool | None = None
+        self,
+        max_rules: int | None = None,
+        batch_size: int = 32,
+        log_samples: bool | None = None,
+        patterns: Container[str] | None = None,
     ) -> None:
         self._max_rules = max_rules
         self._batch_size = batch_size
         self._log_samples = log_samples
+        self._patterns = patterns
 
     def on_validation_epoch_end(self, trainer: Any, module: Any) -> None:
         data, ranks = trainer.datamodule, Ranks.of(trainer)
@@ -42,7 +48,10 @@ class FactScore(Callback):
         fewest, most = data.layout.n_facts
         grids = [Grid((m,), (k,), (min(max(5, fewest), most),)) for m, k in _TOP_K.items()]
         learner = ByteLearner("model", module.backbone, dialect)
-        mine = data.val_episodes[: self._max_rules][ranks.rank :: ranks.size]
+        kept = [
+            e for e in data.val_episodes if self._patterns is None or e.pattern in self._patterns
+        ]
+        mine = kept[: self._max_rules][ranks.rank :: ranks.size]
         samples: list[Sample] = []
         with torch.compiler.set_stance("force_eager"):
             for grid in grids:
