@@ -24,7 +24,7 @@ from reanalogy.corpus import Corpus
 from reanalogy.corpus.loading import add_to_cache
 from reanalogy.errors import UserError
 from reanalogy.models.devices import require_gpus
-from reanalogy.workers import usable_cores
+from reanalogy.utils.workers import usable_cores
 
 CORPORA = Path(__file__).parents[1] / "build/corpora"
 DEFAULT_SECONDS = 520  # for all the default parts together

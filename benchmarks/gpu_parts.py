@@ -19,7 +19,7 @@ import torch
 from launching import command, steady
 
 from reanalogy.runs.tracking import read_metrics
-from reanalogy.terminal import table
+from reanalogy.utils.terminal import table
 
 HERE = Path(__file__).parent
 # The blocks that were drawn while the model compiled are all taken by step 8.

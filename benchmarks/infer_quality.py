@@ -21,7 +21,7 @@ from tdda.rexpy import extract
 from reanalogy import infer
 from reanalogy.induction.inferring import infer_rules
 from reanalogy.scoring import template
-from reanalogy.terminal import table
+from reanalogy.utils.terminal import table
 
 OUTLIERS = ["N/A", "unknown", "-", "NULL", "?", "#REF!", "n/a", "column_name", "TBD", "(blank)"]
 

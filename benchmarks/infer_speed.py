@@ -18,7 +18,7 @@ from statistics import median
 
 from infer_tasks import read
 
-from reanalogy.terminal import table
+from reanalogy.utils.terminal import table
 
 ROWS = 100_000
 

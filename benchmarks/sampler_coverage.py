@@ -13,7 +13,7 @@ from limits import time_limit
 from reanalogy import Rule, RuleError
 from reanalogy.corpus.sources import PUBLISHED
 from reanalogy.data.exrex_rule import exrex_draws
-from reanalogy.terminal import progress, table, visible
+from reanalogy.utils.terminal import progress, table, visible
 
 DRAWS, EXREX_TRIES = 12, 20
 

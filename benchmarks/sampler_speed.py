@@ -23,7 +23,7 @@ from xeger import Xeger
 
 from reanalogy import Rule
 from reanalogy.corpus import load_corpus
-from reanalogy.terminal import table
+from reanalogy.utils.terminal import table
 
 FACTS_A_CALL = 12
 Draw = Callable[[int], list[str]]  # from a seed

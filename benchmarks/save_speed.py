@@ -16,7 +16,7 @@ from lightning.pytorch import Callback
 from torch.utils._pytree import tree_leaves
 
 from reanalogy.cli.main import main as run_command
-from reanalogy.terminal import table
+from reanalogy.utils.terminal import table
 
 ROUNDS = 5
 RECIPE = [

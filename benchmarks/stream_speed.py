@@ -23,9 +23,9 @@ from reanalogy.data import FactStream, StreamLoader
 from reanalogy.data.blocks import BLOCK_STEPS, LANES, BlockKey
 from reanalogy.data.stream import compiled_rule
 from reanalogy.models.backbones import build_backbone, training_flops
-from reanalogy.terminal import table
 from reanalogy.training.settings import TrainSettings
 from reanalogy.training.train import layout_of
+from reanalogy.utils.terminal import table
 
 CORPORA = ["pypi", "wild", "kb13", "nl_rx_turk"]
 WORKERS = [1, 5, 16]

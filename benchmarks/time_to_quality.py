@@ -18,7 +18,7 @@ import psutil
 from launching import command
 
 from reanalogy.corpus import load_corpus
-from reanalogy.terminal import table
+from reanalogy.utils.terminal import table
 
 PAPER = ["backbone=gpt2_tiny", "optimizer=adam", "trainer.gradient_clip_val=null"]
 COMMON = ["data=pypi", "trainer.val_rules=0", "trainer.accelerator=cpu"]

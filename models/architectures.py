@@ -9,7 +9,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_N
 
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, PAD, SIZE
 from reanalogy.errors import UserError
-from reanalogy.terminal import notice
+from reanalogy.utils.terminal import notice
 
 TOKENS = {"vocab_size": SIZE, "pad_token_id": PAD, "bos_token_id": BEGIN, "eos_token_id": END}
 _MLP_WIDTHS = ("intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size")

@@ -17,7 +17,7 @@ from transformers.models.lfm2.modeling_lfm2 import Lfm2ShortConv
 from reanalogy.data.vocabulary import PAD, SIZE
 from reanalogy.errors import UserError
 from reanalogy.models.architectures import config_for
-from reanalogy.models.caches import prefill
+from reanalogy.models.generation.caches import prefill
 from reanalogy.models.layers import ATTENTION, ShortConv
 
 _SHARING_PREFIXES = ("gpt2", "lfm2", "llama")  # their attention is plain, so ours can stand in

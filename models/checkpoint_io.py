@@ -14,7 +14,7 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 from torch.utils._pytree import tree_leaves
 
 from reanalogy.errors import RankFailure, UserError
-from reanalogy.files import replacing
+from reanalogy.utils.files import replacing
 
 FORMAT_VERSION = 2  # version 1 lacks Lightning's keys
 

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import PAD
 from reanalogy.models.backbones import summed_loss
-from reanalogy.models.caches import SharedPrefixCache, padded
+from reanalogy.models.generation.caches import SharedPrefixCache, padded
 from reanalogy.models.layers import reads_history
 
 _STRIDE = 12  # tokens between chances to drop the continuations that have ended

@@ -13,7 +13,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from reanalogy.errors import UserError
-from reanalogy.terminal import notice
+from reanalogy.utils.terminal import notice
 
 _ATTENTION_KERNELS = {
     "cudnn": SDPBackend.CUDNN_ATTENTION,

@@ -8,7 +8,7 @@ from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerF
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, NOT, PAD, RULE
-from reanalogy.models.decoding import UNWRITABLE
+from reanalogy.models.generation.decoding import UNWRITABLE
 from reanalogy.rules import MAX_LENGTH
 
 MARKERS = {PAD: "<|pad|>", BEGIN: "<|begin|>", END: "<|end|>", RULE: "<|rule|>", NOT: "<|not|>"}

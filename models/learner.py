@@ -11,8 +11,8 @@ from reanalogy.data.vocabulary import encode_facts, encode_prompt
 from reanalogy.induction.choosing import beliefs, ranked
 from reanalogy.induction.drawing import agreed_fact
 from reanalogy.induction.verifying import Evidence, fits, survivors
-from reanalogy.models.beam_search import BeamSearch
-from reanalogy.models.decoding import UNWRITABLE, continue_prompts, log_likelihoods
+from reanalogy.models.generation.beam_search import BeamSearch
+from reanalogy.models.generation.decoding import UNWRITABLE, continue_prompts, log_likelihoods
 from reanalogy.rules import Dialect
 from reanalogy.scoring.protocol import Prompt, Reply
 

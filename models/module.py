@@ -18,7 +18,7 @@ from reanalogy.models.checkpoint_io import FORMAT_VERSION, read_checkpoint, stag
 from reanalogy.models.devices import inference
 from reanalogy.models.lightning_internals import is_logged, start_at
 from reanalogy.models.optimizers import Recipe
-from reanalogy.seeds import stable_seed
+from reanalogy.utils.seeds import stable_seed
 
 
 class LanguageModel(LightningModule):

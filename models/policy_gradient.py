@@ -18,13 +18,13 @@ from reanalogy.data import Batch, decode
 from reanalogy.data.datamodule import FactDataModule
 from reanalogy.data.vocabulary import RULE
 from reanalogy.models.continuations import Continuation, weighted_losses
-from reanalogy.models.decoding import sample_slots, slot_text
+from reanalogy.models.generation.decoding import sample_slots, slot_text
 from reanalogy.models.lightning_internals import is_logged
 from reanalogy.models.module import LanguageModel
 from reanalogy.scoring.protocol import Request
 from reanalogy.scoring.reward import Reward, Task, group_rewards
-from reanalogy.seeds import stable_seed
-from reanalogy.workers import process_pool
+from reanalogy.utils.seeds import stable_seed
+from reanalogy.utils.workers import process_pool
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from functools import cache
 from pathlib import Path
 
-from reanalogy.models.beams import BeamLimits
-from reanalogy.models.numpy_lfm2 import NumpyLfm2
-from reanalogy.models.numpy_search import NumpyBeamSearch
+from reanalogy.models.generation.beams import BeamLimits
+from reanalogy.models.numpy_runtime.lfm2 import NumpyLfm2
+from reanalogy.models.numpy_runtime.search import NumpyBeamSearch
 
 FOLDER = Path(__file__).parent / "weights"
 

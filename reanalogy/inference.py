@@ -9,8 +9,8 @@ from typing import get_args
 from reanalogy.induction.inferring import Examples, infer_rules
 from reanalogy.induction.outliers import outliers as find_outliers
 from reanalogy.rules import MAX_LENGTH, Rule, RuleError
+from reanalogy.rules.dialects.portable import Syntax, respelled
 from reanalogy.rules.errors import quoted
-from reanalogy.rules.portable import Syntax, respelled
 
 __all__ = ["InferredRule", "infer"]
 

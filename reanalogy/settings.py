@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
-from reanalogy.rules.translation import SourceDialect
+from reanalogy.rules.dialects.translation import SourceDialect
 
 T = TypeVar("T")
 

@@ -6,6 +6,8 @@ from hypothesis import settings
 # Before torch is imported. On a busy machine, its threads would spend their time waiting.
 os.environ["OMP_NUM_THREADS"] = "1"
 
+pytest_plugins = ["bench", "fake_learner", "lab"]  # in support/
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -11,7 +11,7 @@ from reanalogy.cli.labels import is_heading, summary_rows
 from reanalogy.corpus.tables import DELIMITERS, TITLE_LINES, long_cells, table_rows
 from reanalogy.errors import UserError
 from reanalogy.rules.errors import quoted
-from reanalogy.terminal import notice
+from reanalogy.utils.terminal import notice
 
 _HEADINGS_SHOWN = 30
 _AS_LINES = "or pipe the file in, to take every whole line as an example"

@@ -11,9 +11,9 @@ from reanalogy.corpus.export import SUFFIXES, check_suffix, json_lines, marked, 
 from reanalogy.corpus.figures import PLOT_SUFFIXES, plot
 from reanalogy.corpus.mixing import parts_of
 from reanalogy.errors import UserError
-from reanalogy.outputs import USE_FORCE, new_file
-from reanalogy.rules.translation import SourceDialect
-from reanalogy.terminal import notice, table
+from reanalogy.rules.dialects.translation import SourceDialect
+from reanalogy.utils.outputs import USE_FORCE, new_file
+from reanalogy.utils.terminal import notice, table
 
 _NAMES = [name for name in CORPUS_NAMES if name != "file"]
 

@@ -9,10 +9,10 @@ from typing import Any
 from reanalogy.cli.columns import column_cells
 from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX
 from reanalogy.errors import UserError
-from reanalogy.files import read_user_text
 from reanalogy.inference import Examples, checked
 from reanalogy.rules.errors import quoted
-from reanalogy.terminal import notice
+from reanalogy.utils.files import read_user_text
+from reanalogy.utils.terminal import notice
 
 PIPE = "-"
 

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reanalogy.outputs import refuse_existing
-from reanalogy.terminal import notice
+from reanalogy.utils.outputs import refuse_existing
+from reanalogy.utils.terminal import notice
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,8 +12,8 @@ from reanalogy.cli.examples import PIPE, read_batch, read_examples
 from reanalogy.errors import UserError
 from reanalogy.inference import SYNTAXES, Examples, InferredRule, checked, infer_each
 from reanalogy.rules.errors import quoted
-from reanalogy.terminal import visible
-from reanalogy.workers import parallel_map
+from reanalogy.utils.terminal import visible
+from reanalogy.utils.workers import parallel_map
 
 _SETS_AT_A_TIME = 12  # whatever the number of cores, so that the answers don't depend on it
 

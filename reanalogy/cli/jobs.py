@@ -27,7 +27,7 @@ from reanalogy.cli.hydra_errors import explained
 from reanalogy.cli.overrides import CONFIGS, for_hydra, keys_set_in_files, swept_keys
 from reanalogy.errors import Diverged, Interrupted, UserError
 from reanalogy.runs.folder import ANOTHER_RUN_DIR, RUNS, default_folder, new_launch_name
-from reanalogy.terminal import is_first_on_node, notice
+from reanalogy.utils.terminal import is_first_on_node, notice
 
 _CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError, ValueError)
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from importlib import import_module, metadata
 
 from reanalogy.errors import Interrupted, RankFailure, UserError, explained
-from reanalogy.terminal import is_first_on_node, notice
+from reanalogy.utils.terminal import is_first_on_node, notice
 
 _COMMANDS = {
     "train": "train GPT or ReGPT; takes Hydra overrides",

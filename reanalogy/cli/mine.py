@@ -6,8 +6,8 @@ from pathlib import Path
 from reanalogy.corpus.export import SUFFIXES, check_suffix, json_lines, marked, write_records
 from reanalogy.corpus.mining import mine
 from reanalogy.errors import UserError
-from reanalogy.outputs import USE_FORCE, new_file
-from reanalogy.terminal import notice
+from reanalogy.utils.outputs import USE_FORCE, new_file
+from reanalogy.utils.terminal import notice
 
 _UNREADABLE_SHOWN = 20
 

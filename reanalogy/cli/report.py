@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from reanalogy.outputs import refuse_existing
 from reanalogy.reporting.merging import read_evaluations
 from reanalogy.reporting.result_files import REPORT
 from reanalogy.reporting.results import Results
 from reanalogy.runs.folder import RECORD
-from reanalogy.terminal import notice
+from reanalogy.utils.outputs import refuse_existing
+from reanalogy.utils.terminal import notice
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,14 @@ from typing import get_args
 from reanalogy.corpus.misreadings import POSIX_CLASS, as_meant
 from reanalogy.errors import UserError
 from reanalogy.rules import MAX_LENGTH, InvalidRule, Rule
+from reanalogy.rules.dialects.translation import (
+    FOREIGN_DIALECTS,
+    SourceDialect,
+    translate,
+    translation_hint,
+)
 from reanalogy.rules.errors import quoted
-from reanalogy.rules.translation import FOREIGN_DIALECTS, SourceDialect, translate, translation_hint
-from reanalogy.terminal import visible
+from reanalogy.utils.terminal import visible
 
 _MOST_FACTS = 10_000_000
 

@@ -11,9 +11,9 @@ from hydra.utils import get_class, instantiate
 
 from reanalogy.cli.jobs import Job, run_jobs
 from reanalogy.errors import UserError
-from reanalogy.seeds import stable_seed
 from reanalogy.training.settings import TrainSettings
 from reanalogy.training.sweeps import folder_before_upgrade, job_folder
+from reanalogy.utils.seeds import stable_seed
 
 if TYPE_CHECKING:
     from reanalogy.runs.ranks import Ranks
@@ -44,7 +44,7 @@ def _run_rank(job: Job, settings: TrainSettings, ranks: "Ranks") -> float:
     given = {name: config for name, config in settings.callbacks.items() if config is not None}
     callbacks = [_built(f"callbacks.{name}", config, Callback) for name, config in given.items()]
     arguments = _built("trainer", settings.trainer.model_extra or {}, dict)
-    folder = ranks.on_leader(lambda: _folder(job, settings))
+    folder = ranks.on_rank_zero(lambda: _folder(job, settings))
     if job.number is not None and not settings.logger.group:
         settings = settings.with_values({"logger.group": _group(job.folder)})
     config = _logger_config(settings, folder)

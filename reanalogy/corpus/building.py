@@ -16,9 +16,9 @@ from reanalogy.rules import (
     Rule,
     RuleError,
 )
-from reanalogy.rules.translation import translation_hint
-from reanalogy.seeds import stable_seed
-from reanalogy.terminal import progress
+from reanalogy.rules.dialects.translation import translation_hint
+from reanalogy.utils.seeds import stable_seed
+from reanalogy.utils.terminal import progress
 
 MIN_FACTS = 13  # twelve to show and one new
 _DRAWS = (16, 48, 136)  # 200 in all; most rules pass on the first few, and some draw slowly

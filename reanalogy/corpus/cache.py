@@ -9,8 +9,8 @@ from pathlib import Path
 from reanalogy.corpus.corpus import FORMAT_VERSION, Corpus
 from reanalogy.errors import UserError
 from reanalogy.rules import SAMPLER_VERSION
-from reanalogy.seeds import stable_seed
-from reanalogy.terminal import notice
+from reanalogy.utils.seeds import stable_seed
+from reanalogy.utils.terminal import notice
 
 # Raise this when a change to mining, reading, the filter or the split can change a corpus.
 BUILD_VERSION = 1

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from reanalogy.errors import UserError
-from reanalogy.files import write_text
 from reanalogy.rules import Dialect
+from reanalogy.utils.files import write_text
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")

@@ -8,8 +8,8 @@ from typing import Literal
 
 from reanalogy.corpus.cache import cache_folder
 from reanalogy.errors import UserError
-from reanalogy.files import replacing
-from reanalogy.terminal import notice
+from reanalogy.utils.files import replacing
+from reanalogy.utils.terminal import notice
 
 _TIMEOUT = 20  # seconds of silence from the server
 

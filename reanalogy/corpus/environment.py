@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from reanalogy.corpus.mining import Unreadable, python_files, read_source, regexes_in
-from reanalogy.terminal import progress
+from reanalogy.utils.terminal import progress
 
 # Parsing is nearly all of the cost, and nine files in ten can't hold a regex. Each check starts
 # with a literal, which `re` finds many times faster than it tries an alternation.

@@ -12,8 +12,8 @@ from reanalogy.corpus.fields import Record
 from reanalogy.corpus.misreadings import misreadings
 from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX
 from reanalogy.errors import UserError
-from reanalogy.files import write_text
 from reanalogy.rules import Dialect
+from reanalogy.utils.files import write_text
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt")
 _FORMULA = re.compile(r"\s*[=+@-]|\s*\Z")

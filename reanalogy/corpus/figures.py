@@ -7,10 +7,10 @@ from statistics import fmean, median
 
 from reanalogy.corpus.building import varied_facts
 from reanalogy.corpus.corpus import Corpus
-from reanalogy.files import replacing
 from reanalogy.rules import MAX_LENGTH, Rule, RuleError
-from reanalogy.seeds import stable_seed
-from reanalogy.terminal import progress, visible
+from reanalogy.utils.files import replacing
+from reanalogy.utils.seeds import stable_seed
+from reanalogy.utils.terminal import progress, visible
 
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 _RULES_SAMPLED = 2000

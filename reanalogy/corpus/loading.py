@@ -14,8 +14,8 @@ from reanalogy.corpus.sources import CORPUS_NAMES, PUBLISHED
 from reanalogy.corpus.user_files import READER_VERSION, file_corpus, is_saved_corpus, read_text
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
-from reanalogy.rules.translation import FOREIGN_DIALECTS, SourceDialect
-from reanalogy.terminal import notice
+from reanalogy.rules.dialects.translation import FOREIGN_DIALECTS, SourceDialect
+from reanalogy.utils.terminal import notice
 
 _MESSAGES_SHOWN = 20
 

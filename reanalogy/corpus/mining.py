@@ -12,8 +12,8 @@ from pathlib import Path
 
 from reanalogy.corpus.syntax import Found, find_regexes
 from reanalogy.errors import UserError
-from reanalogy.files import read_bounded
-from reanalogy.terminal import notice, progress
+from reanalogy.utils.files import read_bounded
+from reanalogy.utils.terminal import notice, progress
 
 MAX_SOURCE_BYTES = 5_000_000  # a syntax tree takes about a hundred times its source's memory
 _GIT_URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")

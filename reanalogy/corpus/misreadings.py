@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from reanalogy.corpus.fields import Record
 from reanalogy.rules import InvalidRule
-from reanalogy.rules.translation import how_to_choose, is_delimited, translate
+from reanalogy.rules.dialects.translation import how_to_choose, is_delimited, translate
 
 POSIX_CLASS = re.compile(r"\[:\^?(?:[a-z]{5}|word|xdigit|[<>]):\]")
 

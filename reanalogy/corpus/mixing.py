@@ -8,7 +8,7 @@ from reanalogy.corpus.building import split_of_form
 from reanalogy.corpus.corpus import SPLITS, Corpus, Funnel
 from reanalogy.errors import UserError
 from reanalogy.rules import Rule, RuleError
-from reanalogy.seeds import stable_seed
+from reanalogy.utils.seeds import stable_seed
 
 
 def parts_of(name: str | None) -> list[str]:

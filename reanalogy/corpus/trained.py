@@ -13,9 +13,9 @@ from reanalogy.corpus.building import split_of
 from reanalogy.corpus.cache import cache_folder
 from reanalogy.corpus.corpus import Corpus
 from reanalogy.errors import UserError
-from reanalogy.files import write_bytes
 from reanalogy.rules import Dialect, InvalidRule, Rule
-from reanalogy.terminal import progress
+from reanalogy.utils.files import write_bytes
+from reanalogy.utils.terminal import progress
 
 Hashes = frozenset[bytes]
 

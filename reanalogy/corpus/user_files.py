@@ -11,17 +11,17 @@ from reanalogy.corpus.mining import MAX_SOURCE_BYTES
 from reanalogy.corpus.misreadings import POSIX_CLASS, as_meant, misreadings
 from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX, starts_like_table, table_records
 from reanalogy.errors import UserError
-from reanalogy.files import UNDECODED, read_user_text
 from reanalogy.rules import MAX_LENGTH, InvalidRule
-from reanalogy.rules.errors import quoted
-from reanalogy.rules.translation import (
+from reanalogy.rules.dialects.translation import (
     FOREIGN_DIALECTS,
     SourceDialect,
     how_to_choose,
     is_delimited,
     translate,
 )
-from reanalogy.seeds import stable_seed
+from reanalogy.rules.errors import quoted
+from reanalogy.utils.files import UNDECODED, read_user_text
+from reanalogy.utils.seeds import stable_seed
 
 READER_VERSION = 5  # raise it when a file's rules or messages change, so its corpus is rebuilt
 

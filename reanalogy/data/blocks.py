@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from reanalogy.seeds import stable_seed
+from reanalogy.utils.seeds import stable_seed
 
 SHARD_TOKENS = 16384  # the least in each of several shards; a pass with fewer underuses a GPU
 BLOCK_STEPS = 48  # with 24, a large step would have 9% padding and not 5%

@@ -23,7 +23,7 @@ from reanalogy.errors import UserError
 from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.scoring import Episode, make_episodes
 from reanalogy.scoring.episodes import EpisodeSampler
-from reanalogy.workers import usable_cores
+from reanalogy.utils.workers import usable_cores
 
 _VAL_SEED = 0  # the same episodes in every run, so that curves can be compared
 _VAL_ROWS = 32

@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader, IterableDataset
 from reanalogy.data.blocks import LANES, BlockKey, Shard
 from reanalogy.data.stream import Batch, FactStream
 from reanalogy.errors import RankFailure, UserError
-from reanalogy.workers import ignore_signals
+from reanalogy.utils.workers import ignore_signals
 
 
 class StreamLoader:

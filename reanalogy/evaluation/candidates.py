@@ -18,7 +18,7 @@ from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
 from reanalogy.runs.folder import BEST, CORPUS, KEPT, LAST, ORIGIN
 from reanalogy.runs.stages import totals
 from reanalogy.settings import flattened
-from reanalogy.terminal import notice
+from reanalogy.utils.terminal import notice
 
 SHIPPED = "shipped"
 

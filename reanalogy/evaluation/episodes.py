@@ -11,7 +11,7 @@ from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.runs.stages import model_folder
 from reanalogy.scoring import Episode, make_episodes
 from reanalogy.scoring.episodes import EpisodeSampler
-from reanalogy.terminal import notice
+from reanalogy.utils.terminal import notice
 
 if TYPE_CHECKING:
     from reanalogy.evaluation.candidates import Candidate

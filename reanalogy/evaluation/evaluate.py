@@ -14,7 +14,6 @@ from reanalogy.evaluation.journal import Journal
 from reanalogy.evaluation.predictions import EpisodeAnswers, Predictions
 from reanalogy.evaluation.records import published, run_id_for
 from reanalogy.evaluation.settings import EvaluateSettings
-from reanalogy.files import remove_scratch_files
 from reanalogy.reporting.groups import ModelInfo
 from reanalogy.reporting.result_files import REPORT
 from reanalogy.reporting.results import Results
@@ -25,7 +24,8 @@ from reanalogy.runs.provenance import provenance
 from reanalogy.runs.ranks import Ranks, explaining_memory
 from reanalogy.scoring import Episode, Grid, Sample, sweep
 from reanalogy.scoring.sweep import BASELINE_MODEL, longest_first
-from reanalogy.terminal import notice, override, progress
+from reanalogy.utils.files import remove_scratch_files
+from reanalogy.utils.terminal import notice, override, progress
 
 Scorer = Callable[[Sequence[Episode]], Iterable[Sample]]
 
@@ -40,26 +40,26 @@ class Source(NamedTuple):
 def evaluate(
     settings: EvaluateSettings, predictions: list[Predictions], folder: Path, ranks: Ranks
 ) -> None:
-    candidates = ranks.on_each(lambda: read_candidates(settings.checkpoints))
-    test = ranks.on_leader(lambda: choose_episodes(settings, candidates))
-    answers = ranks.on_leader(
+    candidates = ranks.on_all_ranks(lambda: read_candidates(settings.checkpoints))
+    test = ranks.on_rank_zero(lambda: choose_episodes(settings, candidates))
+    answers = ranks.on_rank_zero(
         lambda: [(each, EpisodeAnswers(each, test.episodes, settings.grid)) for each in predictions]
     )
     sources = _sources(settings, candidates, answers, ranks)
     about = _about(settings, test, candidates)
     models = [replace(source.info, about={**about, **source.info.about}) for source in sources]
-    folder = ranks.on_leader(lambda: folder)  # each rank may have named its own
+    folder = ranks.on_rank_zero(lambda: folder)  # each rank may have named its own
     journal = Journal(folder, ranks.rank)
     with ExitStack() as cleanup:
-        ranks.on_leader(lambda: cleanup.enter_context(lock_run_dir(folder)))
-        run_id = ranks.on_leader(lambda: _begin(settings, folder, journal, models))
+        ranks.on_rank_zero(lambda: cleanup.enter_context(lock_run_dir(folder)))
+        run_id = ranks.on_rank_zero(lambda: _begin(settings, folder, journal, models))
         if not run_id:
             return
-        if ranks.leads:
+        if ranks.is_rank_zero:
             _announce(settings, test, candidates, folder)
         with explaining_memory("Lower batch_size."), _explaining_the_disk(folder):
             samples = ranks.all_gather(_score(sources, test.episodes, settings, journal, ranks))
-            if ranks.leads:
+            if ranks.is_rank_zero:
                 results, training = Results(samples, models), _training(candidates)
                 with published(results, about, settings, folder, run_id, training):
                     journal.remove()
@@ -147,9 +147,9 @@ def _score(
     done, size = journal.read(mine), max(settings.batch_size // grid.n_prompts, 1)
     samples = [sample for key in keys for found in done[key].values() for sample in found]
     total, initial = len(mine) * len(keys), sum(len(done[key]) for key in keys)
-    if initial and ranks.leads:
+    if initial and ranks.is_rank_zero:
         notice(f"Resuming, with {initial / total:.0%} done.")
-    with progress("Evaluating", total, "episodes", show=ranks.leads, initial=initial) as bar:
+    with progress("Evaluating", total, "episodes", show=ranks.is_rank_zero, initial=initial) as bar:
         for source, key in zip(sources, keys, strict=True):
             if left := [episode for episode in mine if episode.id not in done[key]]:
                 score = source.load()

@@ -6,10 +6,10 @@ from pathlib import Path
 from reanalogy.errors import UserError
 from reanalogy.evaluation.episodes import choose_episodes
 from reanalogy.evaluation.settings import EvaluateSettings
-from reanalogy.files import write_bytes
-from reanalogy.outputs import new_file
 from reanalogy.reporting.result_files import Row, as_json_lines
-from reanalogy.terminal import notice
+from reanalogy.utils.files import write_bytes
+from reanalogy.utils.outputs import new_file
+from reanalogy.utils.terminal import notice
 
 FORMAT_VERSION = 1  # of exported episodes
 

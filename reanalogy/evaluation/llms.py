@@ -15,7 +15,7 @@ from reanalogy.reporting.stored import read_evaluation
 from reanalogy.suites.asking import Asker, Budget
 from reanalogy.suites.runner import Output, run_items
 from reanalogy.suites.suite import Item
-from reanalogy.terminal import notice
+from reanalogy.utils.terminal import notice
 
 # The shares of cut-off replies that call for advice: of all, and of one task and setting.
 _HEAVY_TRUNCATION, _HEAVY_IN_ONE_SETTING = 0.1, 0.5

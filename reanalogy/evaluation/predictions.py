@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Self, get_args
 
 from reanalogy.errors import UserError
-from reanalogy.files import read_user_text
 from reanalogy.llms.protocol import Completion
 from reanalogy.reporting.groups import ModelInfo, as_override, partition
 from reanalogy.rules import Dialect
@@ -18,7 +17,8 @@ from reanalogy.scoring.methods import BY_NAME
 from reanalogy.scoring.protocol import Reply
 from reanalogy.suites.runner import Output, final_text, run_items
 from reanalogy.suites.suite import Item
-from reanalogy.terminal import notice
+from reanalogy.utils.files import read_user_text
+from reanalogy.utils.terminal import notice
 
 Line = dict[str, Any]
 

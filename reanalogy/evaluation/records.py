@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from reanalogy.evaluation.settings import EvaluateSettings
-from reanalogy.outputs import LEDGER
 from reanalogy.reporting.result_files import MODELS, SAMPLES
 from reanalogy.reporting.results import Results
 from reanalogy.reporting.samples import is_baseline
@@ -15,7 +14,8 @@ from reanalogy.reporting.stored import read_evaluation
 from reanalogy.runs.folder import new_run_id, read_record, refuse_to_overwrite
 from reanalogy.runs.tracking import Tracker, tracked
 from reanalogy.settings import flattened
-from reanalogy.terminal import notice
+from reanalogy.utils.outputs import LEDGER
+from reanalogy.utils.terminal import notice
 
 # These change how an evaluation is run, and not what it finds. `suite.max_tokens` is only the
 # default of `llm.max_tokens`.

@@ -24,7 +24,7 @@ from reanalogy.suites import preview
 from reanalogy.suites.asking import oracle_replies
 from reanalogy.suites.runner import Output, run_items
 from reanalogy.suites.suite import Item, Suite, suite_named
-from reanalogy.terminal import notice
+from reanalogy.utils.terminal import notice
 
 
 def run_suite(settings: EvaluateSettings, folder: Path) -> None:

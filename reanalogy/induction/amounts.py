@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from reanalogy.rules.plain import literal
+from reanalogy.rules.syntax.plain import literal
 
 _AMOUNT = re.compile(r"([-+]?)([$€£¥]?)(0|[1-9][0-9]*)(?:([.,])([0-9]+))?([eE][-+]?[0-9]+)?(%?)")
 

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Set
 from functools import lru_cache
 
-from reanalogy.rules.charclass import ASCII, char_class, ranges_of
-from reanalogy.rules.plain import literal
-from reanalogy.terminal import visible
+from reanalogy.rules.syntax.charclass import ASCII, char_class, ranges_of
+from reanalogy.rules.syntax.plain import literal
+from reanalogy.utils.terminal import visible
 
 _ALPHABETS = {"0": string.digits, "a": string.ascii_lowercase, "A": string.ascii_uppercase}
 _WORD = frozenset(string.ascii_letters + string.digits + "_")

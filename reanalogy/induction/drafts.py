@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import regex
 
-from reanalogy.rules import InvalidRule, python_syntax
-from reanalogy.rules.charclass import CharClass
-from reanalogy.rules.tree import (
+from reanalogy.rules import InvalidRule
+from reanalogy.rules.syntax import python_syntax
+from reanalogy.rules.syntax.charclass import CharClass
+from reanalogy.rules.syntax.tree import (
     ANY_TEXT,
     Anchor,
     Atomic,

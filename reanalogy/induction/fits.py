@@ -13,7 +13,7 @@ from operator import attrgetter
 
 from reanalogy.induction.charsets import shape, squeezed
 from reanalogy.induction.codes import Bounds, choice_bits, count_bits
-from reanalogy.rules.tree import Node, Repeat, concat, either
+from reanalogy.rules.syntax.tree import Node, Repeat, concat, either
 
 Column = tuple[str, ...]  # what one part of a regex matches, in each example that reaches it
 

@@ -17,8 +17,8 @@ from reanalogy.induction.search import Search
 from reanalogy.induction.verifying import Evidence, Proposer, fits
 from reanalogy.induction.writing import written
 from reanalogy.rules import Rule, RuleError
-from reanalogy.rules.plain import literal
-from reanalogy.rules.tree import Node, Text, either
+from reanalogy.rules.syntax.plain import literal
+from reanalogy.rules.syntax.tree import Node, Text, either
 
 Examples = tuple[tuple[str, ...], tuple[str, ...]]  # to match, with their repeats; and to reject
 

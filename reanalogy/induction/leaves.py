@@ -14,7 +14,7 @@ from reanalogy.induction.charsets import (
 )
 from reanalogy.induction.codes import Bounds, all_bounds, count_bits
 from reanalogy.induction.fits import Column, Fit, repeated
-from reanalogy.rules.tree import EMPTY, Node, Text, concat, either
+from reanalogy.rules.syntax.tree import EMPTY, Node, Text, concat, either
 
 _LETTER_BITS = math.log2(26)
 _MANY_KINDS = 5  # of character: a column with more is free text

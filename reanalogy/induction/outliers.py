@@ -10,7 +10,7 @@ from reanalogy.induction.leaves import list_bits
 from reanalogy.induction.search import Search
 from reanalogy.induction.writing import written
 from reanalogy.rules import Rule
-from reanalogy.rules.tree import Node, Text, concat
+from reanalogy.rules.syntax.tree import Node, Text, concat
 
 _MIN_ROWS = 6
 _LONG_COLUMN = 15  # rows. From here on, a trait that all but a few values share is no accident.

@@ -11,11 +11,12 @@ from reanalogy.induction.charsets import charset
 from reanalogy.induction.fits import Column, Fit, by_bits, joined, loop, optional, sequence, union
 from reanalogy.induction.search import Search
 from reanalogy.induction.writing import written
-from reanalogy.rules import RuleError, python_syntax
-from reanalogy.rules.backtracking import safe_length
-from reanalogy.rules.charclass import CharClass, compile_quietly
-from reanalogy.rules.spelling import spell
-from reanalogy.rules.tree import Concat, Either, Node, Repeat, Text
+from reanalogy.rules import RuleError
+from reanalogy.rules.matching.backtracking import safe_length
+from reanalogy.rules.syntax import python_syntax
+from reanalogy.rules.syntax.charclass import CharClass, compile_quietly
+from reanalogy.rules.syntax.spelling import spell
+from reanalogy.rules.syntax.tree import Concat, Either, Node, Repeat, Text
 
 _MOST_PROPOSALS = 8
 _CREDIT = 10.0  # bits taken off a rule that the model is sure of

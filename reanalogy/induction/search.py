@@ -10,7 +10,7 @@ from reanalogy.induction.charsets import charset, shape
 from reanalogy.induction.fits import Column, Fit, by_bits, joined
 from reanalogy.induction.leaves import Runs, constant, enumeration, is_constant
 from reanalogy.induction.splits import Split, cut, loops, splits
-from reanalogy.rules.backtracking import safe_length
+from reanalogy.rules.matching.backtracking import safe_length
 
 _BREADTH = (4, 2, 2, 1)  # how many splits are followed, at each depth
 _SLACK = 25  # bits by which a split may look worse than none, before its parts are split too

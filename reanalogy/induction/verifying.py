@@ -6,8 +6,9 @@ from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 from reanalogy.induction.drafts import Draft, PrefixMatcher
-from reanalogy.rules import MAX_LENGTH, Dialect, Rule, RuleError, python_syntax
-from reanalogy.rules.backtracking import safe_length
+from reanalogy.rules import MAX_LENGTH, Dialect, Rule, RuleError
+from reanalogy.rules.matching.backtracking import safe_length
+from reanalogy.rules.syntax import python_syntax
 from reanalogy.scoring import template
 
 # Every beam carries its prompt, so a long one is slow. The facts beyond it still prune and verify.

@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
-from reanalogy.rules.charclass import CharClass
-from reanalogy.rules.plain import literal
-from reanalogy.rules.spelling import spell_bounds
-from reanalogy.rules.tree import Concat, Either, Node, Repeat, Text
+from reanalogy.rules.syntax.charclass import CharClass
+from reanalogy.rules.syntax.plain import literal
+from reanalogy.rules.syntax.spelling import spell_bounds
+from reanalogy.rules.syntax.tree import Concat, Either, Node, Repeat, Text
 
 _QUANTIFIERS = {(1, 1): "", (0, 1): "?", (0, None): "*", (1, None): "+"}
 

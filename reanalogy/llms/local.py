@@ -17,8 +17,8 @@ from transformers.utils import CONFIG_NAME, cached_file
 from reanalogy.errors import UserError
 from reanalogy.llms.protocol import Completion, Deliver, Failure, chat
 from reanalogy.models.devices import default_device, inference
-from reanalogy.seeds import stable_seed
-from reanalogy.terminal import notice
+from reanalogy.utils.seeds import stable_seed
+from reanalogy.utils.terminal import notice
 
 _LIMIT_STEP = 256  # so that prompts of like length share a limit, and with it a batch
 

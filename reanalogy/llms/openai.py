@@ -23,8 +23,8 @@ from reanalogy.llms.responses import (
     read_response,
     read_signature,
 )
-from reanalogy.seeds import stable_seed
-from reanalogy.terminal import notice
+from reanalogy.utils.seeds import stable_seed
+from reanalogy.utils.terminal import notice
 
 T = TypeVar("T")
 

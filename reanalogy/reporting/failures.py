@@ -9,7 +9,7 @@ from reanalogy.reporting.samples import RATES, AnySample, SuiteSample, question_
 from reanalogy.reporting.suite_breakdowns import kinds_of
 from reanalogy.reporting.tables import facts
 from reanalogy.scoring import Sample
-from reanalogy.seeds import stable_seed
+from reanalogy.utils.seeds import stable_seed
 
 FAILURES_SHOWN = 5  # for each cell; samples.jsonl has them all
 LONGEST_PROMPT, LONGEST_REPLY = 4000, 2000  # characters

@@ -19,7 +19,7 @@ from reanalogy.reporting.intervals import Score
 from reanalogy.reporting.tables import facts
 from reanalogy.scoring import BASELINES, METHODS, Sample
 from reanalogy.scoring.metrics import HEADLINE_METRICS
-from reanalogy.terminal import visible
+from reanalogy.utils.terminal import visible
 
 _MARKERS = "os^*x+dvP<>"
 _LINES = ("-", "--", "-.", ":")

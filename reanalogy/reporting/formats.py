@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 
-from reanalogy import terminal
 from reanalogy.reporting.intervals import Score
 from reanalogy.reporting.tables import Table
+from reanalogy.utils import terminal
 
 _LATEX = {char: f"\\{char}" for char in "#$%&_{}"} | {char: f"{{{char}}}" for char in "[]*"}
 _LATEX |= {

@@ -19,7 +19,7 @@ from reanalogy.reporting.groups import (
 )
 from reanalogy.reporting.samples import TOKENS
 from reanalogy.reporting.tables import Table
-from reanalogy.terminal import visible
+from reanalogy.utils.terminal import visible
 
 
 def render_report(

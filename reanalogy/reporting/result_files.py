@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from reanalogy.terminal import visible
+from reanalogy.utils.terminal import visible
 
 Row = dict[str, Any]
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from reanalogy.errors import UserError
-from reanalogy.outputs import write_files
 from reanalogy.reporting import rows
 from reanalogy.reporting.cells import gather
 from reanalogy.reporting.differences import differences
@@ -33,6 +32,7 @@ from reanalogy.reporting.samples import AnySample, SuiteSample, to_record
 from reanalogy.reporting.suite_breakdowns import breakdown_tables
 from reanalogy.reporting.tables import difference_tables, score_tables
 from reanalogy.suites.suite import Suite, suite_named
+from reanalogy.utils.outputs import write_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,12 +5,12 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 
-from reanalogy import terminal
 from reanalogy.reporting.formats import in_brackets, precision, with_interval
 from reanalogy.reporting.grids import Entry, Grids
 from reanalogy.reporting.groups import partition
 from reanalogy.reporting.intervals import Score
 from reanalogy.reporting.samples import RATES
+from reanalogy.utils import terminal
 
 _WIDTH = 120  # characters, or the terminal's if that is more
 _MOST_PAIRS = 3

@@ -9,7 +9,7 @@ from reanalogy.rules.errors import (
     RuleError,
 )
 from reanalogy.rules.rule import MAX_LENGTH, Dialect, Rule, distinct_facts
-from reanalogy.rules.sampler import SAMPLER_VERSION
+from reanalogy.rules.sampling.sampler import SAMPLER_VERSION
 
 __all__ = [
     "MAX_LENGTH",

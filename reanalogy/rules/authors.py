@@ -9,10 +9,10 @@ from functools import lru_cache
 from itertools import islice
 from random import Random
 
-from reanalogy.rules import tree
-from reanalogy.rules.charclass import CharClass, characters, merged
 from reanalogy.rules.errors import GaveUp, quoted
 from reanalogy.rules.rule import MAX_LENGTH, Rule
+from reanalogy.rules.syntax import tree
+from reanalogy.rules.syntax.charclass import CharClass, characters, merged
 
 _MOST_REPEATS = 5
 _FEWEST_CHARACTERS = 2

@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import cached_property, partial
 from random import Random
 
-from reanalogy.rules.charclass import CharClass
-from reanalogy.rules.derivatives import Dfa, compile_dfa
-from reanalogy.rules.nfa import OutOfSteps
+from reanalogy.rules.matching.derivatives import Dfa, compile_dfa
+from reanalogy.rules.matching.nfa import OutOfSteps
 from reanalogy.rules.rule import MAX_LENGTH, Rule
-from reanalogy.rules.sampler import Sampler
-from reanalogy.rules.steered import NfaState, compile_nfa, draw_steered
-from reanalogy.rules.tree import walk
+from reanalogy.rules.sampling.sampler import Sampler
+from reanalogy.rules.sampling.steered import NfaState, compile_nfa, draw_steered
+from reanalogy.rules.syntax.charclass import CharClass
+from reanalogy.rules.syntax.tree import walk
 
 
 class DfaRule(Rule):

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from reanalogy.rules.charclass import CharClass
-from reanalogy.rules.outline import REPEAT_CAP, outline
-from reanalogy.rules.tree import ANY_TEXT, Backref, Concat, Either, Group, Node, Repeat, Text
+from reanalogy.rules.sampling.outline import REPEAT_CAP, outline
+from reanalogy.rules.syntax.charclass import CharClass
+from reanalogy.rules.syntax.tree import ANY_TEXT, Backref, Concat, Either, Group, Node, Repeat, Text
 
 Reach = dict[int, float]  # the chance of having drawn the fact up to each place
 

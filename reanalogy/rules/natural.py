@@ -8,9 +8,9 @@ from functools import lru_cache
 from random import Random
 from string import ascii_lowercase, ascii_uppercase, digits
 
-from reanalogy.rules.charclass import CharClass
 from reanalogy.rules.rule import MAX_LENGTH, Rule
-from reanalogy.rules.tree import Concat, Either, Node, Repeat, Text
+from reanalogy.rules.syntax.charclass import CharClass
+from reanalogy.rules.syntax.tree import Concat, Either, Node, Repeat, Text
 
 Draw = Callable[[], str]
 

@@ -5,14 +5,14 @@ from functools import cached_property
 from random import Random, getrandbits
 from typing import Literal
 
-from reanalogy.rules import brics_syntax, python_syntax, tree
-from reanalogy.rules.charclass import CharClass
 from reanalogy.rules.errors import InvalidRule, RuleError, quoted
 from reanalogy.rules.likelihood import log_likelihood
-from reanalogy.rules.matcher import Matcher
-from reanalogy.rules.normal_form import normal_form
-from reanalogy.rules.plain import plain_spelling
-from reanalogy.rules.sampler import Sampler
+from reanalogy.rules.matching.matcher import Matcher
+from reanalogy.rules.sampling.sampler import Sampler
+from reanalogy.rules.syntax import brics_syntax, python_syntax, tree
+from reanalogy.rules.syntax.charclass import CharClass
+from reanalogy.rules.syntax.normal_form import normal_form
+from reanalogy.rules.syntax.plain import plain_spelling
 
 Dialect = Literal["python", "brics"]
 

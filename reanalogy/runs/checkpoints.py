@@ -12,7 +12,6 @@ from safetensors import SafetensorError
 from transformers import PreTrainedModel
 
 from reanalogy.errors import UserError
-from reanalogy.files import write_text
 from reanalogy.models import shipped
 from reanalogy.models.backbones import backbone_from, plain_config, read_backbone
 from reanalogy.models.checkpoint_io import (
@@ -25,6 +24,7 @@ from reanalogy.models.checkpoint_io import (
 from reanalogy.rules import Dialect
 from reanalogy.runs.folder import BEST, LAST, ORIGIN
 from reanalogy.runs.stages import Stage
+from reanalogy.utils.files import write_text
 
 _NOT_EXPORTED = ("backbone_config", "state_dict", "optimizer_state", "val_losses")
 

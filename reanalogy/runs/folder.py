@@ -12,11 +12,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from reanalogy.errors import UserError
-from reanalogy.files import remove_scratch_files, write_text
-from reanalogy.outputs import refuse_existing
 from reanalogy.reporting.result_files import RESULT_FILES
-from reanalogy.seeds import stable_seed
 from reanalogy.settings import Settings
+from reanalogy.utils.files import remove_scratch_files, write_text
+from reanalogy.utils.outputs import refuse_existing
+from reanalogy.utils.seeds import stable_seed
 
 FORMAT_VERSION = 1
 

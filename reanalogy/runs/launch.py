@@ -22,7 +22,7 @@ from reanalogy.models.devices import hardware
 from reanalogy.runs.clusters import check_size, cluster_environment
 from reanalogy.runs.ranks import Ranks
 from reanalogy.runs.settings import DeviceSettings
-from reanalogy.workers import forwarding_signals
+from reanalogy.utils.workers import forwarding_signals
 
 T = TypeVar("T")
 

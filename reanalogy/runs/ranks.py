@@ -29,17 +29,17 @@ class Ranks:
         return cls(trainer.global_rank, trainer.world_size, device, trainer.num_devices)
 
     @property
-    def leads(self) -> bool:
+    def is_rank_zero(self) -> bool:
         return self.rank == 0
 
-    def on_leader(self, work: Callable[[], T]) -> T:
+    def on_rank_zero(self, work: Callable[[], T]) -> T:
         """Only the first rank does the work. All get its result, or its `UserError`."""
-        result: list[Any] = [self.on_each(work if self.leads else lambda: None)]
+        result: list[Any] = [self.on_all_ranks(work if self.is_rank_zero else lambda: None)]
         if self.size > 1:
             distributed.broadcast_object_list(result)
         return result[0]
 
-    def on_each(self, work: Callable[[], T]) -> T:
+    def on_all_ranks(self, work: Callable[[], T]) -> T:
         """Every rank does the work, and a `UserError` on any is raised on all."""
         problems = []
         try:

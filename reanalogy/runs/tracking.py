@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reanalogy.files import write_text
 from reanalogy.reporting.result_files import spreadsheet_safe
 from reanalogy.runs.folder import FORMAT_VERSION, METRICS
 from reanalogy.runs.settings import LoggerSettings
-from reanalogy.terminal import notice
+from reanalogy.utils.files import write_text
+from reanalogy.utils.terminal import notice
 
 _UNFLUSHED_ROWS = 200  # several times what W&B's process keeps in its buffer
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from reanalogy.rules.plain import literal
+from reanalogy.rules.syntax.plain import literal
 from reanalogy.scoring.alignment import Column, align, varies
 from reanalogy.scoring.classes import generalise, run
 

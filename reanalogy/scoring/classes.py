@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from reanalogy.rules.plain import literal
+from reanalogy.rules.syntax.plain import literal
 from reanalogy.scoring.alignment import Column, is_free_text
 
 WORD = string.ascii_letters + string.digits + "_"

@@ -11,8 +11,8 @@ from reanalogy.errors import UserError
 from reanalogy.rules import Dialect, InvalidRule, Rule, distinct_facts
 from reanalogy.rules.authors import AuthorsRule
 from reanalogy.scoring.negatives import draw_counterexamples, near_misses, with_noise
-from reanalogy.seeds import stable_seed
 from reanalogy.settings import check_sampler
+from reanalogy.utils.seeds import stable_seed
 
 EpisodeSampler = Literal["reanalogy", "authors"]
 

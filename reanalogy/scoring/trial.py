@@ -8,7 +8,7 @@ from reanalogy.scoring.episodes import Episode
 from reanalogy.scoring.methods import BASELINE_METHODS, Method
 from reanalogy.scoring.metrics import Sample, Scores, read_rule, score_fact, score_rule
 from reanalogy.scoring.protocol import Goal, Reply, Request
-from reanalogy.seeds import stable_seed
+from reanalogy.utils.seeds import stable_seed
 
 
 @dataclass

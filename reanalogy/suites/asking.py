@@ -10,7 +10,7 @@ from reanalogy.llms.cache import ReplyCache
 from reanalogy.llms.protocol import LLM, Completion, Failure, Unreachable
 from reanalogy.suites.markup import split_reasoning
 from reanalogy.suites.suite import Item
-from reanalogy.terminal import notice, progress
+from reanalogy.utils.terminal import notice, progress
 
 
 @dataclass

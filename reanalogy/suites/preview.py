@@ -8,7 +8,7 @@ from typing import Any
 from reanalogy.llms.protocol import estimate_tokens
 from reanalogy.suites.asking import Asker
 from reanalogy.suites.suite import Item
-from reanalogy.terminal import table, visible
+from reanalogy.utils.terminal import table, visible
 
 FORMAT_VERSION = 1  # of exported items
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from reanalogy.llms.protocol import Completion, Failure
 from reanalogy.suites.markup import split_reasoning
 from reanalogy.suites.suite import Item
-from reanalogy.terminal import progress
+from reanalogy.utils.terminal import progress
 
 BASELINE = "baseline:"  # what the name of a trivial strategy starts with
 

@@ -16,9 +16,7 @@ from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.corpus.mixing import parts_of
 from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
-from reanalogy.files import replacing, set_aside
 from reanalogy.models.checkpoint_io import DamagedCheckpoint
-from reanalogy.outputs import refuse_existing
 from reanalogy.reporting.result_files import RESULT_FILES
 from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.runs.checkpoints import Checkpoint
@@ -39,9 +37,11 @@ from reanalogy.runs.folder import (
 )
 from reanalogy.runs.stages import CORPORA_CHANGED
 from reanalogy.runs.tracking import read_metrics
-from reanalogy.terminal import notice
 from reanalogy.training.init_from import inherit
 from reanalogy.training.settings import CORPUS_KEYS, TrainSettings, defines_run
+from reanalogy.utils.files import replacing, set_aside
+from reanalogy.utils.outputs import refuse_existing
+from reanalogy.utils.terminal import notice
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,6 @@ from reanalogy.runs.provenance import provenance
 from reanalogy.runs.ranks import Ranks, explaining_memory
 from reanalogy.runs.stages import CORPORA_CHANGED, Stage, totals
 from reanalogy.runs.tracking import Tracker, read_metrics, tracked, truncate_metrics
-from reanalogy.terminal import notice, override
 from reanalogy.training import memory
 from reanalogy.training.callbacks import CoordinatedStop, FactScore, NanGuard, SpeedMeter
 from reanalogy.training.callbacks.checkpoints import RunCheckpoints
@@ -39,6 +38,7 @@ from reanalogy.training.loggers import JsonlLogger, TrackerLogger
 from reanalogy.training.resume import Run, open_run
 from reanalogy.training.settings import TrainSettings
 from reanalogy.training.trainer import build_trainer, explaining_lightning
+from reanalogy.utils.terminal import notice, override
 
 _NO_VALIDATION = {"limit_val_batches": 0}
 
@@ -61,35 +61,35 @@ def train(
 ) -> float:
     """Returns the last value of the objective, for a sweeper."""
     with ExitStack() as cleanup:
-        ranks.on_leader(lambda: cleanup.enter_context(lock_run_dir(folder)))
-        run = ranks.on_leader(lambda: open_run(folder, settings, overridden))
+        ranks.on_rank_zero(lambda: cleanup.enter_context(lock_run_dir(folder)))
+        run = ranks.on_rank_zero(lambda: open_run(folder, settings, overridden))
         if _is_finished(run):
             outcome = f"{folder} finished at step {run.resumed and run.resumed.global_step}. To go "
             outcome += "on, raise trainer.max_steps, and any other limit that is set."
         else:
             with explaining_memory(memory.advice(settings, ranks)):
                 outcome = _fit(run, ranks, extensions, cleanup)
-        if ranks.leads:
+        if ranks.is_rank_zero:
             notice(outcome if (folder / LAST).exists() else "Done; nothing was saved.")
-        return ranks.on_leader(lambda: _objective(folder, settings.objective))
+        return ranks.on_rank_zero(lambda: _objective(folder, settings.objective))
 
 
 def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> str:
     """Trains, and returns the closing message."""
     settings = run.settings
-    model, earlier_stages = ranks.on_each(lambda: _model(settings, run, ranks))
+    model, earlier_stages = ranks.on_all_ranks(lambda: _model(settings, run, ranks))
     if settings.init_from:
         sizes = settings.backbone.model_copy(update=sizes_of(model.backbone.config))
         settings = settings.model_copy(update={"backbone": sizes})
-        ranks.on_each(lambda: memory.require_room(settings, ranks))
+        ranks.on_all_ranks(lambda: memory.require_room(settings, ranks))
     limits, wandb = settings.trainer, TrackerLogger(run.folder)
     about: dict[str, Any] = {"run_id": run.id, "config": settings.model_dump(mode="json")}
     about["earlier_stages"] = earlier_stages
     about |= {"corpus_fingerprint": run.corpus.fingerprint, "dialect": run.corpus.dialect}
     about |= {"stream_version": STREAM_VERSION, "sampler_version": SAMPLER_VERSION}
     stages = [Stage(**record) for record in stages_of(about)]
-    val_patterns, unseen = ranks.on_leader(lambda: _val_patterns(run, stages))
-    data = ranks.on_each(lambda: _datamodule(settings, run, val_patterns))
+    val_patterns, unseen = ranks.on_rank_zero(lambda: _val_patterns(run, stages))
+    data = ranks.on_all_ranks(lambda: _datamodule(settings, run, val_patterns))
     log_samples = settings.logger.log_samples or not any(stage.is_private for stage in stages)
     batch_size = memory.prompts_per_batch(settings, ranks)
     stop = CoordinatedStop(run.folder / LAST, limits.max_seconds, override("run_dir", run.folder))
@@ -107,8 +107,10 @@ def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> 
     arguments = {**extensions.trainer_arguments, **({} if data.val_episodes else _NO_VALIDATION)}
     trainer = build_trainer(settings, ranks, run.folder, callbacks, loggers, arguments)
     metadata: dict[str, Any] = provenance() | {"parameters": model.backbone.num_parameters()}
-    wandb.tracker = ranks.on_each(
-        lambda: _begin_records(settings, run, metadata, cleanup) if ranks.leads else Tracker()
+    wandb.tracker = ranks.on_all_ranks(
+        lambda: (
+            _begin_records(settings, run, metadata, cleanup) if ranks.is_rank_zero else Tracker()
+        )
     )
     if ranks.device.type == "cuda":
         cleanup.enter_context(attention_kernels(limits.attention))
@@ -118,7 +120,7 @@ def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> 
     cleanup.callback(data.teardown, "fit")  # which Lightning skips after an error
     with explaining_lightning():
         trainer.fit(model, data, ckpt_path=run.resume_from, weights_only=True)
-    if ranks.leads and (run.folder / LAST).exists():
+    if ranks.is_rank_zero and (run.folder / LAST).exists():
         about["train_tokens"], about["train_flops"] = model.totals()
         about["counted_from_step"] = model.counted_from_step
         metadata |= totals([Stage(**record) for record in stages_of(about)])
@@ -136,7 +138,11 @@ def _fit(run: Run, ranks: Ranks, extensions: Extensions, cleanup: ExitStack) -> 
 
 
 def point_to_gpu_preset(settings: TrainSettings, ranks: Ranks) -> None:
-    if ranks.leads and ranks.device.type == "cuda" and settings.data.batch_tokens < SHARD_TOKENS:
+    if (
+        ranks.is_rank_zero
+        and ranks.device.type == "cuda"
+        and settings.data.batch_tokens < SHARD_TOKENS
+    ):
         notice("This preset is sized for a CPU, and leaves a GPU idle. For a GPU: experiment=gpu")
 
 
@@ -188,7 +194,7 @@ def _model(
     if run.resumed:
         backbone, stages = backbone_from(run.resumed.backbone_config), run.resumed.earlier_stages
     else:
-        backbone, stages = initial_backbone(settings, run.folder if ranks.leads else None)
+        backbone, stages = initial_backbone(settings, run.folder if ranks.is_rank_zero else None)
     wanted = settings.trainer.compile
     if should_compile(ranks.device) if wanted == "auto" else wanted:
         compile_blocks(backbone, settings.trainer.attention)

@@ -6,7 +6,7 @@ import pytest
 
 from reanalogy.corpus import SPLITS, load_corpus, user_files
 from reanalogy.errors import UserError
-from reanalogy.files import decode_text
+from reanalogy.utils.files import decode_text
 
 RULES = [r"\d{2,3}", ' é;"[a-z]+" ']
 RECORDS = [{"name": "x", "Pattern": rule} for rule in RULES]
@@ -176,7 +176,7 @@ def test_an_unclear_file_is_refused_with_the_cause(read, name, content, message)
 
 
 def test_the_size_limit(read, monkeypatch):
-    monkeypatch.setattr("reanalogy.files.MAX_FILE_BYTES", 5)
+    monkeypatch.setattr("reanalogy.utils.files.MAX_FILE_BYTES", 5)
     with pytest.raises(UserError, match="is over"):
         read("a.txt", "abcdef")
 

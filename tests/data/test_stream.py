@@ -11,7 +11,7 @@ from reanalogy.data import FactStream, Layout, decode, stream
 from reanalogy.data.blocks import BlockKey, BlockPlan, Row
 from reanalogy.data.vocabulary import CONTEXT, PAD, RULE
 from reanalogy.errors import UserError
-from reanalogy.seeds import stable_seed
+from reanalogy.utils.seeds import stable_seed
 
 
 def steps(patterns, n, *, workers=0, world_size=1, accumulation=1, batch_tokens=1024, **options):

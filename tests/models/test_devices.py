@@ -13,10 +13,10 @@ from torch.utils._pytree import tree_leaves
 from reanalogy.errors import UserError
 from reanalogy.models import devices
 from reanalogy.models.backbones import build_backbone, compile_blocks, summed_loss
-from reanalogy.models.beam_search import BeamSearch
-from reanalogy.models.caches import padded
-from reanalogy.models.decoding import continue_prompts
 from reanalogy.models.devices import attention_kernels, default_device, inference, require_gpus
+from reanalogy.models.generation.beam_search import BeamSearch
+from reanalogy.models.generation.caches import padded
+from reanalogy.models.generation.decoding import continue_prompts
 from reanalogy.models.learner import ByteLearner
 from reanalogy.models.lightning_internals import leave_signals_alone
 from reanalogy.models.optimizers import Muon

@@ -12,7 +12,7 @@ from reanalogy.induction.drafts import PrefixMatcher
 from reanalogy.induction.drawing import agreed_fact
 from reanalogy.induction.verifying import Survivor
 from reanalogy.models.backbones import read_backbone
-from reanalogy.models.beam_search import BeamSearch
+from reanalogy.models.generation.beam_search import BeamSearch
 from reanalogy.models.learner import ByteLearner
 from reanalogy.models.shipped import FOLDER
 from reanalogy.scoring import Grid, make_episodes, sweep

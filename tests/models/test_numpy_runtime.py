@@ -8,11 +8,11 @@ from transformers import Lfm2Config, Lfm2ForCausalLM
 
 from reanalogy.induction.drafts import PrefixMatcher
 from reanalogy.models.backbones import read_backbone
-from reanalogy.models.beam_search import BeamSearch
-from reanalogy.models.beams import BeamLimits
-from reanalogy.models.numpy_cache import NumpyCache
-from reanalogy.models.numpy_lfm2 import NumpyLfm2
-from reanalogy.models.numpy_search import NumpyBeamSearch
+from reanalogy.models.generation.beam_search import BeamSearch
+from reanalogy.models.generation.beams import BeamLimits
+from reanalogy.models.numpy_runtime.cache import NumpyCache
+from reanalogy.models.numpy_runtime.lfm2 import NumpyLfm2
+from reanalogy.models.numpy_runtime.search import NumpyBeamSearch
 from reanalogy.models.shipped import FOLDER, shipped_proposer
 
 PROMPTS = [["7", "301"], ["id=a8Z", "id=__q", "id=0"], ["Zoë", "José"], ["7", "301"]]

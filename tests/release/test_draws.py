@@ -12,7 +12,7 @@ from reanalogy.cli.main import main
 from reanalogy.corpus import load_corpus
 from reanalogy.rules import distinct_facts
 from reanalogy.scoring import Grid, make_episodes, sweep
-from reanalogy.seeds import stable_seed
+from reanalogy.utils.seeds import stable_seed
 
 HERE = Path(__file__).parent
 KB13 = HERE.parents[2] / "shared/data/corpora/kb13.txt"

@@ -14,12 +14,15 @@ from random import Random
 import pytest
 
 from reanalogy import Rule, RuleError
-from reanalogy.rules import NoMatch, OnlyLongerMatches, brics_syntax, derivatives, sampler, steered
-from reanalogy.rules.automaton import Automaton
-from reanalogy.rules.derivatives import compile_dfa
+from reanalogy.rules import NoMatch, OnlyLongerMatches
 from reanalogy.rules.dfa import DfaRule
-from reanalogy.rules.nfa import OutOfSteps
-from reanalogy.rules.steered import compile_nfa, draw_steered
+from reanalogy.rules.matching import derivatives
+from reanalogy.rules.matching.automaton import Automaton
+from reanalogy.rules.matching.derivatives import compile_dfa
+from reanalogy.rules.matching.nfa import OutOfSteps
+from reanalogy.rules.sampling import sampler, steered
+from reanalogy.rules.sampling.steered import compile_nfa, draw_steered
+from reanalogy.rules.syntax import brics_syntax
 
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "data" / "corpora"
 
@@ -144,7 +147,7 @@ def test_draws_depend_on_neither_earlier_draws_nor_the_process():
     patterns = RARELY_MATCHED + [f"(x|{pattern})&~(a*)" for pattern in generated(40)]
     code = """if True:
         import json, sys
-        from reanalogy.rules import charclass
+        from reanalogy.rules.syntax import charclass
         from reanalogy.rules.dfa import DfaRule
         charclass.char_class.cache_clear()  # as after a large corpus
         print(json.dumps({p: DfaRule(p, "brics").sample(6, 1) for p in reversed(sys.argv[1:])}))"""

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from reanalogy import Rule, RuleError
-from reanalogy.rules.portable import respelled
+from reanalogy.rules.dialects.portable import respelled
 
 SPACED_PATTERNS = r"""
     \d+ \w+ \s \D \W \S . [\s\S] .{2} [^,]{2} \w{2} [0-9]+ [^\W\d_]+ [\W_] [^\d\s] [\w\s-]+

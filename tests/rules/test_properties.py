@@ -8,8 +8,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from reanalogy import Rule, RuleError
-from reanalogy.rules import GaveUp, python_syntax
-from reanalogy.rules.automaton import Automaton
+from reanalogy.rules import GaveUp
+from reanalogy.rules.matching.automaton import Automaton
+from reanalogy.rules.syntax import python_syntax
 
 TEXTS = ["".join(chars) for n in range(4) for chars in itertools.product("aB1-\n", repeat=n)]
 ATOMS = [*"aB1-.", "[a1]", "[^a]", r"\w", r"\W", r"\d", r"\n", "(?i:b)", ""]

@@ -13,7 +13,7 @@ import regex
 
 from reanalogy.cli.main import main
 from reanalogy.rules import InvalidRule, Rule, RuleError
-from reanalogy.rules.translation import translate
+from reanalogy.rules.dialects.translation import translate
 
 ATOMS = r"""
     a b k S 1 - _ é Ж ß ſ İ K . . \d \D \w \W \s \S \n \r \t \/ \. \x41 \cJ \0 \xa0 { ] a{,2}

@@ -17,11 +17,11 @@ GIVEN = ["evaluate", "benchmark=reanalogy_v1", "n_facts=2", "logger=none"]
 
 
 @pytest.fixture
-def toy(monkeypatch, tmp_path, patterns, episodes):
+def toy(monkeypatch, tmp_path, episode_patterns, episodes):
     """Stands in for the real rules, and returns the override that pins its hash."""
     (tmp_path / "benchmark").mkdir()
-    (tmp_path / "benchmark/reanalogy_v1.txt").write_text("\n".join(map(rule_id, patterns)))
-    corpus = Corpus("pypi", "python", (), (), (*patterns, r"unlisted\d+"))
+    (tmp_path / "benchmark/reanalogy_v1.txt").write_text("\n".join(map(rule_id, episode_patterns)))
+    corpus = Corpus("pypi", "python", (), (), (*episode_patterns, r"unlisted\d+"))
     monkeypatch.setattr(benchmark, "files", lambda package: tmp_path)
     monkeypatch.setattr(benchmark, "load_corpus", lambda name: corpus)
     yield f"benchmark.sha256='{episodes_sha256(episodes)}'"

@@ -38,13 +38,13 @@ def test_edits_are_of_all_three_kinds_and_reach_both_ends():
     assert shapes == {"_αβ", "α_β", "αβ_", "α", "β", "_β", "α_"}
 
 
-def test_fewer_rules_are_a_prefix_whatever_the_order(patterns, episodes):
-    assert make_episodes(patterns[::-1] * 2, "python", n_rules=3, seed=0) == episodes[:3]
-    assert episode_of(patterns[2]) in episodes
+def test_fewer_rules_are_a_prefix_whatever_the_order(episode_patterns, episodes):
+    assert make_episodes(episode_patterns[::-1] * 2, "python", n_rules=3, seed=0) == episodes[:3]
+    assert episode_of(episode_patterns[2]) in episodes
 
 
-def test_another_seed_gives_other_facts(patterns, episodes):
-    others = make_episodes(patterns, "python", n_rules=None, seed=1)
+def test_another_seed_gives_other_facts(episode_patterns, episodes):
+    others = make_episodes(episode_patterns, "python", n_rules=None, seed=1)
     assert not {other.facts for other in others} & {episode.facts for episode in episodes}
 
 
@@ -64,6 +64,6 @@ def test_a_used_episode_survives_pickling(episodes):
     assert (copy, copy.near_misses) == (episodes[0], near_misses)
 
 
-def test_no_rules_is_refused(patterns):
+def test_no_rules_is_refused(episode_patterns):
     with pytest.raises(UserError, match="n_rules"):
-        make_episodes(patterns, "python", n_rules=0, seed=0)
+        make_episodes(episode_patterns, "python", n_rules=0, seed=0)

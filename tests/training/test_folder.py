@@ -14,7 +14,7 @@ from reanalogy.cli.main import main
 from reanalogy.cli.overrides import for_hydra
 from reanalogy.corpus import load_corpus
 from reanalogy.runs.folder import LAST
-from reanalogy.terminal import override
+from reanalogy.utils.terminal import override
 
 SMALL = ("n_rules=1", "top_k=2", "n_facts=2")
 

@@ -4,7 +4,8 @@ import pytest
 
 from reanalogy import Rule
 from reanalogy.induction.verifying import Survivor
-from reanalogy.models import decoding, learner
+from reanalogy.models import learner
+from reanalogy.models.generation import decoding
 from reanalogy.scoring import Results
 
 HARDER = ("n_counterexamples=2", "noise=0.5", "n_rules=3", "top_k=2", "n_facts=4")

@@ -7,12 +7,12 @@ from random import Random
 from typing import TypeVar
 
 from reanalogy.errors import UserError
-from reanalogy.seeds import stable_seed
 from reanalogy.suites.flore.grammar import START, Derivation, Grammar
 from reanalogy.suites.flore.mixing import mixed_group
 from reanalogy.suites.flore.options import Options
 from reanalogy.suites.flore.sampling import perturbations, positives
 from reanalogy.suites.flore.verifier import Relaxation, verify
+from reanalogy.utils.seeds import stable_seed
 
 T = TypeVar("T")
 

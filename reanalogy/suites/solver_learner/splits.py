@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import permutations
 from random import Random
 
-from reanalogy.seeds import stable_seed
 from reanalogy.suites.solver_learner.task import Question, Task
+from reanalogy.utils.seeds import stable_seed
 
 SET_SIZE = 100
 SHOT_POOL = 16

@@ -7,7 +7,6 @@ from itertools import islice, product
 from random import Random
 
 from reanalogy.errors import UserError
-from reanalogy.seeds import stable_seed
 from reanalogy.suites.suite import Item
 from reanalogy.suites.symbolic import prompts
 from reanalogy.suites.symbolic.experiments import ERRORS, FLAWS, Experiment, Problem, pose
@@ -18,6 +17,7 @@ from reanalogy.suites.symbolic.options import Options, Task
 from reanalogy.suites.symbolic.ordering import Ordering
 from reanalogy.suites.symbolic.puzzle import Puzzle
 from reanalogy.suites.symbolic.sentences import LENGTHS, our_sentences, read_sentences
+from reanalogy.utils.seeds import stable_seed
 
 
 @dataclass(frozen=True)

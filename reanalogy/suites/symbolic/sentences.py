@@ -5,8 +5,8 @@ from itertools import product
 from pathlib import Path
 
 from reanalogy.errors import UserError
-from reanalogy.files import read_user_text
-from reanalogy.terminal import notice
+from reanalogy.utils.files import read_user_text
+from reanalogy.utils.terminal import notice
 
 LENGTHS = range(20, 101)
 _OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".yml", ".rtf")

@@ -15,7 +15,7 @@ from reanalogy.reporting.result_files import spreadsheet_safe
 from reanalogy.runs.ranks import Ranks
 from reanalogy.scoring import Grid, Sample, sweep
 from reanalogy.scoring.metrics import HEADLINE_METRICS
-from reanalogy.terminal import notice, visible
+from reanalogy.utils.terminal import notice, visible
 
 _TOP_K = {"direct": 18, "iil": 2}  # what suits each best in the paper
 _SAMPLES_SHOWN, _SAMPLES_LOGGED = 3, 32

@@ -4,8 +4,8 @@ from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from reanalogy.terminal import progress
 from reanalogy.training.callbacks.steps import ends_logged_step
+from reanalogy.utils.terminal import progress
 
 
 class Progress(Callback):

@@ -16,7 +16,7 @@ from reanalogy.errors import Interrupted
 from reanalogy.models.lightning_internals import leave_signals_alone
 from reanalogy.runs.ranks import Ranks
 from reanalogy.training.callbacks.steps import ends_step, may_poll_ranks, starts_step
-from reanalogy.workers import handling_stop_signals
+from reanalogy.utils.workers import handling_stop_signals
 
 _SIGPIPE = 13
 

@@ -1,0 +1,1 @@
+"""The shipped model in NumPy, so that `infer` starts without importing torch."""

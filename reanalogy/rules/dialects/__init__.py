@@ -1,0 +1,1 @@
+"""Translating patterns between Python's syntax and JavaScript's or PCRE's."""

@@ -1,0 +1,111 @@
+"""The sets of characters that JavaScript and PCRE name, and their spelling in Python's syntax."""
+
+import re
+import sys
+import unicodedata
+from collections import defaultdict
+from functools import cache, lru_cache
+
+from reanalogy.rules.errors import InvalidRule
+from reanalogy.rules.syntax.charclass import (
+    Ranges,
+    char_class,
+    complement,
+    every_character,
+    intersection,
+    merged,
+    ranges_of,
+    spell_ranges,
+)
+
+_LAST_CASED = 0x1E943
+
+
+def _ascii(members: str) -> Ranges:
+    return char_class(f"(?a:[{members}])").among("".join(map(chr, range(0x80))))
+
+
+POSIX = {
+    "alnum": _ascii("a-zA-Z0-9"),
+    "alpha": _ascii("a-zA-Z"),
+    "ascii": _ascii(r"\0-\x7f"),
+    "blank": _ascii(r" \t"),
+    "cntrl": _ascii(r"\0-\x1f\x7f"),
+    "digit": _ascii("0-9"),
+    "graph": _ascii("!-~"),
+    "lower": _ascii("a-z"),
+    "print": _ascii(" -~"),
+    "punct": _ascii(r"!-/:-@\[-`{-~"),
+    "space": _ascii(r"\s"),
+    "upper": _ascii("A-Z"),
+    "word": _ascii(r"\w"),
+    "xdigit": _ascii("0-9a-fA-F"),
+}
+_BLANKS = (*ranges_of("\t \xa0\u1680\u202f\u205f\u3000"), (0x2000, 0x200A))
+HORIZONTAL = merged(_BLANKS + ranges_of("\u180e"))
+VERTICAL = ranges_of("\n\v\f\r\x85\u2028\u2029")
+JAVASCRIPT_LINE_ENDS = ranges_of("\n\r\u2028\u2029")
+JAVASCRIPT_SPACES = merged(_BLANKS + JAVASCRIPT_LINE_ENDS + ranges_of("\v\f\ufeff"))
+
+
+@cache
+def unicode_property(name: str) -> Ranges:
+    import regex
+
+    try:
+        runs = regex.finditer(rf"\p{{{name.replace('L&', 'LC')}}}+", every_character())
+    except regex.error:
+        raise InvalidRule(f"there is no Unicode property {name!r}") from None
+    return intersection(tuple((run.start(), run.end() - 1) for run in runs), _assigned())
+
+
+@cache
+def _assigned() -> Ranges:
+    """What this Python's Unicode has. That of `regex` may be newer than any other engine's."""
+    kinds = bytes(unicodedata.category(char) != "Cn" for char in every_character())
+    return tuple((run.start(), run.end() - 1) for run in re.finditer(b"\1+", kinds))
+
+
+@lru_cache(maxsize=4096)
+def in_any_case(ranges: Ranges, folding: bool) -> Ranges:
+    """With their other cases: by Unicode's folding, or else as JavaScript does without `u`."""
+    cased, cases = _cases(folding)
+    codes = (code for a, b in intersection(ranges, cased) for code in range(a, b + 1))
+    return merged(ranges + ranges_of(char for code in codes for char in cases[chr(code)]))
+
+
+@cache
+def _cases(folding: bool) -> tuple[Ranges, dict[str, str]]:
+    """The letters that have other cases, and all the cases of each."""
+    alike: dict[str, str] = defaultdict(str)
+    for char in map(chr, range(_LAST_CASED + 1)):
+        if folding:
+            key = next((key for key in (char.casefold(), char.lower()) if len(key) == 1), char)
+        else:
+            key = char.upper()
+            key = key if len(key) == 1 and key.isascii() == char.isascii() else char
+        alike[key] += char
+    cases = {char: chars for chars in alike.values() if len(chars) > 1 for char in chars}
+    return ranges_of(cases), cases
+
+
+def spell_character(char: str, special: str) -> str:
+    if not char.isprintable():
+        return ascii(char)[1:-1]
+    return f"\\{char}" if char in special else char
+
+
+def spell_members(ranges: Ranges) -> str:
+    """What stands between a class's brackets, for people to read."""
+    members = []
+    for first, last in ranges:
+        low, high = (spell_character(chr(code), r"\[]^-") for code in (first, last))
+        members.append(low if first == last else f"{low}{'-' if last > first + 1 else ''}{high}")
+    return "".join(members)
+
+
+def spell_class(ranges: Ranges) -> str:
+    """An open set is negated, since the sampler draws every character that a class names."""
+    negated = bool(ranges) and ranges[-1][1] in (0xFFFF, sys.maxunicode)
+    members = spell_members(complement(ranges) if negated else ranges)
+    return f"[{'^' if negated else ''}{members}]" if members else spell_ranges((), negated=negated)

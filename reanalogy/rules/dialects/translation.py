@@ -1,0 +1,182 @@
+"""JavaScript and PCRE patterns as Python ones.
+
+Exact spellings are long: JavaScript's `.` is `[^\\n\\r\\u2028\\u2029]`. So a piece keeps its short
+spelling where that agrees on printable ASCII and on whatever else the rule can draw.
+"""
+
+import re
+from collections.abc import Sequence, Set
+from contextlib import suppress
+from functools import lru_cache
+from typing import Literal, get_args
+
+from reanalogy.rules.dialects.foreign_classes import POSIX
+from reanalogy.rules.dialects.foreign_syntax import Piece, Reference, read_pieces
+from reanalogy.rules.errors import InvalidRule, RuleError, quoted
+from reanalogy.rules.rule import MAX_LENGTH, MAX_PATTERN_LENGTH, Dialect, Rule
+from reanalogy.rules.sampling.outline import is_plain
+from reanalogy.rules.syntax import python_syntax, tree
+from reanalogy.rules.syntax.anchors import without_outer_anchors
+from reanalogy.rules.syntax.charclass import (
+    ENCODABLE,
+    CharClass,
+    Ranges,
+    characters,
+    complement,
+    intersection,
+    merged,
+    ranges_of,
+)
+
+ForeignDialect = Literal["javascript", "pcre"]
+SourceDialect = Literal[Dialect, ForeignDialect]  # what rules may be written in
+FOREIGN_DIALECTS: tuple[str, ...] = get_args(ForeignDialect)
+
+_BODY = r"(?P<body>(?:\\.|\[(?:\\.|[^\]\\])*+\]|(?!(?P=end))[^\\])++)(?P=end)"
+_LITERALS = {
+    "javascript": re.compile(rf"(?s)\s*(?P<end>/){_BODY}(?P<flags>[dgimsuvy]*)[,;]?\s*"),
+    "pcre": re.compile(
+        rf"(?s)\s*(?:m|qr)?(?P<end>[/#~]){_BODY}(?P<flags>[gimnosuxADJSUX]*)[,;]?\s*"
+    ),
+}
+
+
+def translate(pattern: str, dialect: str) -> str:
+    """A pattern of one of FOREIGN_DIALECTS, bare or as `/.../flags`, in Python's syntax."""
+    try:
+        if len(pattern) > MAX_PATTERN_LENGTH:
+            raise InvalidRule(f"it is longer than {MAX_PATTERN_LENGTH:,} characters")
+        pieces = read_pieces(*_body_and_flags(pattern, dialect), pcre=dialect == "pcre")
+        short = python_syntax.parse(_joined(pieces, set(), set()))[0]
+        optional = _optional_groups(short) if dialect == "javascript" else set()
+        choices = {piece for piece in pieces if isinstance(piece, Piece)}
+        exact: set[Piece] = set()
+        # An exact spelling can draw further characters, which other pieces then have to agree on.
+        while wrong := _wrong(choices - exact, _joined(pieces, exact, optional)):
+            exact |= wrong
+    except InvalidRule as error:
+        raise InvalidRule(f"can't translate {quoted(pattern)} from {dialect}: {error}") from None
+    return _joined(pieces, exact, optional)
+
+
+def is_delimited(pattern: str, dialect: str) -> bool:
+    """Whether it is written as `/.../flags`, or with another of the dialect's delimiters."""
+    return bool(_LITERALS[dialect].fullmatch(pattern))
+
+
+def how_to_choose(dialect: str) -> str:
+    return f"use --dialect {dialect} (in a config, data.dialect={dialect})"
+
+
+def translation_hint(pattern: str) -> str:
+    """To follow Python's error about a pattern, if it is valid in another dialect."""
+    if re.search(r"\(\?[a-z]+\)\Z", pattern):  # older Pythons took flags there; PCRE ignores them
+        return ""
+    has_flags = re.search(r"\(\?[a-z-]+\)", pattern)  # JavaScript has no such switch
+    for dialect in ("pcre",) if has_flags else FOREIGN_DIALECTS:
+        with suppress(InvalidRule):
+            meant = translate(pattern, dialect)
+            write = f"write {quoted(meant)}, or " if len(meant) <= MAX_LENGTH else ""
+            return f". If it is {dialect}, {write}{how_to_choose(dialect)}"
+    return ""
+
+
+def _body_and_flags(pattern: str, dialect: str) -> tuple[str, set[str]]:
+    literal = _LITERALS[dialect].fullmatch(pattern)
+    if not literal or len(set(literal["flags"])) < len(literal["flags"]):
+        # With nowhere to write flags, as in JSON Schema, only the syntax shows that `u` is meant.
+        needs_u = dialect == "javascript" and re.search(r"\\[pPu]\{", pattern)
+        return pattern, {"u"} if needs_u else set()
+    flags = set(literal["flags"])
+    if unknown := sorted(flags & {*"nJU"}):
+        raise InvalidRule(f"the flag {unknown[0]} has no equivalent in Python's syntax")
+    return literal["body"], flags
+
+
+def _joined(
+    pieces: Sequence[str | Piece | Reference], exact: Set[Piece], optional: Set[int]
+) -> str:
+    parts: list[str] = []
+    for piece in reversed(pieces):
+        if isinstance(piece, Piece):
+            parts.append(piece.exact if piece in exact else piece.short)
+        elif isinstance(piece, str):
+            parts.append(piece)
+        elif piece.group in optional:
+            parts.append(f"(?({piece.group})\\{piece.group})")
+        else:  # a digit after it would change its number
+            parts.append(("(?:\\{})" if parts[-1].isdigit() else "\\{}").format(piece.group))
+    text = "".join(reversed(parts))
+    if len(text) > MAX_PATTERN_LENGTH:
+        raise InvalidRule(f"in Python's syntax it is longer than {MAX_PATTERN_LENGTH:,} characters")
+    return text
+
+
+def _wrong(choices: Set[Piece], pattern: str) -> set[Piece]:
+    """The pieces whose short spelling would give a false fact, or lose a printable one."""
+    root = without_outer_anchors(python_syntax.parse(pattern)[0])
+    if is_plain(root):  # each class sees only its own draws
+        return {piece for piece in choices if not piece.is_anchor and _differs(piece, ())}
+    drawn = merged(_drawn(root))
+    try:
+        facts = ranges_of("".join(Rule(pattern).sample(16, seed=0)))
+    except RuleError:
+        return set(choices)
+    if intersection(facts, complement(drawn)):  # the conditions force it to look further
+        return set(choices)
+    return {piece for piece in choices if _differs(piece, drawn)}
+
+
+def _drawn(node: tree.Node) -> Ranges:
+    if isinstance(node, tree.Text | CharClass):
+        return node.pool_ranges if isinstance(node, CharClass) else ranges_of(node.text)
+    parts = () if isinstance(node, tree.Look | tree.Anchor) else tree.children(node)
+    return tuple(span for part in parts for span in _drawn(part))
+
+
+@lru_cache(maxsize=4096)
+def _differs(piece: Piece, drawn: Ranges) -> bool:
+    test = python_syntax.parse(piece.test)[0]
+    probe = merged(POSIX["print"] + drawn + (() if piece.is_anchor else _drawn(test)))
+    if not isinstance(test, CharClass):
+        found = _drawn(test)
+    else:
+        found = test.among("".join(chars)) if len(chars := characters(probe)) < 999 else test.ranges
+    probe = intersection(probe, ENCODABLE)
+    return intersection(found, probe) != intersection(piece.members, probe)
+
+
+def _optional_groups(root: tree.Node) -> set[int]:
+    """The groups that may be unset when referred to, which JavaScript takes as empty."""
+    optional: set[int] = set()
+    unlike: set[int] = set()  # JavaScript also unsets these, where Python would keep them
+
+    def visit(node: tree.Node, known: Set[int]) -> Set[int]:
+        """The groups that are sure to be set after `node`."""
+        if isinstance(node, tree.Backref):
+            optional.update({node.index} - known)
+        if isinstance(node, tree.Look) and not node.ahead and tree.has(node, tree.Backref):
+            raise InvalidRule(
+                "a backreference in a lookbehind has no equivalent in Python's syntax"
+            )
+        after = known
+        for child in tree.children(node):
+            after = visit(child, known if isinstance(node, tree.Either) else after)
+        if isinstance(node, tree.Look) or (isinstance(node, tree.Repeat) and node.high != 1):
+            unlike.update(part.index for part in tree.walk(node) if isinstance(part, tree.Group))
+        match node:
+            case tree.Group(_, index):
+                return after | {index}
+            case tree.Either() | tree.Look(wanted=False):
+                return known
+            case tree.Repeat(body, low) if not (low and tree.shortest(body)):
+                return known
+        return after
+
+    visit(root, set())
+    if both := optional & unlike:
+        raise InvalidRule(
+            f"group {min(both)} is in a repeat or lookaround and may be unset where it is referred "
+            "to, which has no equivalent in Python's syntax"
+        )
+    return optional

@@ -1,0 +1,1 @@
+"""Deciding whether a rule matches a text, in bounded time."""

@@ -1,0 +1,1 @@
+"""Drawing strings that a rule matches."""

@@ -1,0 +1,1 @@
+"""Files, the terminal, seeds and worker processes."""
