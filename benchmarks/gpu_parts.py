@@ -18,7 +18,7 @@ from typing import NamedTuple
 import torch
 from launching import command, steady
 
-from reanalogy.runs.tracking import read_metrics
+from reanalogy.runs.folder import RunDir
 from reanalogy.utils.terminal import table
 
 HERE = Path(__file__).parent
@@ -160,7 +160,7 @@ def experiment(bench: Bench, name: str, model: str) -> None:
         for file in RESULTS:
             if (run / file).exists():
                 shutil.copyfile(run / file, bench.out / f"{name}-{file.name}")
-    if read_metrics(run)[-1]["step"] < record["config"]["trainer"]["max_steps"]:
+    if RunDir(run).read_metrics()[-1]["step"] < record["config"]["trainer"]["max_steps"]:
         raise PartFailed("time ran out before the end of the schedule, so the scores are too low")
 
 

@@ -23,8 +23,8 @@ from reanalogy.data import FactStream, StreamLoader
 from reanalogy.data.blocks import BLOCK_STEPS, LANES, BlockKey
 from reanalogy.data.stream import compiled_rule
 from reanalogy.models.backbones import build_backbone, training_flops
+from reanalogy.training.build import layout
 from reanalogy.training.settings import TrainSettings
-from reanalogy.training.train import layout_of
 from reanalogy.utils.terminal import table
 
 CORPORA = ["pypi", "wild", "kb13", "nl_rx_turk"]
@@ -41,7 +41,10 @@ PRESETS = {
 def stream_of(corpus: Corpus, settings: TrainSettings) -> FactStream:
     tokens = settings.data.batch_tokens
     return FactStream(
-        corpus.train, layout_of(settings), dialect=corpus.dialect, batch_tokens=tokens
+        corpus.train,
+        layout(settings.model, settings.data),
+        dialect=corpus.dialect,
+        batch_tokens=tokens,
     )
 
 
@@ -60,7 +63,8 @@ def workers_seconds(corpus: Corpus, workers: int, tokens: int) -> list[float]:
 
 def workers_needed(corpus: Corpus) -> tuple[float, list[str]]:
     """The seconds to compile every rule, and each preset's workers at first and later."""
-    gpu, start = layout_of(settings_of(*PRESETS["gpu"])), time.process_time()
+    settings = settings_of(*PRESETS["gpu"])
+    gpu, start = layout(settings.model, settings.data), time.process_time()
     for pattern in corpus.train:
         gpu.sequence(compiled_rule(pattern, corpus.dialect, "reanalogy"), Random(0))
     compiling, cells = time.process_time() - start, []

@@ -14,11 +14,12 @@ import torch
 from reanalogy.corpus import load_corpus
 from reanalogy.data.vocabulary import END, PAD, RULE, encode_prompt
 from reanalogy.models import shipped
+from reanalogy.models.checkpoint import Checkpoint
 from reanalogy.models.devices import default_device, inference
 from reanalogy.models.generation.caches import padded
 from reanalogy.models.generation.decoding import UNWRITABLE, continue_prompts
 from reanalogy.rules import MAX_LENGTH
-from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
+from reanalogy.runs.checkpoints import find_checkpoint
 from reanalogy.scoring import Grid, make_episodes
 from reanalogy.scoring.protocol import Prompt
 from reanalogy.scoring.sweep import batches

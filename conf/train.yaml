@@ -19,6 +19,7 @@ checkpoint_minutes: 10  # and whenever this long has passed since the last save
 keep_every: null  # also keep checkpoints/step_000500.ckpt and so on
 init_from: null  # shipped, a run, an export or a hub name; it decides the backbone and the defaults of model, data and lr
 objective: null  # the metric that a job returns to a sweeper; null is val/loss
+scheduler: {}  # any of torch's, in place of our warm-up and decay: +scheduler._target_=package.Class
 callbacks: {}  # any of Lightning's, as in +callbacks.NAME._target_=package.Class
 
 data:

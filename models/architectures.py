@@ -1,5 +1,6 @@
 """From our few sizes to the config of any causal architecture in `transformers`."""
 
+import json
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
@@ -24,7 +25,7 @@ def config_for(
     dropout: float,
     further: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """Each size goes under whichever names the architecture has for it."""
+    """Return a config with each size under the names that the architecture has for it."""
     if architecture not in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES:
         raise UserError(
             f"transformers has no causal language model of the type {architecture}. "
@@ -65,8 +66,21 @@ def config_for(
     return {"model_type": architecture, **TOKENS, **fitting, **dropouts, **own, **further}
 
 
-def sizes_of(config: Any) -> dict[str, Any]:
-    """The reverse: a model's config, in the words of our settings."""
+def stored_config(values: Mapping[str, Any]) -> Any:
+    """Return a `transformers` config from plain values, without any that name code to fetch."""
+    safe = {k: v for k, v in values.items() if "implementation" not in k and k != "auto_map"}
+    # JSON has no infinity, so `transformers` writes {"__float__": "Infinity"}.
+    safe = json.loads(
+        json.dumps(safe), object_hook=lambda d: float(d["__float__"]) if "__float__" in d else d
+    )
+    return AutoConfig.for_model(**safe)
+
+
+def sizes_of(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the `backbone` settings that describe a model's `plain_config`."""
+    if "_target_" in values:
+        return {"config": values["arguments"]}
+    config = stored_config(values)
     mlp_width = next(filter(None, (getattr(config, key, None) for key in _MLP_WIDTHS)), None)
     dropouts = [v for key, v in config.to_dict().items() if key.endswith(("_dropout", "pdrop"))]
     return {

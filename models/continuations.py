@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import PAD
-from reanalogy.models.backbones import summed_loss
+from reanalogy.models.forward import device_of, logits_of, summed_loss
 from reanalogy.models.generation.caches import SharedPrefixCache, padded
 from reanalogy.models.layers import reads_history
 
@@ -23,13 +22,13 @@ class Continuation(NamedTuple):
 
 
 def weighted_losses(
-    backbone: PreTrainedModel, rows: Sequence[bytes], continuations: Sequence[Continuation]
+    backbone: nn.Module, rows: Sequence[bytes], continuations: Sequence[Continuation]
 ) -> tuple[Tensor, Tensor]:
-    """The weighted sum of the continuations' losses, and the next-token loss of `rows`.
+    """Return the weighted sum of the continuations' losses, and the next-token loss of `rows`.
 
     Each prompt begins one of the rows, so where the backbone allows it, it is read only once.
     """
-    device = backbone.device
+    device = device_of(backbone)
     row_tokens = padded(rows, device, left=False)
     if not continuations:
         return torch.zeros((), device=device), summed_loss(backbone, row_tokens)
@@ -42,22 +41,22 @@ def weighted_losses(
     tokens = padded([each.prompt[-1:] + each.tokens for each in ordered], device, left=False)
     inputs, targets, total = tokens[:, :-1], tokens[:, 1:], torch.zeros((), device=device)
     for start in range(0, inputs.shape[1], _STRIDE):
-        going = sum(len(each.tokens) > start for each in ordered)
-        cache.select(torch.arange(going))
-        part = slice(going), slice(start, start + _STRIDE)
-        total = total + weights[:going] @ _losses(cache.extend(inputs[part]), targets[part])
+        active = sum(len(each.tokens) > start for each in ordered)
+        cache.select(torch.arange(active))
+        part = slice(active), slice(start, start + _STRIDE)
+        total = total + weights[:active] @ _losses(cache.extend(inputs[part]), targets[part])
     return total, next_token
 
 
-def _unshared(backbone: PreTrainedModel, continuations: Sequence[Continuation]) -> Tensor:
-    whole = [each.prompt + each.tokens for each in continuations]
+def _unshared(backbone: nn.Module, continuations: Sequence[Continuation]) -> Tensor:
+    texts = [each.prompt + each.tokens for each in continuations]
     masked = [bytes([PAD]) * len(each.prompt) + each.tokens for each in continuations]
-    inputs, targets = (padded(rows, backbone.device, left=False) for rows in (whole, masked))
-    return _losses(backbone(input_ids=inputs[:, :-1], use_cache=False).logits, targets[:, 1:])
+    inputs, targets = (padded(rows, device_of(backbone), left=False) for rows in (texts, masked))
+    return _losses(logits_of(backbone, inputs[:, :-1]), targets[:, 1:])
 
 
 def _losses(logits: Tensor, targets: Tensor) -> Tensor:
-    """The cross-entropy of each row, summed over its real tokens."""
+    """Return the cross-entropy of each row, summed over its real tokens."""
     each = functional.cross_entropy(
         logits.flatten(0, 1).float(), targets.flatten(), ignore_index=PAD, reduction="none"
     )

@@ -24,7 +24,7 @@ _ATTENTION_KERNELS = {
 
 
 def hardware(accelerator: str, devices: int | Literal["auto"], nodes: int) -> tuple[str, int]:
-    """The kind of device, and how many on each node."""
+    """Return the kind of device, and how many on each node."""
     gpus = torch.cuda.device_count()
     wanted = max(gpus, 1) if devices == "auto" else devices
     if accelerator == "auto" and wanted * nodes == 1:
@@ -37,7 +37,7 @@ def hardware(accelerator: str, devices: int | Literal["auto"], nodes: int) -> tu
 
 
 def require_gpus(count: int) -> None:
-    """Raises a `UserError` that names the fix, unless torch can run the first `count` GPUs."""
+    """Raise a `UserError` that names the fix, unless torch can run the first `count` GPUs."""
     found = torch.cuda.device_count()  # which also counts those that it can't run
     build = f"torch {torch.__version__}, built for CUDA {torch.version.cuda},"
     if count > found:
@@ -75,7 +75,7 @@ def _has_kernels_for(capability: int) -> bool:
 
 
 def default_device() -> str:
-    """`cuda` if the first GPU is usable. If it is there but isn't, this says why."""
+    """Return "cuda" if the first GPU is usable. If there is an unusable one, say why."""
     try:
         require_gpus(1)
     except UserError as problem:
@@ -86,7 +86,7 @@ def default_device() -> str:
 
 
 def should_compile(device: torch.device) -> bool:
-    """On a GPU, unless Triton can't run there. Then this says why."""
+    """Return whether this is a GPU on which Triton can run. If Triton can't, say why."""
     if device.type != "cuda":
         return False
     has_compiler = any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
@@ -101,14 +101,14 @@ def has_bf16(device: torch.device) -> bool:
 
 
 def attention_kernels(first: str) -> AbstractContextManager[None]:
-    """Within it, attention tries the kernel named, and then those listed after it."""
+    """Return a context in which attention tries the kernel `first`, and then those after it."""
     kernels = list(_ATTENTION_KERNELS.values())
     return sdpa_kernel(kernels[kernels.index(_ATTENTION_KERNELS[first]) :], set_priority=True)
 
 
 @contextmanager
 def inference(device: torch.device) -> Iterator[None]:
-    """No gradients; and on a GPU, TF32 products and no cuDNN attention.
+    """Turn gradients off. On a GPU, also use TF32 products and no cuDNN attention.
 
     torch prefers cuDNN on recent GPUs, but it plans anew for every shape, and has corrupted
     generation in models with few key-value heads.

@@ -2,9 +2,10 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
-from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerFast
+from transformers import GenerationConfig, PreTrainedTokenizerFast
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, NOT, PAD, RULE
@@ -14,7 +15,7 @@ from reanalogy.rules import MAX_LENGTH
 MARKERS = {PAD: "<|pad|>", BEGIN: "<|begin|>", END: "<|end|>", RULE: "<|rule|>", NOT: "<|not|>"}
 
 
-def export(backbone: PreTrainedModel, folder: Path) -> None:
+def export(backbone: Any, folder: Path) -> None:
     backbone.generation_config = GenerationConfig(
         bos_token_id=BEGIN,
         eos_token_id=END,

@@ -17,18 +17,20 @@ ATTENTION = "reanalogy"  # as an `attn_implementation`
 
 class History(Protocol):
     def attend(self, layer: nn.Module, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        """Causal attention for (rows, heads, tokens, size). The query is already scaled."""
+        """Return causal attention for (rows, heads, tokens, size). The query is already scaled."""
 
     def preceded(self, layer: nn.Module, inputs: Tensor, count: int) -> Tensor:
-        """`inputs` (rows, tokens, width), after the `count` positions that came before them."""
+        """Return `inputs` (rows, tokens, width), after the `count` positions before them."""
 
 
 # Not an argument, since transformers 5.17 passes none of ours on to the convolution.
 active_history: ContextVar[History | None] = ContextVar("active_history", default=None)
 
 
-def reads_history(backbone: PreTrainedModel) -> bool:
-    """Whether every layer that mixes positions is one of these."""
+def reads_history(backbone: nn.Module) -> bool:
+    """Return whether every layer that mixes positions is one of ours, and in eval mode."""
+    if not isinstance(backbone, PreTrainedModel):
+        return False
     has_stock_layer = any(type(module) is Lfm2ShortConv for module in backbone.modules())
     ours = backbone.config._attn_implementation == ATTENTION
     return ours and not has_stock_layer and not backbone.training

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from transformers import PreTrainedModel
+from torch import nn
 
 from reanalogy.data.vocabulary import encode_facts, encode_prompt
 from reanalogy.induction.choosing import beliefs, ranked
@@ -20,7 +20,7 @@ from reanalogy.scoring.protocol import Prompt, Reply
 @dataclass(frozen=True)
 class ByteLearner:
     name: str
-    backbone: PreTrainedModel  # in eval mode
+    backbone: nn.Module  # in eval mode
     dialect: Dialect | None  # of the rules that it was shown; None for GPT
     reads_counterexamples: bool = False  # whether it was trained with them
 
@@ -37,7 +37,7 @@ class ByteLearner:
     ) -> list[Reply]:
         """A rule that matches a counterexample is dropped, unless that would leave none."""
         replies = []
-        model = BeamSearch(self.backbone)
+        model = BeamSearch(self.backbone)  # type: ignore[arg-type]
         each = survivors(model, self.dialect or "python", list(map(Evidence, shown)))
         for at, unwanted in enumerate(counterexamples):
             each[at] = [one for one in each[at] if fits(one.rule, (), unwanted)] or each[at]

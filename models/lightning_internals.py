@@ -4,7 +4,7 @@ from lightning.pytorch import Trainer
 
 
 def start_at(trainer: Trainer, step: int) -> None:
-    """Sets the fit loop's counters as if `step` steps had run at the present accumulation.
+    """Set the fit loop's counters as if `step` steps had run at the present accumulation.
 
     Lightning restores counts of batches, which go wrong if the accumulation has changed.
     """
@@ -15,8 +15,8 @@ def start_at(trainer: Trainer, step: int) -> None:
         setattr(batches.total, counter, step * trainer.accumulate_grad_batches)
 
 
-def leave_signals_alone(trainer: Trainer) -> None:
-    """Lightning's own handlers save nothing, exit with 0, and can hang on several ranks.
+def disable_signal_handlers(trainer: Trainer) -> None:
+    """Disable Lightning's handlers, which save nothing, exit with 0, and can hang on several ranks.
 
     Without them there is no need to poll the ranks for a SIGTERM, which makes each batch wait.
     """
@@ -25,5 +25,5 @@ def leave_signals_alone(trainer: Trainer) -> None:
 
 
 def is_logged(trainer: Trainer, step: int) -> bool:
-    """Whether the loggers are due after this step, counting from 1."""
+    """Return whether the loggers are due after this step, counting from 1."""
     return step % max(trainer.log_every_n_steps, 1) == 0  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""The paper's Adam, and Muon, which learns more from each token; and their schedule."""
+"""Optimizers: the paper's Adam, and Muon, which learns more from each token."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 import torch
 from torch import nn
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
 
 from reanalogy.errors import UserError
 from reanalogy.models.devices import has_bf16
@@ -18,32 +20,50 @@ _NEWTON_SCHULZ_STEPS = 5
 
 @dataclass(frozen=True)
 class Recipe:
-    name: Literal["adam", "muon"]
+    """How to optimize. Without a `scheduler`, the rate follows schedule.py."""
+
+    name: Literal["adam", "muon", "custom"]
     lr: float
     weight_decay: float
     warmup_steps: int
-    decay_share: float  # of the run, at its end, over which the rate falls to zero
+    decay_share: float  # the last share of the run, over which the rate falls to zero
+    optimizer: Callable[..., Optimizer] | None = None  # a class, in place of `name`
+    scheduler: Callable[[Optimizer], LRScheduler] | None = None
 
     def __post_init__(self) -> None:
-        if self.name not in ("adam", "muon"):
+        if self.name not in ("adam", "muon", "custom"):
             raise UserError(f"There is no optimizer {self.name!r}. Choose adam or muon.")
 
-    def lr_at(self, step: int, max_steps: int) -> float:
-        """A function of the step alone, so that there is no schedule to save or restore."""
-        rising = (step + 1) / (self.warmup_steps + 1)
-        falling = (max_steps - step) / max(self.decay_share * max_steps, 1)
-        return self.lr * max(min(rising, 1, falling), 0)
-
-    def build(self, model: nn.Module) -> torch.optim.Optimizer:
-        if self.name == "muon":
-            optimizer: torch.optim.AdamW = Muon(model, self.lr, self.weight_decay)
+    def build(self, model: nn.Module) -> Optimizer:
+        """Return the optimizer for the parameters of `model`."""
+        rates: dict[str, Any] = {"lr": self.lr, "weight_decay": self.weight_decay}
+        optimizer: Any
+        if self.optimizer:
+            optimizer = self.optimizer(model.parameters(), **rates)
+        elif self.name == "muon":
+            optimizer = Muon(model, **rates)
+        elif self.name == "adam":
+            optimizer = torch.optim.AdamW(model.parameters(), fused=True, **rates)
         else:
-            optimizer = torch.optim.AdamW(
-                model.parameters(), self.lr, weight_decay=self.weight_decay, fused=True
-            )
+            raise UserError("This model had its own optimizer or scheduler. Pass recipe= again.")
         # Or in fp16 the scaler leaves unscaling to the fused kernel, after clipping and Muon.
         optimizer._step_supports_amp_scaling = False
+        optimizer.is_from_recipe = True
         return optimizer
+
+    def plain_values(self) -> dict[str, Any]:
+        """Return the arguments that a checkpoint can store, which leaves out any classes."""
+        values = {key: value for key, value in vars(self).items() if isinstance(value, int | float)}
+        return {"name": "custom" if self.optimizer or self.scheduler else self.name, **values}
+
+
+def scale_and_clip(model: nn.Module, scale: torch.Tensor | float, max_norm: float) -> torch.Tensor:
+    """Scale the gradients and clip them, in one pass. Return their norm before the clipping."""
+    gradients = [weight.grad for weight in model.parameters() if weight.grad is not None]
+    norm = scale * nn.utils.get_total_norm(gradients)
+    clipping = (max_norm / (norm + 1e-6)).clamp(max=1)
+    torch._foreach_mul_(gradients, scale * clipping)
+    return norm
 
 
 class Muon(torch.optim.AdamW):
@@ -55,8 +75,9 @@ class Muon(torch.optim.AdamW):
 
     def __init__(self, model: nn.Module, lr: float, weight_decay: float) -> None:
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
-        if head := getattr(model, "get_output_embeddings", lambda: None)():
-            tables.add(head.weight)
+        for module in model.modules():
+            if head := getattr(module, "get_output_embeddings", lambda: None)():
+                tables.add(head.weight)
         by_shape: dict[torch.Size, list[nn.Parameter]] = defaultdict(list)
         others: list[nn.Parameter] = []
         for name, weight in model.named_parameters():
@@ -95,7 +116,7 @@ class Muon(torch.optim.AdamW):
 
 
 def orthogonalised(matrices: torch.Tensor) -> torch.Tensor:
-    """Each of `matrices` (count, rows, columns) with its singular values brought close to 1."""
+    """Return `matrices` (count, rows, columns) with their singular values brought close to 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalised(matrices.mT).mT
     a, b, c = _NEWTON_SCHULZ

@@ -66,9 +66,10 @@ class PolicyGradient(LanguageModel):
     def _has_begun(self) -> bool:
         return self.global_step >= (self.options.after_steps or 0)
 
-    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def loss(self, batch: Batch) -> Tensor:
+        """Return the policy-gradient loss, plus the weighted next-token loss."""
         if not self._has_begun:
-            return super()._losses(batch)
+            return super().loss(batch)
         rows = [bytes(row) for row in batch.tokens.tolist()]
         prompts = list(filter(None, map(self._prompt, rows, batch.rules)))
         with self._without_dropout(), torch.compiler.set_stance("force_eager"):
@@ -76,10 +77,14 @@ class PolicyGradient(LanguageModel):
             judged = zip(prompts, groups, self._rewards(prompts, groups), strict=True)
             continuations = [each for group in judged for each in self._advantages(*group)]
             policy, next_token = weighted_losses(self.backbone, rows, continuations)
-        return policy + self.options.supervised_weight * next_token, next_token
+        self._next_token_loss = next_token.detach()
+        return policy + self.options.supervised_weight * next_token
+
+    def _loss_to_log(self, loss: Tensor) -> Tensor:
+        return self._next_token_loss if self._has_begun else loss
 
     def _prompt(self, row: bytes, pattern: str) -> _Prompt | None:
-        """None if no fact comes before the rule."""
+        """Return the row up to its rule, or None if no fact comes before the rule."""
         tokens, data = row[: row.find(RULE) + 1], self._data
         if not (facts := tuple(decode(tokens)[0])):
             return None
@@ -89,7 +94,7 @@ class PolicyGradient(LanguageModel):
         )
 
     def _sample(self, prompts: list[_Prompt]) -> list[Counter[bytes]]:
-        """For each prompt, the rules written, and how often."""
+        """Sample a group of rules for each prompt, and count the repeats."""
         size, top_k = self.options.group_size, self.options.top_k
         seeds = [stable_seed(prompt.task.seed, n) for prompt in prompts for n in range(size)]
         starts = [prompt.tokens for prompt in prompts for _ in range(size)]
@@ -111,7 +116,7 @@ class PolicyGradient(LanguageModel):
     def _advantages(
         self, prompt: _Prompt, group: Counter[bytes], earned: list[Reward]
     ) -> list[Continuation]:
-        """Each rule, weighted by how far it beat its group. A group that ties teaches nothing."""
+        """Weight each rule by how far it beat its group. A group that ties teaches nothing."""
         if not earned:
             return []
         rewards = dict(zip(group, earned, strict=True))
@@ -140,7 +145,7 @@ class PolicyGradient(LanguageModel):
 
     @contextmanager
     def _without_dropout(self) -> Iterator[None]:
-        """So that the policy which is scored is the one that was sampled."""
+        """Turn dropout off, so that the policy which is scored is the one that was sampled."""
         self.backbone.eval()
         try:
             yield

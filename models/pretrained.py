@@ -1,7 +1,8 @@
 """A pretrained model from a hub or a folder, cut down to our vocabulary of bytes."""
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
+from torch import nn
+from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, SIZE
@@ -10,8 +11,8 @@ from reanalogy.models.architectures import TOKENS
 from reanalogy.models.backbones import backbone_from, plain_config
 
 
-def pretrained_backbone(name: str) -> PreTrainedModel:
-    """Keeps every weight but the embeddings of tokens longer than a byte."""
+def pretrained_backbone(name: str) -> nn.Module:
+    """Load a model with every weight but the embeddings of tokens longer than a byte."""
     try:
         vocabulary = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model = AutoModelForCausalLM.from_pretrained(
@@ -35,7 +36,7 @@ def pretrained_backbone(name: str) -> PreTrainedModel:
 
 
 def _byte_tokens(name: str, vocabulary: dict[str, int], begin: int | None) -> list[int]:
-    """The model's token for each of ours, in a byte-level BPE or in SentencePiece's fallback."""
+    """Return the model's token for each of ours, in a byte-level BPE or SentencePiece."""
     spellings = bytes_to_unicode()
     if "<0x41>" in vocabulary:
         # It falls back only where a character has no token, so those are the ones that it trained.

@@ -30,7 +30,7 @@ class Settings(BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], prefix: str = "") -> Self:
-        """`prefix` is where `values` stand in the whole config, as in "suite."."""
+        """Check `values`. `prefix` is their place in the config, as in "suite."."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -46,6 +46,31 @@ class Settings(BaseModel):
             reason = problem["msg"].removeprefix("Value error, ").replace("Input", "it")
             given = "" if isinstance(problem["input"], dict) else f"={problem['input']}"
             raise UserError(f"Can't use {(prefix + key).rstrip('.')}{given}: {reason}.") from None
+
+
+class OpenSettings(Settings):
+    """A group that takes added keys, which go to the user's own class or to Lightning's."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @property
+    def own(self) -> dict[str, Any]:
+        """The settings that we define."""
+        return {key: getattr(self, key) for key in type(self).model_fields}
+
+    @property
+    def custom(self) -> dict[str, Any]:
+        """The keys that the user added."""
+        return dict(self.model_extra or {})
+
+    @property
+    def target(self) -> str | None:
+        return self.custom.get("_target_")
+
+    def require_target(self, group: str) -> None:
+        """Refuse added keys that have no `_target_` to go to, since they must be typos."""
+        if self.custom and not self.target:
+            raise unknown_setting(f"{group}.{min(self.custom)}", [f"{group}.{k}" for k in self.own])
 
 
 class CorpusSettings(Settings):
@@ -72,7 +97,7 @@ def check_sampler(sampler: str, dialect: Dialect) -> None:
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Nested settings under the dotted names that overrides use."""
+    """Yield nested settings under the dotted names that overrides use."""
     for name, value in values.items():
         if isinstance(value, Mapping):
             yield from flattened(value, f"{prefix}{name}.")
@@ -88,6 +113,8 @@ def unknown_setting(key: str, known: list[str]) -> UserError:
     close = [name for name in known if name.endswith(f".{key}")]
     close += difflib.get_close_matches(key, known, n=1)
     hint = f"Did you mean {close[0]}?" if close else "--help lists them all."
+    if key.endswith("._target_") or key.startswith(("scheduler.", "metrics.")):
+        return UserError(f"{key} is a new key, so it needs a + before it.")
     if key.startswith(("trainer.", "callbacks.", "backbone.config.")):
         hint += " One that is Lightning's or transformers' own needs a + before it."
     return UserError(f"There is no setting {key}. {hint}")

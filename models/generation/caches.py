@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,7 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import PAD
+from reanalogy.models.forward import device_of
 from reanalogy.models.layers import active_history, reads_history
 
 
@@ -21,12 +22,17 @@ class Cache(Protocol):
         """Keep these rows, which may repeat. The indices are on the CPU."""
 
 
-def prefill(backbone: PreTrainedModel, prefixes: Sequence[bytes]) -> Cache:
-    """A cache with a row for each prefix."""
-    return (SharedPrefixCache if reads_history(backbone) else StockCache)(backbone, prefixes)
+def prefill(backbone: nn.Module, prefixes: Sequence[bytes]) -> Cache:
+    """Read the prefixes, and return the fastest cache that suits the backbone, a row for each."""
+    if reads_history(backbone):
+        return SharedPrefixCache(backbone, prefixes)
+    if isinstance(backbone, PreTrainedModel):
+        return StockCache(backbone, prefixes)
+    return NoCache(backbone, prefixes)
 
 
 def padded(sequences: Sequence[bytes], device: torch.device, *, left: bool) -> Tensor:
+    """Return the sequences as tokens (rows, width)."""
     width, pad = max(1, *map(len, sequences)), bytes.rjust if left else bytes.ljust
     rows = bytearray().join(pad(sequence, width, bytes([PAD])) for sequence in sequences)
     return torch.frombuffer(rows, dtype=torch.uint8).view(-1, width).to(device, torch.long)
@@ -39,7 +45,7 @@ class SharedPrefixCache:
     episode's fact counts, top-k values and beams share one copy of its keys and values.
     """
 
-    def __init__(self, backbone: PreTrainedModel, prefixes: Sequence[bytes]) -> None:
+    def __init__(self, backbone: Any, prefixes: Sequence[bytes]) -> None:
         trunks: list[bytes] = []
         trunk_of = {}
         for prefix in sorted(set(prefixes), reverse=True):  # each follows those that it begins
@@ -55,7 +61,7 @@ class SharedPrefixCache:
         self._trunk_states = self._run(backbone.base_model, input_ids=tokens)
 
     def prefix_logits(self, first_row: int) -> Tensor:
-        """Those along the trunks of the rows from this one on. Ask before any `select`."""
+        """Return the logits along the trunks of `first_row` and later. Call it before `select`."""
         return self._backbone.get_output_embeddings()(self._trunk_states[self._trunk[first_row:]])
 
     def extend(self, tokens: Tensor) -> Tensor:
@@ -137,7 +143,7 @@ class SharedPrefixCache:
 
 
 def _selected(states: dict[nn.Module, list[Tensor]], rows: Tensor) -> dict[nn.Module, list[Tensor]]:
-    """Empties `states` as it goes, so that there are never two whole copies."""
+    """Empties `states` as it goes, so that there are never two full copies."""
     return {
         layer: [part.index_select(0, rows) for part in states.pop(layer)] for layer in list(states)
     }
@@ -185,3 +191,23 @@ class StockCache:
         )
         self._cache = output[self._name]
         return output.logits
+
+
+class NoCache:
+    """Runs a custom backbone on each row's full text at every step, which is plain and slow."""
+
+    def __init__(self, backbone: nn.Module, prefixes: Sequence[bytes]) -> None:
+        self._backbone = backbone
+        self._texts = list(prefixes)
+
+    def extend(self, tokens: Tensor) -> Tensor:
+        device = device_of(self._backbone)
+        starts = torch.tensor(list(map(len, self._texts)), device=device)
+        pairs = zip(self._texts, tokens.tolist(), strict=True)
+        self._texts = [text + bytes(new) for text, new in pairs]
+        logits = self._backbone(padded(self._texts, device, left=False))
+        positions = starts[:, None] + torch.arange(tokens.shape[1], device=device)
+        return logits.take_along_dim(positions[..., None], dim=1)
+
+    def select(self, rows: Tensor) -> None:
+        self._texts = [self._texts[row] for row in rows.tolist()]

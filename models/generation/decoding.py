@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 import torch
-from torch import Tensor
-from transformers import PreTrainedModel
+from torch import Tensor, nn
 
 from reanalogy.data.vocabulary import BEGIN, END, PAD, RULE, SIZE, encode_prompt
 from reanalogy.models.devices import inference
+from reanalogy.models.forward import device_of
 from reanalogy.models.generation.caches import padded, prefill
 from reanalogy.models.generation.cores import ThreadBudget
 from reanalogy.rules import MAX_LENGTH
@@ -26,16 +26,16 @@ _STEPS_BETWEEN_WAITS = 8  # asking a GPU which rows have ended makes the host wa
 
 _threads = ThreadBudget()
 
-# From logits (rows, vocabulary) to the next token of each row that goes on, and the row that each
-# goes on from: indices on the CPU, or None if the rows stay as they are.
+# From logits (rows, vocabulary) to the next token of each row that continues, and the row that each
+# continues from: indices on the CPU, or None if the rows stay as they are.
 Strategy = Callable[[Tensor], tuple[Tensor, Tensor | None]]
 
 
-def decode(backbone: PreTrainedModel, prompts: Sequence[bytes], strategy: Strategy) -> None:
+def decode(backbone: nn.Module, prompts: Sequence[bytes], strategy: Strategy) -> None:
     """Continue each prompt, a token at a time, until `strategy` leaves no rows."""
-    with inference(backbone.device), _threads.applied() as adjust_threads:
+    with inference(device_of(backbone)), _threads.applied() as adjust_threads:
         cache = prefill(backbone, [prompt[:-1] for prompt in prompts])
-        tokens = torch.tensor([prompt[-1] for prompt in prompts], device=backbone.device)
+        tokens = torch.tensor([prompt[-1] for prompt in prompts], device=device_of(backbone))
         sources = None
         while len(tokens):
             adjust_threads()
@@ -44,8 +44,8 @@ def decode(backbone: PreTrainedModel, prompts: Sequence[bytes], strategy: Strate
             tokens, sources = strategy(cache.extend(tokens[:, None])[:, 0].float())
 
 
-def continue_prompts(backbone: PreTrainedModel, prompts: Sequence[Prompt]) -> list[list[Reply]]:
-    """A sampled reply to each request of each prompt."""
+def continue_prompts(backbone: nn.Module, prompts: Sequence[Prompt]) -> list[list[Reply]]:
+    """Return a sampled reply to each request of each prompt."""
     requests = [request for prompt in prompts for request in prompt.requests]
     starts = []
     for prompt in prompts:
@@ -56,18 +56,18 @@ def continue_prompts(backbone: PreTrainedModel, prompts: Sequence[Prompt]) -> li
 
 
 def sample_slots(
-    backbone: PreTrainedModel, starts: Sequence[bytes], requests: Sequence[Request]
+    backbone: nn.Module, starts: Sequence[bytes], requests: Sequence[Request]
 ) -> list[list[bytes]]:
-    """The slots written for each request, each with its end. One that ran on too long has none."""
+    """Return the facts and rules sampled for each request. Each ends in END, unless too long."""
     if not requests:
         return []
-    sampling = TopKSampling(requests, backbone.device)
+    sampling = TopKSampling(requests, device_of(backbone))
     decode(backbone, starts, sampling)
     return list(map(_slots, requests, sampling.written.cpu().numpy()))
 
 
 def slot_text(slot: bytes) -> str | None:
-    """None if it ran on too long, or isn't UTF-8."""
+    """Return a sampled fact or rule as text, or None if it was too long or isn't UTF-8."""
     try:
         return slot[:-1].decode() if slot[-1] == END else None
     except UnicodeDecodeError:
@@ -75,18 +75,18 @@ def slot_text(slot: bytes) -> str | None:
 
 
 def log_likelihoods(
-    backbone: PreTrainedModel,
+    backbone: nn.Module,
     prompts: Sequence[bytes],
     continuations: Sequence[bytes],
     *,
     banned: Sequence[int] = (),
 ) -> list[float]:
-    """The log-probability of each continuation after its prompt, were `banned` never written."""
+    """Return each continuation's log-probability after its prompt, with `banned` tokens masked."""
     rows = [prompt[-1:] + rest for prompt, rest in zip(prompts, continuations, strict=True)]
-    tokens = padded(rows, backbone.device, left=False)
-    with inference(backbone.device):
+    tokens = padded(rows, device_of(backbone), left=False)
+    with inference(device_of(backbone)):
         logits = prefill(backbone, [prompt[:-1] for prompt in prompts]).extend(tokens[:, :-1])
-    logits = logits.float() + _ban(banned, backbone.device)
+    logits = logits.float() + _ban(banned, device_of(backbone))
     each = logits.log_softmax(2).gather(2, tokens[:, 1:, None])[..., 0]
     return each.masked_fill(tokens[:, 1:] == PAD, 0).sum(1).tolist()
 
@@ -100,7 +100,7 @@ class TopKSampling:
         self._beyond_top_k = (torch.arange(int(top_k.max())) >= top_k[:, None]).to(device)
         temperature = [max(request.temperature, _COLDEST) for request in requests]
         self._temperature = torch.tensor(temperature, device=device)[:, None]
-        self._dice = torch.tensor(list(map(_dice, requests)), device=device)
+        self._uniforms = torch.tensor(list(map(_uniforms, requests)), device=device)
         self._ban = _ban(UNWRITABLE, device)
         self._step = 0
         self._wait_every = 1 if device.type == "cpu" else _STEPS_BETWEEN_WAITS
@@ -119,25 +119,26 @@ class TopKSampling:
         if self._step == _MOST_STEPS:
             return tokens[:0], None
         if self._step % self._wait_every == 0:
-            going = (self._slots_left > 0).cpu().nonzero()[:, 0]
-            if len(going) <= 0.9 * len(tokens):  # dropping rows copies the cache, so wait for a few
-                rows = going.to(tokens.device)
+            unfinished = (self._slots_left > 0).cpu().nonzero()[:, 0]
+            # Dropping rows copies the cache, so wait until a few have ended.
+            if len(unfinished) <= 0.9 * len(tokens):
+                rows = unfinished.to(tokens.device)
                 self._requests, self._slots_left = self._requests[rows], self._slots_left[rows]
                 self._slot_length = self._slot_length[rows]
-                return tokens[rows], going
+                return tokens[rows], unfinished
         return tokens, None
 
     def _sample(self, logits: Tensor) -> Tensor:
         best, tokens = (logits + self._ban).topk(self._beyond_top_k.shape[1])
         best = best / self._temperature[self._requests]
         odds = best.masked_fill(self._beyond_top_k[self._requests], -torch.inf).softmax(1)
-        cumulative, dice = odds.cumsum(1), self._dice[self._requests, self._step, None]
-        chosen = (cumulative < dice * cumulative[:, -1:]).sum(1, keepdim=True)
+        cumulative, uniforms = odds.cumsum(1), self._uniforms[self._requests, self._step, None]
+        chosen = (cumulative < uniforms * cumulative[:, -1:]).sum(1, keepdim=True)
         return tokens.gather(1, chosen)[:, 0]
 
 
-def _dice(request: Request) -> list[float]:
-    """A uniform number for each step. Before a rule, the seed's first belongs to the marker."""
+def _uniforms(request: Request) -> list[float]:
+    """Return a uniform number for each step. Before a rule, the first is the marker's."""
     random = Random(request.seed).random
     if request.goal != "fact":
         random()

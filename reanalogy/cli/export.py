@@ -16,8 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     output = args.output.expanduser().absolute()
     refuse_existing(output, ["*"], "Give -o a new or empty folder.")
-    from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
-    from reanalogy.runs.stages import copy_hashes, model_folder
+    from reanalogy.models.checkpoint import Checkpoint
+    from reanalogy.runs.checkpoints import find_checkpoint, model_folder
+    from reanalogy.runs.stages import copy_hashes
 
     checkpoint = Checkpoint.read(path := find_checkpoint(args.checkpoint))
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,6 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -27,6 +26,7 @@ from reanalogy.cli.hydra_errors import explained
 from reanalogy.cli.overrides import CONFIGS, for_hydra, keys_set_in_files, swept_keys
 from reanalogy.errors import Diverged, Interrupted, UserError
 from reanalogy.runs.folder import ANOTHER_RUN_DIR, RUNS, default_folder, new_launch_name
+from reanalogy.runs.jobs import Job
 from reanalogy.utils.terminal import is_first_on_node, notice
 
 _CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError, ValueError)
@@ -37,16 +37,6 @@ OmegaConf.register_new_resolver(
 OmegaConf.register_new_resolver(
     "gpus", lambda accelerator, devices: None if accelerator == "cpu" else devices, replace=True
 )
-
-
-@dataclass(frozen=True)
-class Job:
-    config: dict[str, Any]
-    folder: Path  # for a job of a sweep, the sweep's
-    number: int | None  # in a sweep
-    swept: list[str]  # the keys that the sweep varies
-    overridden: list[str]  # the keys that this job's overrides set
-    chosen: list[str]  # those, and the keys and groups that an experiment or the user's files set
 
 
 def run_jobs(command: str, words: list[str], run: Callable[[Job], float | None]) -> None:

@@ -105,7 +105,7 @@ class FactDataModule(LightningDataModule):
         return self._loaders[-1]
 
     def val_dataloader(self) -> "_Batches":
-        """This rank's share, with no row repeated. Ranks work in lockstep, so none gets nothing."""
+        """Return this rank's rows, none repeated. Ranks work in lockstep, so each gets a batch."""
         rank, size = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
         mine = self.val_episodes[rank::size]
         made = [(self.layout.sequence(e.rule, Random(e.seed)), e.pattern) for e in mine]
@@ -137,7 +137,7 @@ class FactDataModule(LightningDataModule):
             self._loaders.pop().close()
 
     def on_exception(self, exception: BaseException) -> None:
-        gc.unfreeze()
+        self.teardown("fit")  # which Lightning skips after an error
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -151,11 +151,10 @@ class FactDataModule(LightningDataModule):
         }
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """Refuses to resume on other data, since the checkpoints would then forget the first."""
+        """Refuse to resume on other data, since the checkpoints would then forget the first."""
         if not (self.trainer and self.trainer.state.fn == "fit"):
             return
-        now = self.state_dict()
-        then = state_dict | {"layout": asdict(Layout()) | state_dict["layout"]}  # it has grown
+        then, now = state_dict, self.state_dict()
         for key in ("corpus_fingerprint", "layout", "options"):
             if then[key] != now[key]:
                 raise UserError(
@@ -165,7 +164,7 @@ class FactDataModule(LightningDataModule):
 
 
 def default_workers(trainer: Trainer) -> int:
-    """On a GPU, one for each of this rank's cores but its own. On a CPU, the model needs them."""
+    """Return the number of this rank's spare cores on a GPU, and 0 on a CPU, which has none."""
     if trainer.strategy.root_device.type != "cuda":
         return 0
     cores = usable_cores() // trainer.num_devices

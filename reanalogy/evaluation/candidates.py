@@ -6,16 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from reanalogy.errors import UserError
 from reanalogy.models import shipped
-from reanalogy.models.backbones import backbone_from
+from reanalogy.models.checkpoint import EXPORT_METADATA, Checkpoint
 from reanalogy.models.learner import ByteLearner
 from reanalogy.reporting.cells import natural_order
 from reanalogy.reporting.groups import ModelInfo, grouped
-from reanalogy.runs.checkpoints import Checkpoint, find_checkpoint
-from reanalogy.runs.folder import BEST, CORPUS, KEPT, LAST, ORIGIN
+from reanalogy.runs.checkpoints import find_checkpoint
+from reanalogy.runs.folder import BEST, CORPUS, KEPT, LAST
 from reanalogy.runs.stages import totals
 from reanalogy.settings import flattened
 from reanalogy.utils.terminal import notice
@@ -72,7 +70,7 @@ def read_candidates(given: Sequence[str]) -> list[Candidate]:
 
 def _candidates(given: str) -> Iterator[Candidate]:
     folder = Path(given).expanduser()
-    is_one = any((folder / name).is_file() for name in (LAST, LAST.name, ORIGIN))
+    is_one = any((folder / name).is_file() for name in (LAST, LAST.name, EXPORT_METADATA))
     runs = [] if is_one or not folder.is_dir() else _runs_in(folder)
     for run in [*map(str, runs)] or [given]:
         path = find_checkpoint(run)
@@ -113,8 +111,6 @@ def _describe(checkpoint: Checkpoint, path: Path) -> ModelInfo:
     config, kind = checkpoint.config, checkpoint.kind
     own = {key: value for key, value in config.items() if key not in ("seed", "run_dir", "logger")}
     settings: dict[str, Any] = dict(flattened(own))
-    with torch.device("meta"):
-        parameters = backbone_from(checkpoint.backbone_config).num_parameters()
     return ModelInfo(
         name=f"{kind} {path}",
         kind=kind,
@@ -123,7 +119,7 @@ def _describe(checkpoint: Checkpoint, path: Path) -> ModelInfo:
         run_id=checkpoint.run_id,
         train_seed=config.get("seed"),
         step=checkpoint.global_step,
-        parameters=parameters,
+        parameters=checkpoint.parameters,
         **totals(checkpoint.stages),
     )
 

@@ -8,7 +8,8 @@ from reanalogy.benchmark import load_benchmark
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.errors import UserError
 from reanalogy.evaluation.settings import EvaluateSettings
-from reanalogy.runs.stages import model_folder
+from reanalogy.runs.checkpoints import model_folder
+from reanalogy.runs.stages import stage_corpus, trained_rules
 from reanalogy.scoring import Episode, make_episodes
 from reanalogy.scoring.episodes import EpisodeSampler
 from reanalogy.utils.terminal import notice
@@ -62,7 +63,7 @@ def unseen_patterns(
     }
     kept = patterns
     for stage, folder in stages.values():
-        kept = stage.trained_rules(folder, corpus).unseen(kept, corpus.dialect)
+        kept = trained_rules(stage, folder, corpus).unseen(kept, corpus.dialect)
     if left_out := len(patterns) - len(kept):
         notice(f"Rules left out, since a model trained on them: {left_out:,} of {len(patterns):,}.")
     return kept
@@ -82,6 +83,6 @@ def _source(
         raise UserError("data.path, data.dialect and data.column need a corpus, as in data=file.")
     if not first:
         return load_corpus("local"), sampler
-    if own := first.checkpoint.stages[0].corpus(model_folder(first.path)):
+    if own := stage_corpus(first.checkpoint.stages[0], model_folder(first.path)):
         return own, sampler
     raise UserError("There is no training corpus to evaluate on. Name one, as in data=pypi.")

@@ -19,8 +19,7 @@ from reanalogy.reporting.result_files import REPORT
 from reanalogy.reporting.results import Results
 from reanalogy.reporting.samples import AnySample
 from reanalogy.reporting.stored import read_models
-from reanalogy.runs.folder import lock_run_dir, refuse_to_overwrite, write_record
-from reanalogy.runs.provenance import provenance
+from reanalogy.runs.folder import RunDir
 from reanalogy.runs.ranks import Ranks, explaining_memory
 from reanalogy.scoring import Episode, Grid, Sample, sweep
 from reanalogy.scoring.sweep import BASELINE_MODEL, longest_first
@@ -51,7 +50,7 @@ def evaluate(
     folder = ranks.on_rank_zero(lambda: folder)  # each rank may have named its own
     journal = Journal(folder, ranks.rank)
     with ExitStack() as cleanup:
-        ranks.on_rank_zero(lambda: cleanup.enter_context(lock_run_dir(folder)))
+        ranks.on_rank_zero(lambda: cleanup.enter_context(RunDir(folder).lock()))
         run_id = ranks.on_rank_zero(lambda: _begin(settings, folder, journal, models))
         if not run_id:
             return
@@ -104,12 +103,12 @@ def _begin(
     run_id = run_id_for(folder, settings)
     if (folder / REPORT).exists() and not journal.files():
         if read_models(folder) != models:
-            refuse_to_overwrite(folder)
+            RunDir(folder).refuse_to_overwrite()
         print(Results.load(folder).table(), flush=True)
         notice(f"{folder} has these results already.")
         return None
     remove_scratch_files(folder)
-    write_record(folder, "evaluate", run_id, settings, **provenance())
+    RunDir(folder).write_record("evaluate", run_id, settings)
     return run_id
 
 

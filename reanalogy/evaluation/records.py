@@ -11,7 +11,7 @@ from reanalogy.reporting.result_files import MODELS, SAMPLES
 from reanalogy.reporting.results import Results
 from reanalogy.reporting.samples import is_baseline
 from reanalogy.reporting.stored import read_evaluation
-from reanalogy.runs.folder import new_run_id, read_record, refuse_to_overwrite
+from reanalogy.runs.folder import RunDir, new_run_id
 from reanalogy.runs.tracking import Tracker, tracked
 from reanalogy.settings import flattened
 from reanalogy.utils.outputs import LEDGER
@@ -27,13 +27,13 @@ _PACE = re.compile(
 
 def run_id_for(folder: Path, settings: EvaluateSettings) -> str:
     """A folder takes the same evaluation again, or one that supersedes it. Others are refused."""
-    if earlier := read_record(folder):
+    if earlier := RunDir(folder).read_record():
         before, now = _defining(earlier["config"]), _defining(settings.model_dump(mode="json"))
         if before == now:
             return earlier["id"]
         if _supersedes(now, before, folder):
             return new_run_id()
-    refuse_to_overwrite(folder)
+    RunDir(folder).refuse_to_overwrite()
     return new_run_id()
 
 

@@ -16,9 +16,7 @@ from reanalogy.reporting.groups import ModelInfo
 from reanalogy.reporting.results import Results
 from reanalogy.reporting.samples import SuiteSample
 from reanalogy.reporting.stored import read_models
-from reanalogy.runs.folder import lock_run_dir, refuse_to_overwrite, write_record
-from reanalogy.runs.provenance import provenance
-from reanalogy.runs.tracking import append_metrics
+from reanalogy.runs.folder import RunDir
 from reanalogy.settings import Settings
 from reanalogy.suites import preview
 from reanalogy.suites.asking import oracle_replies
@@ -53,12 +51,12 @@ def run_suite(settings: EvaluateSettings, folder: Path) -> None:
     about = {"suite": name, "seed": str(settings.seed)} | dict(
         suite.about(options) if suite.about else {}
     )
-    with lock_run_dir(folder):
+    with RunDir(folder).lock():
         run_id = run_id_for(folder, settings)
         checkpoints = list(_checkpoint_outputs(options, settings, items))
         models = [*(info for info, _ in checkpoints), *(each.info for each in predictions)]
         if {m.version for m in read_models(folder) if any(m.version)} - {m.version for m in models}:
-            refuse_to_overwrite(folder)
+            RunDir(folder).refuse_to_overwrite()
         outputs = llm_outputs(items, askers, settings, folder)
         outputs += run_items(items, "oracle", oracle_replies) if oracle else []
         outputs += [output for each in answers for output in each.outputs()]
@@ -67,11 +65,11 @@ def run_suite(settings: EvaluateSettings, folder: Path) -> None:
         once = {(o.model, o.item.task, o.item.setting, o.item.id): o for o in outputs}.values()
         results = Results([SuiteSample.of(name, output) for output in once], models)
         llms = {model: asker.llm.metadata for model, asker in askers.items()}
-        write_record(folder, "evaluate", run_id, settings, llms=llms, **provenance())
+        RunDir(folder).write_record("evaluate", run_id, settings, llms=llms)
         with published(results, about, settings, folder, run_id, {}) as tracker:
             if askers:
                 usage = report_usage(askers, outputs, settings)
-                append_metrics(folder, 0, usage)
+                RunDir(folder).append_metrics(0, usage)
                 tracker.log(0, usage)
     if failed := [output for output in outputs if output.status == "failed"]:
         raise UserError(

@@ -3,12 +3,14 @@
 import json
 import subprocess
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 
+@cache
 def provenance() -> dict[str, str | None]:
-    """The commit is known in a checkout, and after an install from a git URL."""
+    """Return our version and commit. The commit is known in a checkout, and after a git install."""
     package, checkout = metadata.distribution("reanalogy"), Path(__file__).parents[2]
     source = json.loads(package.read_text("direct_url.json") or "{}")
     commit = source.get("vcs_info", {}).get("commit_id")

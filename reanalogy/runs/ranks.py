@@ -33,14 +33,14 @@ class Ranks:
         return self.rank == 0
 
     def on_rank_zero(self, work: Callable[[], T]) -> T:
-        """Only the first rank does the work. All get its result, or its `UserError`."""
+        """Do the work on rank 0 alone. All ranks get its result, or its `UserError`."""
         result: list[Any] = [self.on_all_ranks(work if self.is_rank_zero else lambda: None)]
         if self.size > 1:
             distributed.broadcast_object_list(result)
         return result[0]
 
     def on_all_ranks(self, work: Callable[[], T]) -> T:
-        """Every rank does the work, and a `UserError` on any is raised on all."""
+        """Do the work on every rank. A `UserError` on any is raised on all."""
         problems = []
         try:
             result = work()
@@ -51,7 +51,7 @@ class Ranks:
         return result
 
     def all_gather(self, items: list[T]) -> list[T]:
-        """Every rank's items, on every rank. The lists may differ in length."""
+        """Return every rank's items, on every rank. The lists may differ in length."""
         if self.size == 1:
             return items
         shares: list[Any] = [None] * self.size

@@ -2,9 +2,9 @@
 
 from typing import Literal, Self
 
-from pydantic import ConfigDict, PositiveInt, model_validator
+from pydantic import PositiveInt, model_validator
 
-from reanalogy.settings import OneOrMore, Settings, unknown_setting
+from reanalogy.settings import OneOrMore, OpenSettings, Settings
 
 
 class DeviceSettings(Settings):
@@ -13,10 +13,8 @@ class DeviceSettings(Settings):
     num_nodes: PositiveInt
 
 
-class LoggerSettings(Settings):
-    """W&B's settings. `_target_` names a Lightning logger, to which any further keys go."""
-
-    model_config = ConfigDict(extra="allow")
+class LoggerSettings(OpenSettings):
+    """W&B's settings. `_target_` names a Lightning logger, to which any added keys go."""
 
     mode: Literal["auto", "offline", "disabled"]
     project: str
@@ -29,7 +27,5 @@ class LoggerSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.model_extra and "_target_" not in self.model_extra:
-            known = [f"logger.{name}" for name in type(self).model_fields]
-            raise unknown_setting(f"logger.{min(self.model_extra)}", known)
+        self.require_target("logger")
         return self

@@ -1,6 +1,5 @@
-"""Where metrics go: always to a local file, and to W&B for as long as that works."""
+"""Logging to W&B, for as long as that works. No failure of W&B stops a run."""
 
-import json
 import os
 import shlex
 from collections import deque
@@ -11,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from reanalogy.reporting.result_files import spreadsheet_safe
-from reanalogy.runs.folder import FORMAT_VERSION, METRICS
+from reanalogy.runs.folder import METRICS
 from reanalogy.runs.settings import LoggerSettings
-from reanalogy.utils.files import write_text
 from reanalogy.utils.terminal import notice
 
 _UNFLUSHED_ROWS = 200  # several times what W&B's process keeps in its buffer
@@ -31,9 +29,9 @@ class Tracker:
         self._send(lambda wandb: dict(row))
 
     def log_summary(self, scalars: Mapping[str, float]) -> None:
-        """Runs can be sorted and filtered by these."""
+        """Log values by which runs can be sorted and filtered."""
         if self.run:
-            with self._surviving():
+            with self._tolerating_failure():
                 self.run.summary.update(dict(scalars))
 
     def log_table(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -47,10 +45,10 @@ class Tracker:
         self._send(lambda wandb: {name: wandb.Image(figure) for name, figure in draw().items()})
 
     def log_checkpoints(self, run_id: str, paths: Sequence[Path]) -> None:
-        """As versions of one artifact, with the aliases `last` and `best`."""
+        """Upload checkpoints as versions of one artifact, with the aliases `last` and `best`."""
         for path in paths:
             if self.run and path.exists():
-                with self._surviving():
+                with self._tolerating_failure():
                     artifact = self.run.log_artifact(path, f"model-{run_id}", "model", [path.stem])
                     if not self.run.offline:
                         notice(f"Uploading {path} to W&B.")
@@ -60,11 +58,11 @@ class Tracker:
         if self.run:
             import wandb
 
-            with self._surviving():
+            with self._tolerating_failure():
                 self.run.log(message(wandb))
 
     @contextmanager
-    def _surviving(self) -> Iterator[None]:
+    def _tolerating_failure(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # whatever is wrong with W&B, it mustn't cost the run
@@ -72,34 +70,11 @@ class Tracker:
             self.run = None
 
 
-def append_metrics(folder: Path, step: int, metrics: Mapping[str, float]) -> None:
-    line = {"step": step, **metrics, "format_version": FORMAT_VERSION}
-    with (folder / METRICS).open("a") as file:
-        print(json.dumps(line, default=float), file=file)
-
-
-def read_metrics(folder: Path) -> list[dict[str, Any]]:
-    """Every whole line. A kill may have torn one."""
-    lines, path = [], folder / METRICS
-    for text in path.read_bytes().splitlines() if path.exists() else []:
-        with suppress(ValueError, KeyError, TypeError):
-            if (line := json.loads(text))["step"] >= 0:
-                lines.append(line)
-    return lines
-
-
-def truncate_metrics(folder: Path, step: int) -> None:
-    """A killed launch logged steps beyond its last checkpoint, which will now be run again."""
-    if (folder / METRICS).exists():
-        kept = [line for line in read_metrics(folder) if line["step"] <= step]
-        write_text(folder / METRICS, "".join(json.dumps(line) + "\n" for line in kept))
-
-
 @contextmanager
 def tracked(
     settings: LoggerSettings, folder: Path, *, job_type: str, run_id: str, group: str, config: Any
 ) -> Iterator[Tracker]:
-    """One W&B run, which is always finished, and is marked as failed if the block raises."""
+    """Start a W&B run and finish it after the block. It is marked as failed if the block raises."""
     details = {"dir": folder, "id": run_id, "job_type": job_type, "config": config}
     start = partial(_start_wandb, settings, group=settings.group or group, **details)
     tracker, exit_code = Tracker(run := start()), 1
@@ -117,7 +92,7 @@ def tracked(
 
 
 def _finish(run: Any, exit_code: int) -> bool:
-    """Returns False if W&B's process has gone."""
+    """Finish the run. Return False if W&B's process has gone."""
     import wandb
 
     sync = _sync_command(run)
@@ -138,7 +113,7 @@ def _sync_command(run: Any) -> str:
 
 
 def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
-    """Online if it can be, else offline, else not at all."""
+    """Start a run online if possible, or else offline. Return None if both fail."""
     wanted = os.environ.get("WANDB_MODE") if settings.mode == "auto" else settings.mode
     if wanted == "disabled":
         return None

@@ -1,14 +1,13 @@
 """Opening a run folder for training: a new run, or the one that it holds.
 
-Nothing in the folder changes until every check has passed, and nothing is ever written over that
-isn't this run's own.
+No file in the folder changes until every check has passed, and only the run's own are replaced.
 """
 
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +15,10 @@ from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.corpus.mixing import parts_of
 from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
-from reanalogy.models.checkpoint_io import DamagedCheckpoint
+from reanalogy.migrations import has_old_corpora, old_run_had_saved
+from reanalogy.models.checkpoint import EXPORT_METADATA, Checkpoint, DamagedCheckpoint
 from reanalogy.reporting.result_files import RESULT_FILES
 from reanalogy.rules import SAMPLER_VERSION
-from reanalogy.runs.checkpoints import Checkpoint
 from reanalogy.runs.folder import (
     ANOTHER_RUN_DIR,
     BEST,
@@ -27,159 +26,133 @@ from reanalogy.runs.folder import (
     KEPT,
     LAST,
     METRICS,
-    ORIGIN,
     RECORD,
     SAVED_STEP,
     DamagedRecord,
+    RunDir,
     new_run_id,
-    read_record,
-    write_record,
 )
-from reanalogy.runs.stages import CORPORA_CHANGED
-from reanalogy.runs.tracking import read_metrics
-from reanalogy.training.init_from import inherit
+from reanalogy.training.init_from import inherit, with_sizes
+from reanalogy.training.run import Run
 from reanalogy.training.settings import CORPUS_KEYS, TrainSettings, defines_run
 from reanalogy.utils.files import replacing, set_aside
 from reanalogy.utils.outputs import refuse_existing
 from reanalogy.utils.terminal import notice
 
 
-@dataclass(frozen=True)
-class Run:
-    folder: Path
-    id: str
-    settings: TrainSettings
-    corpus: Corpus
-    resume_from: Path | None
-    resumed: Checkpoint | None  # without its tensors, which the `Trainer` loads
-
-
-def open_run(folder: Path, settings: TrainSettings, overridden: Collection[str]) -> Run:
-    """`overridden` has the keys that were given on the command line."""
+def open_run(run_dir: RunDir, settings: TrainSettings, overridden: Collection[str]) -> Run:
+    """Return the folder's run, or a new one. `overridden` has the keys on the command line."""
     damaged: list[Path] = []
     try:
-        record = read_record(folder)
+        record = run_dir.read_record()
     except DamagedRecord:
-        record, damaged = None, [folder / RECORD]
+        record, damaged = None, [run_dir / RECORD]
     if record and record["command"] != "train":
-        raise UserError(f"{folder} holds an evaluation. Choose another run_dir.")
-    path, resumed = _latest_whole_checkpoint(folder, damaged)
-    if resumed and resumed.run_id != "none":
+        raise UserError(f"{run_dir} holds an evaluation. {ANOTHER_RUN_DIR}")
+    path, resumed = _latest_intact_checkpoint(run_dir, damaged)
+    if path and resumed and resumed.run_id != "none":
         settings = settings.as_begun(resumed.config, overridden)
-        _refuse_differences(folder, resumed.config, settings)
-        corpus = _corpus(folder, resumed, settings, damaged)
-        run = Run(folder, resumed.run_id, settings, corpus, path, resumed)
+        _refuse_differences(run_dir, resumed.config, settings)
+        corpus = _corpus(run_dir, resumed, settings, damaged)
+        if settings.init_from:
+            settings = with_sizes(settings, resumed.backbone_config)
+        run = Run(run_dir, resumed.run_id, settings, corpus, resumed.stages[1:], path, resumed)
         _say_if_the_data_changed(resumed)
-    else:
-        run = _new_run(folder, record, settings, overridden, damaged)
-    for file in damaged:
-        notice(f"{file} is damaged, so it is kept as {set_aside(file, 'damaged').name}.")
-    if run.resume_from:
-        _restore_files(run, run.resume_from)
-    return run
+        _repair_files(run, path, damaged)
+        return run
+    if damaged:
+        raise UserError(
+            f"{damaged[0]} is damaged or isn't ours, and there is no intact checkpoint to resume "
+            "from. Restore one from a copy, or choose another run_dir."
+        )
+    return _new_run(run_dir, record, settings, overridden)
 
 
-def _restore_files(run: Run, checkpoint: Path) -> None:
-    """Here rather than as it trains, since the run may have finished."""
-    if checkpoint != run.folder / LAST:
-        notice(f"Going on from {checkpoint}, the latest whole checkpoint.")
-        with replacing(run.folder / LAST) as scratch:
-            shutil.copyfile(checkpoint, scratch)
-    if not (run.folder / CORPUS).exists():
-        run.corpus.save(run.folder / CORPUS)
-    if not (run.folder / RECORD).exists():
-        write_record(run.folder, "train", run.id, run.settings)
-
-
-def _latest_whole_checkpoint(
-    folder: Path, damaged: list[Path]
+def _latest_intact_checkpoint(
+    run_dir: RunDir, damaged: list[Path]
 ) -> tuple[Path, Checkpoint] | tuple[None, None]:
-    def whole(*paths: Path) -> Iterator[tuple[Path, Checkpoint]]:
-        """The first of `paths` that is, if any."""
+    """Return it without its tensors, and add any damaged files on the way to `damaged`."""
+
+    def first_intact(*paths: Path) -> list[tuple[Path, Checkpoint]]:
         for path in filter(Path.exists, paths):
             try:
-                yield path, replace(Checkpoint.read(path), state_dict={}, optimizer_state={})
-                return
+                return [(path, replace(Checkpoint.read(path), state_dict={}, optimizer_state={}))]
             except DamagedCheckpoint:
                 damaged.append(path)
+        return []
 
-    kept = sorted(folder.glob(KEPT), reverse=True)
-    found = [*whole(folder / LAST)] or [*whole(folder / BEST), *whole(*kept)]
+    kept = sorted(run_dir.path.glob(KEPT), reverse=True)
+    found = first_intact(run_dir / LAST) or first_intact(run_dir / BEST) + first_intact(*kept)
     return max(found, key=lambda pair: pair[1].global_step) if found else (None, None)
 
 
+def _repair_files(run: Run, checkpoint: Path, damaged: list[Path]) -> None:
+    """Set damaged files aside, and write the missing ones again."""
+    for file in damaged:
+        notice(f"{file} is damaged, so it is kept as {set_aside(file, 'damaged').name}.")
+    if checkpoint != run.dir / LAST:
+        notice(f"Resuming from {checkpoint}, the latest intact checkpoint.")
+        with replacing(run.dir / LAST) as scratch:
+            shutil.copyfile(checkpoint, scratch)
+    if not (run.dir / CORPUS).exists():
+        run.corpus.save(run.dir / CORPUS)
+    if not (run.dir / RECORD).exists():
+        run.dir.write_record("train", run.id, run.settings)
+
+
 def _new_run(
-    folder: Path,
+    run_dir: RunDir,
     record: dict[str, Any] | None,
     settings: TrainSettings,
     overridden: Collection[str],
-    damaged: list[Path],
 ) -> Run:
-    if damaged:
-        raise UserError(
-            f"{damaged[0]} is damaged or isn't ours, and there is no whole checkpoint to go on "
-            "from. Restore one from a copy, or choose another run_dir."
-        )
-    ours_by_now = () if record else (CORPUS, METRICS)
-    refuse_existing(folder, [ORIGIN, *RESULT_FILES, *ours_by_now, LAST, BEST], ANOTHER_RUN_DIR)
+    """Start a run, or start again one that was killed before its first save."""
+    foreign = [EXPORT_METADATA, *RESULT_FILES, *(() if record else (CORPUS, METRICS))]
+    refuse_existing(run_dir.path, [*foreign, LAST, BEST], ANOTHER_RUN_DIR)
     agents_id = os.environ.get("WANDB_RUN_ID") if "WANDB_SWEEP_ID" in os.environ else None
-    run_id, history = agents_id or new_run_id(), read_metrics(folder)
+    run_id, history = agents_id or new_run_id(), run_dir.read_metrics()
     if record and history:
-        _refuse_differences(
-            folder, record["config"], settings.as_begun(record["config"], overridden)
-        )
-        if _had_saved(record, history):
+        run_id, stored, step = record["id"], record["config"], history[-1]["step"]
+        _refuse_differences(run_dir, stored, settings.as_begun(stored, overridden))
+        has_saved = "train_tokens" in record or any(SAVED_STEP in line for line in history)
+        if has_saved or old_run_had_saved(record, step):
             raise UserError(
-                f"{folder} has a history up to step {history[-1]['step']}, but its checkpoints are "
-                "gone. Restore them, or choose another run_dir."
+                f"{run_dir} has a history up to step {step}, but its checkpoints are gone. "
+                "Restore them, or choose another run_dir."
             )
-        run_id = record["id"]
-    settings, corpus = inherit(settings)
+    run = Run(run_dir, run_id, *inherit(settings, run_dir.path))
     if history:
-        kept = set_aside(folder / METRICS, "earlier").name
+        kept = set_aside(run_dir / METRICS, "earlier").name
         notice(f"The last launch saved nothing, so this starts again. Its metrics are in {kept}.")
-    return Run(folder, run_id, settings, corpus, None, None)
+    return run
 
 
-def _had_saved(record: dict[str, Any], history: list[dict[str, Any]]) -> bool:
-    """Whether the run ever finished writing a checkpoint."""
-    if "train_tokens" in record or any(SAVED_STEP in line for line in history):
-        return True  # the total is recorded after the last save
-    config, step = record["config"], history[-1]["step"]
-    if "checkpoint_minutes" in config:
-        return False
-    # Earlier releases saved before they went on, and the first recorded neither total nor version.
-    at_end = "version" not in record and step >= config["trainer"]["max_steps"]
-    return step > config["checkpoint_every"] or at_end
-
-
-def _refuse_differences(folder: Path, before: dict[str, Any], settings: TrainSettings) -> None:
+def _refuse_differences(run_dir: RunDir, stored: dict[str, Any], settings: TrainSettings) -> None:
     differences = [
         f"{key} was {then}, and is now {now}"
-        for key, (then, now) in settings.differences(before).items()
+        for key, (then, now) in settings.differences(stored).items()
         if defines_run(key)
     ]
     if differences:
         raise UserError(
-            f"Can't resume {folder}: {'; '.join(differences)}. "
+            f"Can't resume {run_dir}: {'; '.join(differences)}. "
             "Launch with the run's own settings, or with a new run_dir."
         )
 
 
 def _corpus(
-    folder: Path, resumed: Checkpoint, settings: TrainSettings, damaged: list[Path]
+    run_dir: RunDir, resumed: Checkpoint, settings: TrainSettings, damaged: list[Path]
 ) -> Corpus:
-    """The run's own copy, since named corpora change with the installed packages."""
-    data, copy = settings.data, None
+    """Return the run's own copy if possible, since `local` changes with the installed packages."""
+    data, stored, copy = settings.data, resumed.config["data"], None
     with suppress(UserError):
-        copy = Corpus.read(folder / CORPUS)
-    if not copy and (folder / CORPUS).exists():
-        damaged.append(folder / CORPUS)
-    stored = resumed.config["data"]
+        copy = Corpus.read(run_dir / CORPUS)
+    if not copy and (run_dir / CORPUS).exists():
+        damaged.append(run_dir / CORPUS)
     reads_file = "file" in parts_of(data.name) and not CORPUS_KEYS.issubset(settings.inherited)
-    # The file of an older run may now give other rules, though it hasn't changed.
-    is_older = settings.presets_version < CORPORA_CHANGED and data.path == stored["path"]
-    has_file = reads_file and not is_older and Path(data.path or "").expanduser().is_file()
+    # The file of an old run may now give other rules, though it hasn't changed.
+    is_old = has_old_corpora(settings.presets_version) and data.path == stored["path"]
+    has_file = reads_file and not is_old and Path(data.path or "").expanduser().is_file()
     if copy and not has_file and data.dialect == stored["dialect"]:
         if reads_file:
             notice(f"The run resumes with its own copy of the rules of {data.path}.")
@@ -187,12 +160,11 @@ def _corpus(
     else:
         corpus = load_corpus(**data.source)
     if corpus.fingerprint != resumed.corpus_fingerprint:
+        hint = " With the file moved away, the run uses its own copy." if copy and has_file else ""
         raise UserError(
-            f"Can't resume {folder}: its corpus had the fingerprint {resumed.corpus_fingerprint}, "
+            f"Can't resume {run_dir}: its corpus had the fingerprint {resumed.corpus_fingerprint}, "
             f"and this one has {corpus.fingerprint}. Restore the rules and dialect, or use a new "
-            "run_dir."
-            + " With the file moved away, the run uses its own copy."
-            * bool(copy and has_file)
+            f"run_dir.{hint}"
         )
     return corpus
 
@@ -204,7 +176,7 @@ def _say_if_the_data_changed(resumed: Checkpoint) -> None:
     ]:
         if then != now:
             notice(
-                f"This run was saved with version {then} of the {name}, and goes on with version "
+                f"This run was saved with version {then} of the {name}, and resumes with version "
                 f"{now}. Its batches may differ from those that it would have had."
             )
     if resumed.train_tokens is None:

@@ -8,19 +8,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
-    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveInt,
     model_validator,
 )
 
+from reanalogy import migrations
 from reanalogy.errors import UserError
 from reanalogy.runs.settings import DeviceSettings, LoggerSettings
 from reanalogy.settings import (
     CorpusSettings,
     CounterexampleCount,
     FactCount,
+    OpenSettings,
     Settings,
     Share,
     flattened,
@@ -33,6 +34,7 @@ _DEFINING = (
     "model.",
     "backbone.",
     "optimizer.",
+    "scheduler.",
     "trainer.gradient_clip_val",
 )
 # The corpus itself is compared.
@@ -40,11 +42,6 @@ _INCIDENTAL = ("data.workers", "data.path", "data.dialect", "data.column")
 CORPUS_KEYS = {f"data.{name}" for name in CorpusSettings.model_fields}
 _MODEL_KEYS = {"model.name", "model.rule_last", "model.plain_rules"}
 _LAYOUT_KEYS = {"data.n_facts", "data.n_counterexamples", "data.noise", "data.sampler"}
-# By `presets_version`: the settings that define a run, and that some preset then changed.
-_CHANGED_IN_PRESETS = {
-    2: {"backbone.dropout", "optimizer.warmup_steps", "trainer.gradient_clip_val"},
-    3: {"model.rule_last", "model.plain_rules"},
-}
 
 _NO_EPOCHS = "it would break exact resume, since the stream has no epochs. Count in steps"
 # Arguments of Lightning's `Trainer` that can't be given, and why.
@@ -92,7 +89,9 @@ class RewardSettings(Settings):
     after_steps: PositiveInt | None = None
 
 
-class ModelSettings(Settings):
+class ModelSettings(OpenSettings):
+    """`_target_` names a subclass of `LanguageModel`, to which any added keys go."""
+
     name: Literal["gpt", "regpt", "regpt_reward"]
     rule_last: Share = 1.0
     plain_rules: bool = False
@@ -100,12 +99,15 @@ class ModelSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        self.require_target("model")
         if (self.name == "regpt_reward") != bool(self.reward):
             raise ValueError("only regpt_reward has a reward. Choose it with experiment=reward")
         return self
 
 
-class BackboneSettings(Settings):
+class BackboneSettings(OpenSettings):
+    """`_target_` names an `nn.Module`, which is built from `config` alone."""
+
     architecture: str
     layers: PositiveInt
     width: PositiveInt
@@ -116,6 +118,9 @@ class BackboneSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        self.require_target("backbone")
+        for key in sorted(self.custom.keys() - {"_target_"}):
+            raise ValueError(f"give your class its arguments as +backbone.config.{key}")
         if self.width % (2 * self.heads):
             raise ValueError(f"width must be a multiple of twice the {self.heads} heads")
         if self.architecture == "lfm2" and self.dropout:
@@ -125,18 +130,23 @@ class BackboneSettings(Settings):
         return self
 
 
-class OptimizerSettings(Settings):
+class OptimizerSettings(OpenSettings):
+    """`_target_` names an optimizer, which gets `lr`, `weight_decay` and any added keys."""
+
     name: Literal["adam", "muon"]
     lr: Annotated[float, Field(gt=0)]
     weight_decay: Annotated[float, Field(ge=0)]
     warmup_steps: NonNegativeInt
     decay_share: Share
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.require_target("optimizer")
+        return self
 
-class TrainerSettings(DeviceSettings):
-    """Any further keys are arguments of Lightning's `Trainer`."""
 
-    model_config = ConfigDict(extra="allow")
+class TrainerSettings(DeviceSettings, OpenSettings):
+    """Any added keys are arguments of Lightning's `Trainer`."""
 
     precision: Literal["auto", "32", "32-true", "bf16-mixed", "16-mixed"] | Literal[32]
     compile: bool | Literal["auto"]
@@ -165,12 +175,11 @@ class TrainerSettings(DeviceSettings):
         parts = (self.max_time or "0:0:0").split(":")
         if len(parts) not in (3, 4) or not all(part.isdecimal() for part in parts):
             raise ValueError("max_time is HH:MM:SS or DD:HH:MM:SS, as in 00:20:00")
-        further = self.model_extra or {}
-        for name in sorted(further.keys() & _REFUSED.keys()):
+        for name in sorted(self.custom.keys() & _REFUSED.keys()):
             raise UserError(f"Can't use trainer.{name}: {_REFUSED[name]}.")
-        if further.get("min_steps") and self.max_tokens:
+        if self.custom.get("min_steps") and self.max_tokens:
             raise ValueError("min_steps would train on past max_tokens at a rate of zero. Drop one")
-        strategy = str(further.get("strategy")).lower()
+        strategy = str(self.custom.get("strategy")).lower()
         if any(word in strategy for word in ("fsdp", "deepspeed", "modelparallel")):
             raise ValueError("sharded training (FSDP, DeepSpeed) isn't supported. Use DDP")
         if any(word in strategy for word in ("spawn", "fork", "notebook")):
@@ -192,10 +201,11 @@ class TrainSettings(Settings):
     model: ModelSettings
     backbone: BackboneSettings
     optimizer: OptimizerSettings
+    scheduler: dict[str, Any] = Field(default_factory=dict)
     trainer: TrainerSettings
     logger: LoggerSettings
     callbacks: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
-    presets_version: int = max(_CHANGED_IN_PRESETS)  # that the run began with
+    presets_version: int = migrations.PRESETS_VERSION  # that the run began with
     inherited: tuple[str, ...] = Field((), exclude=True)  # the keys that `init_from` decides
 
     @model_validator(mode="after")
@@ -212,7 +222,7 @@ class TrainSettings(Settings):
         return self
 
     def inheriting(self, chosen: Collection[str]) -> Self:
-        """Leave to `init_from` all that it can decide, but for the keys and groups `chosen`."""
+        """Mark the settings that `init_from` decides: all it can, except the keys `chosen`."""
         if not self.init_from:
             return self
         keys = _LAYOUT_KEYS | {"optimizer.lr"}
@@ -223,20 +233,17 @@ class TrainSettings(Settings):
         return self.model_copy(update={"inherited": tuple(sorted(keys.difference(chosen)))})
 
     def as_begun(self, stored: Mapping[str, Any], overridden: Collection[str]) -> Self:
-        """These settings, with a stored run's values for what it inherited, or presets changed.
+        """Return these settings with a stored run's values where it inherited or presets changed.
 
-        So its own command still resumes it. The keys that the user has `overridden` are left alone.
+        The run's original command then still resumes it. `overridden` keys are left alone.
         """
-        version = stored.get("presets_version", 1)
-        changed = {key for at, keys in _CHANGED_IN_PRESETS.items() if at > version for key in keys}
-        if "model" in overridden or not self.model.reward:  # only the reward's preset changed these
-            changed -= _MODEL_KEYS
-        kept = changed.difference(overridden).union(self.inherited)
+        version = migrations.presets_version(stored)
+        kept = migrations.changed_in_presets(stored, overridden).union(self.inherited)
         values = {key: value for key, value in flattened(stored) if key in kept}
         return self.model_copy(update={"presets_version": version}).with_values(values)
 
     def with_values(self, values: Mapping[str, Any]) -> Self:
-        """A copy with other values for some keys of the form `group.name`."""
+        """Return a copy with other values for some keys of the form `group.name`."""
         config: dict[str, Any] = self.model_dump() | {"inherited": self.inherited}
         for key, value in values.items():
             group, name = key.split(".")
@@ -244,7 +251,7 @@ class TrainSettings(Settings):
         return self.parse(config)
 
     def differences(self, stored: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
-        """Each setting that a stored run had otherwise, with its value then and now."""
+        """Return each setting that differs from a stored run's, with its value then and now."""
         then = dict(flattened(stored))
         for key, default in _defaults(type(self)):
             then.setdefault(key, default)
@@ -255,7 +262,7 @@ class TrainSettings(Settings):
 
 
 def defines_run(key: str) -> bool:
-    """Whether a setting decides what a run computes, rather than how fast and for how long."""
+    """Return whether a setting decides what a run computes, rather than how fast or how long."""
     return key.startswith(_DEFINING) and key not in _INCIDENTAL
 
 

@@ -12,13 +12,14 @@ from torch.utils._pytree import tree_leaves
 
 from reanalogy.errors import UserError
 from reanalogy.models import devices
-from reanalogy.models.backbones import build_backbone, compile_blocks, summed_loss
+from reanalogy.models.backbones import build_backbone, compile_blocks
 from reanalogy.models.devices import attention_kernels, default_device, inference, require_gpus
+from reanalogy.models.forward import summed_loss
 from reanalogy.models.generation.beam_search import BeamSearch
 from reanalogy.models.generation.caches import padded
 from reanalogy.models.generation.decoding import continue_prompts
 from reanalogy.models.learner import ByteLearner
-from reanalogy.models.lightning_internals import leave_signals_alone
+from reanalogy.models.lightning_internals import disable_signal_handlers
 from reanalogy.models.optimizers import Muon
 from reanalogy.scoring.protocol import Prompt, Request
 
@@ -91,7 +92,7 @@ def test_lightning_does_not_poll_the_ranks_for_a_signal(monkeypatch):
     monkeypatch.setattr(torch.distributed, "broadcast", lambda *_, **__: polls.append(1))
     trainer = Trainer(accelerator="cpu", plugins=LightningEnvironment(), barebones=True)
     trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor()
-    leave_signals_alone(trainer)
+    disable_signal_handlers(trainer)
     trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor()
     assert polls == [1]
 

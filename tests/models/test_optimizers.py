@@ -3,8 +3,10 @@ import copy
 import pytest
 import torch
 
-from reanalogy.models.backbones import build_backbone, summed_loss
+from reanalogy.models.backbones import build_backbone
+from reanalogy.models.forward import summed_loss
 from reanalogy.models.optimizers import MOMENTUM, Muon, Recipe
+from reanalogy.models.schedule import lr_factor
 
 
 def test_muon_agrees_with_torchs_own(backbone):
@@ -32,10 +34,10 @@ def test_muon_agrees_with_torchs_own(backbone):
 
 def test_schedule():
     tuned = Recipe("muon", lr=1, weight_decay=0, warmup_steps=3, decay_share=0.5)
-    rates = [tuned.lr_at(step, 10) for step in range(10)]
+    rates = [lr_factor(tuned, step, 10) for step in range(10)]
     assert rates == pytest.approx([0.25, 0.5, 0.75, 1, 1, 1, 0.8, 0.6, 0.4, 0.2])
     paper = Recipe("adam", lr=0.001, weight_decay=0, warmup_steps=0, decay_share=0)
-    assert {paper.lr_at(step, 10) for step in range(10)} == {0.001}
+    assert {lr_factor(paper, step, 10) for step in range(10)} == {1}
 
 
 def test_muon_leaves_an_untied_head_to_adamw_and_frozen_layers_alone():
@@ -52,4 +54,4 @@ def test_muon_leaves_an_untied_head_to_adamw_and_frozen_layers_alone():
 
 
 def test_the_rate_never_goes_below_zero():
-    assert [Recipe("adam", 1, 0, 0, 0.5).lr_at(step, 4) for step in (3, 4, 9)] == [0.5, 0, 0]
+    assert [lr_factor(Recipe("adam", 1, 0, 0, 0.5), step, 4) for step in (3, 4, 9)] == [0.5, 0, 0]

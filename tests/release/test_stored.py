@@ -9,8 +9,8 @@ import pytest
 
 from reanalogy.cli.main import main
 from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.models.checkpoint import Checkpoint
 from reanalogy.models.learner import ByteLearner
-from reanalogy.runs.checkpoints import Checkpoint
 
 pytestmark = pytest.mark.usefixtures("stored")
 

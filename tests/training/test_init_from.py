@@ -9,9 +9,9 @@ from reanalogy.cli.main import main
 from reanalogy.corpus import Corpus
 from reanalogy.data.vocabulary import END
 from reanalogy.models.backbones import read_backbone
+from reanalogy.models.checkpoint import Checkpoint
 from reanalogy.models.pretrained import _byte_tokens
 from reanalogy.models.shipped import FOLDER
-from reanalogy.runs.checkpoints import Checkpoint
 
 STILL = ("optimizer.lr=1e-12", "trainer.max_steps=1")
 

@@ -15,9 +15,9 @@ from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.data import FactDataModule
 from reanalogy.errors import Diverged, UserError
 from reanalogy.models.backbones import build_backbone
+from reanalogy.models.checkpoint import Checkpoint
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
-from reanalogy.runs.checkpoints import Checkpoint
 from reanalogy.training.callbacks import CoordinatedStop, FactScore, NanGuard, SpeedMeter
 
 SMALL = ("n_rules=1", "top_k=2", "n_facts=2")
@@ -157,7 +157,7 @@ def test_further_arguments_reach_the_trainer(lab, tmp_path):
         ("trainer.profiler=simple", "needs a +"),
         ("+callbacks.x._target_=nowhere.Thing", "Can't build callbacks.x"),
         ("+callbacks.x._target_=lightning.pytorch.callbacks.EarlyStopping", "monitor"),
-        ("+callbacks.x.patience=3", "isn't a Lightning Callback"),
+        ("+callbacks.x.patience=3", "names no class"),
         ("+logger.grup=a", "Did you mean logger.group?"),
         ("model=gpt model.rule_last=1", "doesn't apply"),
         ("backbone.architecture=lama", "Did you mean llama?"),

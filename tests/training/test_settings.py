@@ -9,9 +9,8 @@ from omegaconf import OmegaConf
 import reanalogy.conf
 from reanalogy.data.blocks import SHARD_TOKENS
 from reanalogy.runs.clusters import cluster_environment
-from reanalogy.runs.ranks import Ranks
+from reanalogy.training.records import point_to_gpu_preset
 from reanalogy.training.settings import TrainSettings
-from reanalogy.training.train import point_to_gpu_preset
 
 CONF = Path(reanalogy.conf.__file__).parent
 OF_EVALUATE = ("benchmark", "llm", "suite")
@@ -51,7 +50,7 @@ def test_the_gpu_preset_gives_each_of_eight_gpus_a_shard_and_ends_its_schedule(m
     ("preset", "device", "lines"), [("demo", "cuda", 1), ("demo", "cpu", 0), ("gpu", "cuda", 0)]
 )
 def test_a_cpu_preset_on_a_gpu_points_to_the_gpu_preset(capsys, preset, device, lines):
-    point_to_gpu_preset(composed(f"experiment={preset}"), Ranks(0, 1, torch.device(device), 1))
+    point_to_gpu_preset(composed(f"experiment={preset}").data.batch_tokens, torch.device(device))
     assert capsys.readouterr().err.count("experiment=gpu\n") == lines
 
 

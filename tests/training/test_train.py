@@ -14,7 +14,8 @@ from reanalogy.corpus import Corpus
 from reanalogy.data import FactStream
 from reanalogy.errors import UserError
 from reanalogy.models import module
-from reanalogy.models.checkpoint_io import read_checkpoint, write_checkpoint
+from reanalogy.models.checkpoint import read_checkpoint
+from reanalogy.models.checkpoint_io import write_checkpoint
 from reanalogy.models.learner import ByteLearner
 from reanalogy.models.module import LanguageModel
 from reanalogy.runs import folder as run_folder
@@ -247,7 +248,7 @@ def test_a_failed_write_names_its_cause_and_the_old_file_survives(
 
 def test_a_folder_in_use_is_refused(lab, tmp_path, refused, monkeypatch):
     monkeypatch.setattr(run_folder, "_LOCK_SECONDS", 0)
-    with run_folder.lock_run_dir(tmp_path):
+    with run_folder.RunDir(tmp_path).lock():
         assert "Another launch" in refused(lab.train, tmp_path)
 
 
@@ -258,7 +259,7 @@ def test_a_run_in_format_1_resumes_and_evaluates(lab, tmp_path, capsys):
     same = [f"{key}={json.dumps(value)}" for key, value in flattened(groups) if key != "data.path"]
     lab.train(folder, *same, f"data.path={folder / 'corpus.json'}", "trainer.max_steps=3")
     assert list(lab.curve(folder)) == [1, 2, 3]
-    assert "version 1 of the stream, and goes on with version 3" in capsys.readouterr().err
+    assert "version 1 of the stream, and resumes with version 3" in capsys.readouterr().err
     lab.train(folder, *same, f"data.path={folder / 'corpus.json'}", "trainer.max_steps=4")
     assert "version" not in capsys.readouterr().err
     lab.evaluate(tmp_path / "out", f"checkpoint={folder}", "n_rules=1", "top_k=2", "n_facts=2")

@@ -2,40 +2,32 @@
 
 import math
 import time
-from pathlib import Path
 from typing import Any
 
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks.early_stopping import EarlyStoppingReason
 
+from reanalogy.models.checkpoint import has_plateaued
 from reanalogy.models.checkpoint_io import AtomicCheckpointIO
-from reanalogy.runs.checkpoints import has_plateaued
 from reanalogy.runs.folder import BEST, LAST, SAVED_STEP
 from reanalogy.runs.ranks import Ranks
 from reanalogy.training.callbacks.steps import ends_step, may_poll_ranks, starts_step
-from reanalogy.training.settings import TrainSettings
+from reanalogy.training.run import Run
 
 
 class RunCheckpoints(Callback):
     """Saves a step in the background as the next begins, by the step count and by the clock.
 
-    It adds `about` to every checkpoint, whoever saves it.
+    It adds the run's metadata to every checkpoint, whoever saves it.
     `ModelCheckpoint` saves before the step's validation and log line, which a resume would then
     skip, and it forgets its best score when the folder is moved.
     """
 
-    def __init__(
-        self,
-        folder: Path,
-        settings: TrainSettings,
-        about: dict[str, Any],
-        val_losses: dict[int, float],
-    ) -> None:
-        self._folder = folder
-        self._settings = settings
-        self._about = about
-        self._val_losses = val_losses
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._settings = run.settings
+        self._val_losses = run.val_losses
         self._best_is_due = self._last_is_due = False
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
@@ -80,18 +72,18 @@ class RunCheckpoints(Callback):
     def on_save_checkpoint(self, trainer: Trainer, module: LightningModule, contents: Any) -> None:
         stoppers = trainer.early_stopping_callbacks
         stopped = any(one.stopping_reason != EarlyStoppingReason.NOT_STOPPED for one in stoppers)
-        contents.update(self._about, val_losses=self._val_losses)
+        contents.update(self._run.checkpoint_keys, val_losses=self._val_losses)
         contents["stopped_early"] = stopped and trainer.should_stop
 
     def _save_what_is_due(self, trainer: Trainer, background: bool) -> None:
-        """One copy of the state serves all the files. `last.ckpt` never gets ahead of the rest."""
+        """Write all files from one copy of the state, with `last.ckpt` after the others."""
         step, keep_every = trainer.global_step, self._settings.keep_every
         is_due = {
             BEST: self._best_is_due,
             LAST.with_name(f"step_{step:06d}.ckpt"): keep_every and step % keep_every == 0,
             LAST: self._last_is_due,
         }
-        paths = [self._folder / name for name in is_due if is_due[name]]
+        paths = [self._run.dir / name for name in is_due if is_due[name]]
         if paths and not _is_fast_dev_run(trainer):
             options = {"background": background, "more_paths": paths[1:]}
             trainer.save_checkpoint(paths[0], weights_only=False, storage_options=options)

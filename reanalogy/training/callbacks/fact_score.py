@@ -23,7 +23,7 @@ _COLUMNS = ["rule", "facts", "inferred_rule", "fact", "verdict"]
 
 
 class FactScore(Callback):
-    """Logs `val/METHOD/fact_score` and its kin, for a `LanguageModel` on a `FactDataModule`.
+    """Logs `val/METHOD/fact_score` and related scores, for a `LanguageModel` on a `FactDataModule`.
 
     It decodes the first `max_rules` of the validation rules, or all, `batch_size` at a time.
     With `log_samples`, loggers such as W&B's get some rules and facts too. By default they do

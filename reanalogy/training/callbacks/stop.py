@@ -13,7 +13,7 @@ from typing import Any, TextIO
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from reanalogy.errors import Interrupted
-from reanalogy.models.lightning_internals import leave_signals_alone
+from reanalogy.models.lightning_internals import disable_signal_handlers
 from reanalogy.runs.ranks import Ranks
 from reanalogy.training.callbacks.steps import ends_step, may_poll_ranks, starts_step
 from reanalogy.utils.workers import handling_stop_signals
@@ -41,10 +41,10 @@ class CoordinatedStop(Callback):
             return
         self._received = self._agreed = 0
         self._deadline = time.monotonic() + self._max_seconds
-        leave_signals_alone(trainer)
-        self._restore.enter_context(handling_stop_signals(self._note))
+        disable_signal_handlers(trainer)
+        self._restore.enter_context(handling_stop_signals(self._on_signal))
         for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
-            self._restore.enter_context(redirect(_Output(stream, self._note)))
+            self._restore.enter_context(redirect(_Output(stream, self._on_signal)))
 
     def on_train_batch_end(
         self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Any, index: int
@@ -62,7 +62,7 @@ class CoordinatedStop(Callback):
     def on_train_batch_start(
         self, trainer: Trainer, module: LightningModule, batch: Any, index: int
     ) -> None:
-        """Not sooner, so that the last step's validation and log line are done."""
+        """Stop here and not sooner, so that the last step's validation and log line are done."""
         if self._agreed and starts_step(trainer, index):
             trainer.save_checkpoint(self._path, weights_only=False)
             raise Interrupted(
@@ -76,7 +76,7 @@ class CoordinatedStop(Callback):
 
     on_exception = teardown
 
-    def _note(self, number: int) -> None:
+    def _on_signal(self, number: int) -> None:
         self._received = self._received or number
 
 

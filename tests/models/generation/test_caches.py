@@ -4,7 +4,8 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.models.lfm2 import modeling_lfm2
 
 from reanalogy.data.vocabulary import BEGIN
-from reanalogy.models.backbones import backbone_from, build_backbone, plain_config, summed_loss
+from reanalogy.models.backbones import backbone_from, build_backbone, plain_config
+from reanalogy.models.forward import summed_loss
 from reanalogy.models.generation.caches import SharedPrefixCache, StockCache, prefill
 from reanalogy.models.learner import ByteLearner
 from reanalogy.scoring import Grid, make_episodes, sweep

@@ -6,8 +6,8 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from reanalogy.data.vocabulary import END, PAD, RULE, encode_prompt
-from reanalogy.models.backbones import summed_loss
 from reanalogy.models.export import export
+from reanalogy.models.forward import summed_loss
 from reanalogy.models.generation.caches import padded
 from reanalogy.models.generation.decoding import UNWRITABLE, TopKSampling, continue_prompts
 from reanalogy.models.learner import ByteLearner

@@ -1,0 +1,84 @@
+"""All that today's code knows about the files of earlier releases.
+
+The functions here take and return plain data, so any module may call them.
+"""
+
+from collections.abc import Collection, Mapping
+from importlib import metadata
+from typing import Any
+
+# A run's settings record the version that it began with. Raise it when a preset changes a setting
+# that defines a run, and list those settings below.
+PRESETS_VERSION = 3
+_CHANGED_IN_PRESETS = {
+    2: {"backbone.dropout", "optimizer.warmup_steps", "trainer.gradient_clip_val"},
+    3: {"model.rule_last", "model.plain_rules"},  # in the reward's presets alone
+}
+
+EARLIER_CORPORA = "earlier_corpora"  # a folder of old runs, in place of the hashes of `init_from`
+
+
+def upgrade_checkpoint(contents: dict[str, Any]) -> dict[str, Any]:
+    """Return a checkpoint of any version with the keys of the current one."""
+    if "pytorch-lightning_version" not in contents:  # version 1
+        contents = contents | _lightning_keys(contents)
+    if not contents.get("train_tokens"):  # version 1 counted none
+        contents["counted_from_step"] = contents["global_step"]
+    if data := contents.get("FactDataModule"):
+        data["layout"] = {"n_counterexamples": 0, "noise": 0.0} | data["layout"]
+    return contents
+
+
+def _lightning_keys(contents: Mapping[str, Any]) -> dict[str, Any]:
+    """Derive the keys that make version 2 a Lightning checkpoint."""
+    config = contents["config"]
+    trainer = config.get("trainer", {})
+    return {
+        "pytorch-lightning_version": metadata.version("lightning"),
+        "epoch": 0,
+        "optimizer_states": [contents["optimizer_state"]],
+        "lr_schedulers": [],
+        "hyper_parameters": {
+            "recipe": config.get("optimizer"),
+            "seed": config.get("seed"),
+            "max_steps": trainer.get("max_steps"),
+            "clip": trainer.get("gradient_clip_val") or float("inf"),
+        },
+    }
+
+
+def presets_version(config: Mapping[str, Any]) -> int:
+    """Return the version of the presets that a stored run began with."""
+    return config.get("presets_version", 1)
+
+
+def changed_in_presets(config: Mapping[str, Any], overridden: Collection[str]) -> set[str]:
+    """Return the settings whose presets have changed since the run with this config began.
+
+    The run keeps its own values for these, so that its original command still resumes it. Keys
+    that the user has `overridden` are left out.
+    """
+    later = [keys for at, keys in _CHANGED_IN_PRESETS.items() if at > presets_version(config)]
+    changed = set().union(*later).difference(overridden)
+    if "model" in overridden or not config["model"].get("reward"):
+        return {key for key in changed if not key.startswith("model.")}
+    return changed
+
+
+def has_old_corpora(version: int) -> bool:
+    """Return whether a run with this `presets_version` built its corpora in the old way.
+
+    Then `local` mined every installed package, a rule file's own splits were ignored, and the
+    validation loss included rules that the model had trained on.
+    """
+    return version < 3
+
+
+def old_run_had_saved(record: Mapping[str, Any], step: int) -> bool:
+    """Return whether a run that logged no `train/saved_step` had saved by `step`."""
+    config = record["config"]
+    if "checkpoint_minutes" in config:  # it would have logged that metric
+        return False
+    # Saves were synchronous, and the first release recorded no version.
+    had_finished = "version" not in record and step >= config["trainer"]["max_steps"]
+    return step > config["checkpoint_every"] or had_finished
