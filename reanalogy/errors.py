@@ -1,8 +1,8 @@
-"""The one kind of error that the commands show without a traceback."""
+"""The errors that the commands show without a traceback."""
 
 
 class UserError(Exception):
-    """Something the user can put right. The message names the cause and the fix."""
+    """An error that the user can fix. The message names the cause and the fix."""
 
     exit_code = 1
 
@@ -13,11 +13,11 @@ def explained(error: OSError) -> UserError:
 
 
 class RankFailure(UserError):
-    """Unlike the other errors of a job, this may strike one rank alone."""
+    """An error that may occur on one rank alone, so every rank reports it."""
 
 
 class Died(RankFailure):
-    """Its arguments are the kind of process, and the setting for how many there are."""
+    """A process died. The arguments are its kind, and the setting for how many there are."""
 
     def __str__(self) -> str:
         return (
@@ -27,7 +27,7 @@ class Died(RankFailure):
 
 
 class Diverged(UserError):
-    """It ends a job, but not the sweep that the job is part of."""
+    """The loss is no longer finite. This ends a job, but not its sweep."""
 
 
 class Interrupted(UserError):

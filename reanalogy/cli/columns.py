@@ -1,150 +1,166 @@
-"""The cells under one heading of a CSV or TSV table, as people and spreadsheets save it."""
+"""Read the values in one column of a table, without its heading and summary rows."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Sequence
 
-from reanalogy.cli.labels import is_heading, summary_rows
-from reanalogy.corpus.tables import DELIMITERS, TITLE_LINES, long_cells, table_rows
 from reanalogy.errors import UserError
+from reanalogy.induction.charsets import shape
 from reanalogy.rules.errors import quoted
+from reanalogy.utils.tables import Row, filled, header_candidates, is_spaced, read_rows
 from reanalogy.utils.terminal import notice
 
-_HEADINGS_SHOWN = 30
-_AS_LINES = "or pipe the file in, to take every whole line as an example"
+_TOTAL = (
+    r"(sub[- ]?)?tota(ls?|le|al|ux)|gesamt\w*|(zwischen)?summe|somme|suma"
+    r"|итого|всего|[合总總小][计計]"
+)
+_STATISTIC = r"sum|average|avg|mean|median|min(imum)?|max(imum)?|count|overall|std|rows|records"
+_SUMMARY_WORD = re.compile(rf"(?i)\b({_TOTAL}|{_STATISTIC})\b")
+_TOTAL_LABEL = re.compile(rf"(?i)\W*(\w+ )?({_TOTAL})[\W\d]*")
+_STATISTIC_LABEL = re.compile(rf"(?i)({_STATISTIC})\W*")
+_WORDS = re.compile(r"[^\W\d]+([ -][^\W\d]+)*")
+_COMMON_HEADING = re.compile(
+    r"(?i)(\w+[ _-])?((first|last|sur|user)?name|id|code|type|status|category|label|value|word"
+    r"|title|city|country|colou?r)(e?s)?"
+)
+_SAMPLE_ROWS = 200
+_AS_LINES = "pipe the file in, to take every whole line as an example"
 
 
-class _Header(NamedTuple):
-    line: int
-    delimiter: str
-    cells: list[str]
-    is_first: bool  # of the rows that aren't blank
-
-    @property
-    def headings(self) -> list[str]:
-        return [cell.strip() for cell in self.cells]
-
-    @property
-    def width(self) -> int:
-        return sum(map(bool, self.headings))
-
-    @property
-    def choices(self) -> str:
-        shown = ", ".join(map(quoted, self.headings[:_HEADINGS_SHOWN]))
-        return f"{shown}, ..." if len(self.cells) > _HEADINGS_SHOWN else shown
-
-    def columns_named(self, name: str) -> list[int]:
-        """Case matters only where it tells two apart."""
-        headings, name = list(enumerate(self.headings)), name.strip()
-        exact = [index for index, heading in headings if heading == name]
-        return exact or [i for i, heading in headings if heading.casefold() == name.casefold()]
-
-
-def column_cells(text: str, name: str | None, source: str) -> list[str]:
-    """The values under the heading `name`, or in the only column. `source` is for messages."""
-    text = re.sub(r"\Asep=.\n", "\n", text)  # Excel's hint
-    try:
-        with long_cells(text):
-            header, column = _find_column(text, name)
-            rows = dict(_rows(text, header, column))
-        first = rows.pop(header.line)
-        body = {line: row for line, row in rows.items() if row != first}  # joined files repeat it
-        lines = list(body)
-        summaries = [lines[at] for at in summary_rows(list(body.values()))]
-        for line in summaries:
-            del rows[line], body[line]
-        cells = [row[column] for row in rows.values()]
-        if name is not None or _has_heading(header, first[column], cells):
-            cells = [row[column] for row in body.values()]
-            if name is None or not header.is_first:
-                notice(f"{source}: took line {header.line} for the header.")
-        else:
-            cells.insert(0, first[column])
-    except UserError as error:
-        raise UserError(f"{source}, {error}") from None
-    filled = [cell for cell in cells if cell.strip()]
-    if not filled:
-        raise UserError(f"{source} has nothing under {quoted(first[column])}. Choose another.")
-    if summaries:
+def column_values(text: str, name: str | None, source: str) -> list[str]:
+    """Return the values under the heading `name`, or in the only column of the file `source`."""
+    header, column = _find_column(text, name)
+    rows = _padded_rows(text, header, column)
+    top = rows.pop(header.line)
+    body = {line: row for line, row in rows.items() if row != top}  # joined files repeat the header
+    if summaries := _summary_lines(body):
         notice(f"{source}: summary rows skipped, from line {summaries[0]} on: {len(summaries):,}.")
-    if empty := len(cells) - len(filled):
+    for line in summaries:
+        del rows[line], body[line]
+    cells = [top[column], *(row[column] for row in rows.values())]
+    has_heading = name is not None or _is_heading(cells[0], cells[1:])
+    if has_heading is None:
+        raise UserError(
+            f"line {header.line}: can't tell whether {quoted(cells[0])} is the heading. "
+            f"Name the heading with --column; or {_AS_LINES}."
+        )
+    if has_heading:
+        cells = [row[column] for row in body.values()]
+        if name is None or header.line > 1:
+            notice(f"{source}: took line {header.line} for the header.")
+    values = [cell for cell in cells if cell.strip()]
+    if not values:
+        raise UserError(f"line {header.line}: nothing under {quoted(top[column])}. Choose another.")
+    if empty := len(cells) - len(values):
         notice(f"{source}: empty cells skipped: {empty:,}.")
-    return filled
+    return values
 
 
-def _find_column(text: str, name: str | None) -> tuple[_Header, int]:
-    """The widest of the first rows that has the heading, and its place. A title may have it too."""
-    rows = [row for delimiter in DELIMITERS for row in _first_rows(text, delimiter)]
-    rows.sort(key=lambda row: (-row.width, row.line, -len(row.cells)))
+def _find_column(text: str, name: str | None) -> tuple[Row, int]:
+    """Return the header and the column's index. The widest row wins over a title."""
+    rows = [row for row, _ in header_candidates(text)]
+    rows.sort(key=lambda row: (-filled(row.cells), row.line, -len(row.cells)))
     if not rows:
         raise UserError("line 1: there is no header, since it is empty. Give a CSV or TSV table.")
     if name is None:
         return _only_column(rows)
-    header = next((row for row in rows if row.columns_named(name)), None)
-    if not header:
-        raise UserError(
-            f"line {rows[0].line}: no column is headed {quoted(name)}. Choose from "
-            f"{rows[0].choices}; or add a header."
-        )
-    column, *others = header.columns_named(name)
-    if others:
-        raise UserError(
-            f"line {header.line}: several columns are headed {quoted(name)}. Rename all but one."
-        )
-    return header, column
+    for row in rows:
+        headings = [(n, cell.strip()) for n, cell in enumerate(row.cells)]
+        exact = [n for n, heading in headings if heading == name.strip()]
+        found = exact or [n for n, each in headings if each.casefold() == name.strip().casefold()]
+        if len(found) > 1:
+            cause = f"several columns are headed {quoted(name)}"
+            raise UserError(f"line {row.line}: {cause}. Rename all but one.")
+        if found:
+            return row, found[0]
+    raise UserError(
+        f"line {rows[0].line}: no column is headed {quoted(name)}. Choose from "
+        f"{_choices(rows[0])}; or add a header."
+    )
 
 
-def _only_column(rows: list[_Header]) -> tuple[_Header, int]:
+def _only_column(rows: list[Row]) -> tuple[Row, int]:
+    """Return the first row and its only column, or refuse a table that has several."""
+    first_lines = {row.delimiter: row.line for row in sorted(rows, key=lambda row: -row.line)}
     for row in rows:
         # Below the first row, `1,200` is a value, but `id,code` is the header under a title.
-        is_worded = all(re.search(r"[^\W\d]", cell) for cell in row.headings if cell)
-        if row.width > 1 and (row.is_first or is_worded):
+        is_worded = all(re.search(r"[^\W\d]", cell) for cell in row.cells if cell.strip())
+        if filled(row.cells) > 1 and (row.line == first_lines[row.delimiter] or is_worded):
             raise UserError(
                 f"line {row.line}: there are several columns. Add --column with one of "
-                f"{row.choices}; {_AS_LINES}."
+                f"{_choices(row)}; or {_AS_LINES}."
             )
-    first = next(row for row in rows if row.is_first and row.width == 1)
-    return first, first.headings.index(max(first.headings))
+    first = min(rows, key=lambda row: row.line)
+    return first, first.cells.index(max(first.cells, key=str.strip))
 
 
-def _has_heading(header: _Header, first: str, below: list[str]) -> bool:
-    if (found := is_heading(first, below)) is None:
-        raise UserError(
-            f"line {header.line}: can't tell whether {quoted(first)} is the heading. "
-            f"Name the heading with --column; {_AS_LINES}."
-        )
-    return found
+def _choices(header: Row) -> str:
+    shown = ", ".join(quoted(cell.strip()) for cell in header.cells[:30])
+    return f"{shown}, ..." if len(header.cells) > 30 else shown
 
 
-def _first_rows(text: str, delimiter: str) -> Iterator[_Header]:
-    reader = csv.reader(io.StringIO(text[:1_000_000]), delimiter=delimiter, skipinitialspace=True)
-    line, is_first = 1, True
-    for cells in islice(reader, TITLE_LINES):
-        if "".join(cells).strip():
-            yield _Header(line, delimiter, cells, is_first)
-            is_first = False
-        line = reader.line_num + 1
+def _padded_rows(text: str, header: Row, column: int) -> dict[int, list[str]]:
+    """Return the header and the rows below it by line, each with the header's number of cells."""
+    rows, width = {}, len(header.cells)
+    is_aligned = is_spaced(text, header) or header.cells[column].endswith(" ")
+    for line, delimiter, cells, error in read_rows(text, header):
+        if "".join(cells[width:]).strip():
+            error = f"{len(cells)} cells under {width} headings. Quote any that hold {delimiter!r}"
+        if error:
+            raise UserError(f"line {line}: {error}.")
+        cells = cells[:width] + [""] * (width - len(cells))  # spreadsheets omit empty last cells
+        rows[line] = [cell.strip() for cell in cells] if is_aligned else cells
+    return rows
 
 
-def _rows(text: str, header: _Header, column: int) -> Iterator[tuple[int, list[str]]]:
-    """The header and each row below it, with its line. All have the header's number of cells."""
-    width = len(header.cells)
-    # One column has no delimiter, so the comma in an unquoted `1,200` is the value's.
-    delimiter = header.delimiter if width > 1 else "\0"
-    # In `id, date` and in aligned columns, spaces are layout. Otherwise they belong to the value.
-    _, *later = text.split("\n", header.line)[header.line - 1].split(delimiter)
-    spaced = bool(later) and all(cell.startswith(" ") for cell in later)
-    aligned = spaced or header.cells[column].endswith(" ")
-    for line, row in table_rows(text, header.line, delimiter, spaced):
-        if isinstance(row, str):
-            raise UserError(f"line {line}: {row}.")
-        if "".join(row[width:]).strip():
-            raise UserError(
-                f"line {line}: {len(row)} cells under {width} headings. "
-                f"Quote any that hold {delimiter!r}."
+def _is_heading(first: str, below: Sequence[str]) -> bool | None:
+    """Return whether the first cell of a one-column table is its heading, or None if unclear."""
+    if first.startswith(("# ", "```")) or (not below and _WORDS.fullmatch(first)):
+        return None  # a comment, or a heading with no rows
+    others = [cell for cell in below[:_SAMPLE_ROWS] if cell != first]
+    if not others or not any(map(str.isalpha, first)):
+        return False
+    if _is_unlike(first, others):
+        is_title = any(map(str.isalpha, others[0])) and _is_unlike(others[0], others[1:])
+        return None if is_title or "0" in shape(first) else True
+    if first in below or not _WORDS.fullmatch(first):
+        return False
+    # A word above similar words could be either, so a heading needs further evidence.
+    is_common = _COMMON_HEADING.fullmatch(first) and not any(map(_COMMON_HEADING.fullmatch, others))
+    all_values_recur = len(below) >= 20 and min(Counter(below).values()) > 1
+    return True if is_common or all_values_recur else None
+
+
+def _summary_lines(rows: dict[int, list[str]]) -> list[int]:
+    """Return the lines of totals, statistics and footers. All rows have equally many cells."""
+    labels = [next(filter(str.strip, row)) for row in rows.values()]
+    counts = Counter(labels)
+    suspects = set(filter(_SUMMARY_WORD.search, counts))
+    top = zip(rows.values(), labels[:-1][:_SAMPLE_ROWS], strict=False)  # the last may be a footer
+    sample = [row for row, label in top if label not in suspects]
+    if not sample:
+        return []
+    columns = list(zip(*sample, strict=True))
+    [(usual_width, _)] = Counter(map(filled, sample)).most_common(1)
+    found, is_at_end = [], True
+    for (line, row), label in zip(reversed(rows.items()), reversed(labels), strict=True):
+        is_summary = is_at_end and filled(row) < usual_width and _is_unlike(row[0], columns[0])
+        if label in suspects and not is_summary:
+            # These are everyday words too: `Total Recall` is a title, and `Average` a rating.
+            is_summary = bool(
+                (_TOTAL_LABEL.fullmatch(label) and counts[label] <= max(1, len(rows) / 4))
+                or (_STATISTIC_LABEL.fullmatch(label) and is_at_end and counts[label] == 1)
+                or _is_unlike(label, columns[row.index(label)])
             )
-        cells = row[:width] + [""] * (width - len(row))  # spreadsheets omit empty cells at the end
-        yield line, [cell.strip() for cell in cells] if aligned else cells
+        if is_summary:
+            found.append(line)
+        is_at_end = is_at_end and is_summary
+    return found[::-1]
+
+
+def _is_unlike(cell: str, others: Sequence[str]) -> bool:
+    """Return whether `cell` lacks a usual kind of character, or alone has letters or digits."""
+    holders = Counter(kind for other in others for kind in set(shape(other.strip())))
+    usual = {kind for kind, n in holders.items() if n >= 0.75 * len(others)}
+    kinds = set(shape(cell.strip()))
+    return bool(others and (usual - kinds or kinds.intersection("0aA") - holders.keys()))

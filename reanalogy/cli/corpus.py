@@ -1,17 +1,18 @@
 """Show what the filter keeps of one or more corpora, and plot the paper's Figure 2."""
 
 import argparse
-from collections.abc import Mapping
+import json
 from pathlib import Path
 from typing import Any, get_args
 
 from reanalogy.corpus import CORPUS_NAMES, SPLITS, Corpus, load_corpus
 from reanalogy.corpus.building import REASONS
-from reanalogy.corpus.export import SUFFIXES, check_suffix, json_lines, marked, write_records
+from reanalogy.corpus.export import SUFFIXES, format_rules
 from reanalogy.corpus.figures import PLOT_SUFFIXES, plot
 from reanalogy.corpus.mixing import parts_of
 from reanalogy.errors import UserError
 from reanalogy.rules.dialects.translation import SourceDialect
+from reanalogy.utils.files import write_text
 from reanalogy.utils.outputs import USE_FORCE, new_file
 from reanalogy.utils.terminal import notice, table
 
@@ -21,11 +22,7 @@ _NAMES = [name for name in CORPUS_NAMES if name != "file"]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpora", nargs="+", metavar="NAME_OR_FILE", help=f"{', '.join(_NAMES)}, or a file")
-    add(
-        "--dialect",
-        choices=get_args(SourceDialect),
-        help="default: a corpus's own. With python, a file's records are taken literally",
-    )
+    add("--dialect", choices=get_args(SourceDialect), help="python reads a file literally")
     add("--column", metavar="NAME", help="the column or key of a file that holds the patterns")
     add("--json", action="store_true", help="print one JSON object a line, for each corpus")
     add("-o", "--output", type=Path, metavar="FILE", help=f"write the rules: {' '.join(SUFFIXES)}")
@@ -34,52 +31,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    _check(args)
-    files = [label for label in args.corpora if not _is_name(label)]
-    output = args.output and new_file(args.output, USE_FORCE, args.force, files)
-    figure = args.plot and new_file(args.plot, USE_FORCE, args.force, files)
+    files = [label for label in args.corpora if not label or set(parts_of(label)) - set(_NAMES)]
+    _check(args, files)
+    output = args.output and new_file(args.output, USE_FORCE, args.force, files, SUFFIXES)
+    figure = args.plot and new_file(args.plot, USE_FORCE, args.force, files, PLOT_SUFFIXES)
 
-    corpora = {label: _load(label, args.dialect, args.column) for label in args.corpora}
-    if args.json:
-        print(json_lines(_summary(label, corpus) for label, corpus in corpora.items()), end="")
-    else:
-        print(_table(corpora))
+    corpora = {}
+    for label in dict.fromkeys(args.corpora):
+        name, path, column = ("file", label, args.column) if label in files else (label, None, None)
+        corpora[label] = load_corpus(name, path=path, dialect=args.dialect, column=column)
+    summaries = [_summary(label, corpus) for label, corpus in corpora.items()]
+    print("\n".join(map(json.dumps, summaries)) if args.json else _table(summaries))
     if output:
         (corpus,) = corpora.values()
         if not corpus.kept:
             raise UserError("No rule was kept, so nothing was written. Correct those it skipped.")
         rules = [{"pattern": p, "split": split} for split in SPLITS for p in corpus.split(split)]
-        write_records(output, marked(rules, corpus.dialect))
+        write_text(output, format_rules(rules, corpus.dialect, output.suffix))
         notice(f"Wrote {args.output}")
     if figure:
         plot(corpora, figure)
         notice(f"Wrote {args.plot}")
 
 
-def _check(args: argparse.Namespace) -> None:
-    for label in args.corpora:
-        if not _is_name(label) and not Path(label).exists():
-            raise UserError(f"{label} is neither a file nor one of {', '.join(_NAMES)}.")
+def _check(args: argparse.Namespace, files: list[str]) -> None:
+    for file in files:
+        if not Path(file).exists():
+            raise UserError(f"{file} is neither a file nor one of {', '.join(_NAMES)}.")
     if args.output and len(args.corpora) > 1:
         raise UserError("-o writes one corpus. Run the command once for each.")
-    if args.output and args.output == args.plot:
-        raise UserError("-o and --plot name the same file. Give each its own.")
-    if args.output:
-        check_suffix(args.output)
-    if args.column and all(map(_is_name, args.corpora)):
+    if args.column and not files:
         raise UserError("Only a file has columns. Leave out --column.")
-    if args.plot and args.plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise UserError(f"--plot needs a name that ends in one of {', '.join(PLOT_SUFFIXES)}.")
-
-
-def _is_name(label: str) -> bool:
-    return bool(label) and set(parts_of(label)) <= set(_NAMES)
-
-
-def _load(label: str, dialect: SourceDialect | None, column: str | None) -> Corpus:
-    if _is_name(label):
-        return load_corpus(label, dialect=dialect)
-    return load_corpus("file", path=label, dialect=dialect, column=column)
 
 
 def _summary(label: str, corpus: Corpus) -> dict[str, Any]:
@@ -96,21 +78,15 @@ def _summary(label: str, corpus: Corpus) -> dict[str, Any]:
     }
 
 
-def _table(corpora: Mapping[str, Corpus]) -> str:
-    """A column for each corpus."""
-    each = corpora.values()
-    reasons = [reason for reason in REASONS if any(reason in c.funnel.dropped for c in each)]
-    counts = {
-        "read": [c.funnel.read for c in each],
-        **{f"dropped: {why}": [c.funnel.dropped.get(why, 0) for c in each] for why in reasons},
-        "kept": [c.kept for c in each],
-        **{f"  {split}": [len(c.split(split)) for c in each] for split in SPLITS},
-    }
-    return table(
-        [
-            ["corpus", *corpora],
-            ["dialect", *(c.dialect for c in each)],
-            *([heading, *(f"{count:,}" for count in row)] for heading, row in counts.items()),
-            ["fingerprint", *(c.fingerprint for c in each)],
-        ]
-    )
+def _table(summaries: list[dict[str, Any]]) -> str:
+    """Format the summaries with a column for each corpus."""
+    reasons = [reason for reason in REASONS if any(reason in s["dropped"] for s in summaries)]
+    labels = ["read", *(f"dropped: {r}" for r in reasons), "kept", *(f"  {s}" for s in SPLITS)]
+    columns = [["corpus", "dialect", *labels, "fingerprint"]]
+    for each in summaries:
+        dropped = (each["dropped"].get(reason, 0) for reason in reasons)
+        counts = (
+            f"{n:,}" for n in [each["read"], *dropped, each["kept"], *each["splits"].values()]
+        )
+        columns.append([each["name"], each["dialect"], *counts, each["fingerprint"]])
+    return table(list(zip(*columns, strict=True)))

@@ -1,4 +1,4 @@
-"""The strings that `infer` is given in files and pipes: lines, a table's column, or a batch."""
+"""Read the examples for `infer` from files and pipes: lines, a table's column, or a batch."""
 
 import json
 import sys
@@ -6,12 +6,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from reanalogy.cli.columns import column_cells
-from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX
+from reanalogy.cli.columns import column_values
 from reanalogy.errors import UserError
 from reanalogy.inference import Examples, checked
 from reanalogy.rules.errors import quoted
 from reanalogy.utils.files import read_user_text
+from reanalogy.utils.tables import DELIMITER_OF_SUFFIX
 from reanalogy.utils.terminal import notice
 
 PIPE = "-"
@@ -22,10 +22,13 @@ _BATCH_LINE = '{"facts": ["a1", "b2"]}'
 
 
 def read_examples(source: str, column: str | None) -> list[str]:
-    """A file's lines, or the values in one column of a table, less the blank ones."""
+    """Return a file's lines, or the values in one column of a table, without blank ones."""
     name, text = _read(source)
     if column is not None or Path(source).suffix.lower() in DELIMITER_OF_SUFFIX:
-        values = column_cells(text, column, name)
+        try:
+            values = column_values(text, column, name)
+        except UserError as error:
+            raise UserError(f"{name}, {error}") from None
     else:
         values = [line for line in text.split("\n") if line.strip()]
     if padded := sum(value != value.strip() for value in values):
@@ -34,7 +37,7 @@ def read_examples(source: str, column: str | None) -> list[str]:
 
 
 def read_batch(source: str) -> list[Examples]:
-    """The sets in a JSON Lines file, all of them checked."""
+    """Return the sets of examples in a JSON Lines file, after checking all of them."""
     name, text = _read(source)
     sets = []
     for number, line in enumerate(text.split("\n"), 1):
@@ -72,7 +75,7 @@ def _examples_in(line: str) -> Examples:
 
 
 def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """`json` would keep the last, and silently drop the strings under the others."""
+    """Refuse a repeated key, since `json` would silently keep only its last value."""
     for key, n in Counter(key for key, _ in pairs).items():
         if n > 1:
             raise UserError(f"The key {quoted(key)} is there twice. Put its strings in one list.")
@@ -80,7 +83,7 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _read(source: str) -> tuple[str, str]:
-    """What messages call the source, and its text."""
+    """Return the source's name for messages, and its text."""
     if source == PIPE and not sys.stdin:
         raise UserError("There is no pipe to read. Name a file instead.")
     name, pipe = ("the pipe", sys.stdin.buffer) if source == PIPE else (source, None)

@@ -15,51 +15,37 @@ from reanalogy.rules.errors import quoted
 from reanalogy.utils.terminal import visible
 from reanalogy.utils.workers import parallel_map
 
-_SETS_AT_A_TIME = 12  # whatever the number of cores, so that the answers don't depend on it
+_CHUNK_SIZE = 12  # whatever the number of cores, so that the answers don't depend on it
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    def repeatable(flag: str, metavar: str, meaning: str, dest: str | None = None) -> None:
-        parser.add_argument(
-            flag, dest=dest, action="append", default=[], metavar=metavar, help=meaning
-        )
-
-    parser.add_argument("facts", nargs="*", metavar="EXAMPLE", help="without any, it reads a pipe")
-    repeatable("--not", "TEXT", "a string that must not match; repeat it for more", "unwanted")
-    repeatable("--file", "FILE", "examples, one a line, or a table; - is the pipe; may repeat")
-    repeatable("--column", "NAME", "read each --file as CSV or TSV, and take this column")
-    parser.add_argument(
-        "--outliers", action="store_true", help="may leave out a few odd values, and lists them"
-    )
-    parser.add_argument(
-        "--syntax", choices=SYNTAXES, default="python", help="the spelling (default: python)"
-    )
-    parser.add_argument(
-        "--anchored", action="store_true", help="add anchors, so a search finds only whole strings"
-    )
-    parser.add_argument("-n", type=int, default=3, help="the most rules to print (default: 3)")
-    parser.add_argument("--json", action="store_true", help='print {"rules": [{"pattern": ...}]}')
-    repeatable(
-        "--batch",
-        "FILE",
-        'JSON Lines of {"facts": [...], "not": [...]}; prints a line of JSON for each',
-    )
+    add = parser.add_argument
+    repeatable = partial(add, action="append", default=[])
+    add("facts", nargs="*", metavar="EXAMPLE", help="without any, it reads a pipe")
+    repeatable("--not", dest="unwanted", metavar="TEXT", help="a string to reject; may repeat")
+    repeatable("--file", help="examples, one a line, or a table; - is the pipe; may repeat")
+    repeatable("--column", metavar="NAME", help="read each --file as a table, and take this column")
+    add("--outliers", action="store_true", help="may leave out a few odd values, and lists them")
+    add("--syntax", choices=SYNTAXES, default="python", help="the regex engine (default: python)")
+    add("--anchored", action="store_true", help="add anchors, so a search finds only whole strings")
+    add("-n", type=int, default=3, help="the most rules to print (default: 3)")
+    add("--json", action="store_true", help='print {"rules": [{"pattern": ...}]}')
+    repeatable("--batch", metavar="FILE", help='answer each line {"facts": [...], "not": [...]}')
 
 
 def run(args: argparse.Namespace) -> None:
     sets = _sets(args)
-    parts = [sets[at : at + _SETS_AT_A_TIME] for at in range(0, len(sets), _SETS_AT_A_TIME)]
+    chunks = [sets[at : at + _CHUNK_SIZE] for at in range(0, len(sets), _CHUNK_SIZE)]
     answer = partial(
         infer_each, n=args.n, outliers=args.outliers, syntax=args.syntax, anchored=args.anchored
     )
     in_json = args.json or args.batch
-    with parallel_map(answer, parts) as answers:
-        for rules in chain.from_iterable(answers):
-            print(_as_json(rules, args.outliers) if in_json else _as_text(rules), flush=True)
+    for rules in chain.from_iterable(parallel_map(answer, chunks)):
+        print(_as_json(rules, args.outliers) if in_json else _as_text(rules), flush=True)
 
 
 def _sets(args: argparse.Namespace) -> list[Examples]:
-    """All that is to be answered, so that bad input is found before any work."""
+    """Read every set of examples, so that bad input is found before any work."""
     if args.batch and (args.facts or args.file or args.unwanted or args.column):
         raise UserError("--batch takes all its strings from the file. Give no others.")
     if [*args.file, *args.batch].count(PIPE) > 1:
@@ -79,7 +65,7 @@ def _sets(args: argparse.Namespace) -> list[Examples]:
 
 
 def _refuse_file_names(facts: list[str], unwanted: list[str]) -> None:
-    """Several file names make good examples, but one alone was meant to be read."""
+    """Refuse a lone file name, which was meant to be read. Several make good examples."""
     is_file = os.path.isfile  # unlike pathlib, it never raises
     if len(facts) == 1 and is_file(facts[0]):
         raise UserError(
@@ -100,7 +86,7 @@ def _as_json(rules: list[InferredRule], with_outliers: bool) -> str:
 
 
 def _as_text(rules: list[InferredRule]) -> str:
-    """A pattern takes a line of its own, so that `| head -1` is the best one."""
+    """Put each pattern on a line of its own, so that `| head -1` gives the best one."""
     lines = []
     for rule in rules:
         # A space at an end, or an empty pattern, couldn't be seen.

@@ -73,11 +73,11 @@ def _reporting_errors() -> Iterator[None]:
 
 
 def _report(error: UserError) -> None:
-    """Say it once for all the ranks of a node. A launcher ends the rest when one has failed."""
+    """Print the error once for each node. A launcher kills the other ranks when one exits."""
     if isinstance(error, Interrupted) and "SLURM_PROCID" in os.environ:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a requeue rests on the exit status
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a requeue depends on the exit status
     elif not is_first_on_node():
-        time.sleep(5)  # so that the first has spoken by then
+        time.sleep(5)  # so that local rank 0 has time to print
     if is_first_on_node() or isinstance(error, RankFailure):
         with suppress(OSError):  # the terminal may have hung up
             notice(f"reanalogy: {error}")

@@ -3,41 +3,36 @@
 import argparse
 from pathlib import Path
 
-from reanalogy.corpus.export import SUFFIXES, check_suffix, json_lines, marked, write_records
+from reanalogy.corpus.export import SUFFIXES, format_rules
 from reanalogy.corpus.mining import mine
 from reanalogy.errors import UserError
+from reanalogy.utils.files import write_text
 from reanalogy.utils.outputs import USE_FORCE, new_file
 from reanalogy.utils.terminal import notice
 
-_UNREADABLE_SHOWN = 20
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("targets", nargs="+", metavar="PATH", help="a file, folder or git URL")
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help=f"write a file: {' '.join(SUFFIXES)}"
-    )
-    parser.add_argument("--force", action="store_true", help="replace the file of -o if it exists")
+    add = parser.add_argument
+    add("targets", nargs="+", metavar="PATH", help="a file, folder or git URL")
+    add("-o", "--output", type=Path, metavar="FILE", help=f"write a file: {' '.join(SUFFIXES)}")
+    add("--force", action="store_true", help="replace the file of -o if it exists")
 
 
 def run(args: argparse.Namespace) -> None:
-    output = args.output and new_file(args.output, USE_FORCE, args.force, args.targets)
-    if output:
-        check_suffix(args.output)
-    haul = mine(args.targets)
-    for message in haul.unreadable[:_UNREADABLE_SHOWN]:
+    output = args.output and new_file(args.output, USE_FORCE, args.force, args.targets, SUFFIXES)
+    records, files_read, unreadable = mine(args.targets)
+    for message in unreadable[:20]:
         notice(f"Skipped {message}")
-    if not haul.files_read:
+    if not files_read:
         raise UserError("Found no Python file that could be read, so nothing was written.")
-    if output and not haul.records:
+    if output and not records:
         raise UserError("Found no regex, so nothing was written. Check the paths.")
-    rows = marked(haul.records, "python")
     if output:
-        write_records(output, rows)
+        write_text(output, format_rules(records, "python", output.suffix))
     else:
-        print(json_lines(rows), end="")
-    distinct = len({record["pattern"] for record in haul.records})
+        print(format_rules(records, "python"), end="")
+    distinct = len({record["pattern"] for record in records})
     notice(
-        f"Regexes: {len(haul.records):,} found, {distinct:,} distinct. "
-        f"Files: {haul.files_read:,} read, {len(haul.unreadable):,} unreadable."
+        f"Regexes: {len(records):,} found, {distinct:,} distinct. "
+        f"Files: {files_read:,} read, {len(unreadable):,} unreadable."
     )

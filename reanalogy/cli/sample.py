@@ -1,10 +1,10 @@
-"""Print strings that match a regex, one a line. Control characters are spelt out, as in \\n."""
+"""Print strings that match a regex, one a line. Control characters are escaped, as in \\n."""
 
 import argparse
 import json
 from typing import get_args
 
-from reanalogy.corpus.misreadings import POSIX_CLASS, as_meant
+from reanalogy.corpus.misreadings import POSIX_CLASS, rewrite_as_python
 from reanalogy.errors import UserError
 from reanalogy.rules import MAX_LENGTH, InvalidRule, Rule
 from reanalogy.rules.dialects.translation import (
@@ -16,7 +16,7 @@ from reanalogy.rules.dialects.translation import (
 from reanalogy.rules.errors import quoted
 from reanalogy.utils.terminal import visible
 
-_MOST_FACTS = 10_000_000
+_MAX_FACTS = 10_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.n > _MOST_FACTS:
-        raise UserError(f"-n can be at most {_MOST_FACTS:,}; for more, run again with other seeds.")
+    if args.n > _MAX_FACTS:
+        raise UserError(f"-n can be at most {_MAX_FACTS:,}; for more, run again with other seeds.")
     facts = _rule(args.pattern, args.dialect).sample(args.n, args.seed, args.max_length)
     for line in [json.dumps(facts)] if args.json else map(visible, facts):
         print(line)
@@ -41,10 +41,11 @@ def _rule(pattern: str, dialect: SourceDialect | None) -> Rule:
         return Rule(translate(pattern, dialect))
     if dialect == "brics":
         return Rule(pattern, "brics")
-    if not dialect and (meant := as_meant(pattern)):
+    if not dialect and (rewrite := rewrite_as_python(pattern)):
+        python, syntax = rewrite
         raise UserError(
-            f"{quoted(pattern)} has {meant.syntax}, which Python would read as text. Write "
-            f"{quoted(meant.pattern)}, or to take it as it stands, use --dialect python."
+            f"{quoted(pattern)} has {syntax}, which Python would read as text. Write "
+            f"{quoted(python)}, or to take it literally, use --dialect python."
         )
     if not dialect and POSIX_CLASS.search(pattern):
         raise UserError("Python has no POSIX classes. Write [A-Za-z], or use --dialect python.")

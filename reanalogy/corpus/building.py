@@ -1,4 +1,4 @@
-"""The filter and the split: from raw patterns to a corpus, wherever the patterns came from."""
+"""Filter raw patterns, and split them into a corpus."""
 
 import random
 import re
@@ -7,18 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reanalogy.corpus.corpus import SPLITS, Corpus, Funnel, Split
-from reanalogy.rules import (
-    MAX_LENGTH,
-    Dialect,
-    InvalidRule,
-    NoMatch,
-    OnlyLongerMatches,
-    Rule,
-    RuleError,
-)
+from reanalogy.rules import MAX_LENGTH, Dialect, Rule
 from reanalogy.rules.dialects.translation import translation_hint
+from reanalogy.rules.errors import InvalidRule, NoMatch, OnlyLongerMatches, RuleError
 from reanalogy.utils.seeds import stable_seed
-from reanalogy.utils.terminal import progress
+from reanalogy.utils.terminal import track
 
 MIN_FACTS = 13  # twelve to show and one new
 _DRAWS = (16, 48, 136)  # 200 in all; most rules pass on the first few, and some draw slowly
@@ -46,7 +39,7 @@ _REASON_OF_ERROR = {
 
 
 class Dropped(Exception):
-    """A pattern is ruled out, for one of REASONS. The message gives the cause and any fix."""
+    """A pattern is dropped, for one of REASONS. The message gives the cause and any fix."""
 
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
@@ -59,13 +52,13 @@ class Entry(NamedTuple):
     pattern: str
     where: str = ""  # such as "line 3"; only a user's own file has this
     split: Split | None = None  # if the source gives one
-    dropped: Dropped | None = None  # if reading ruled it out
+    dropped: Dropped | None = None  # if the reader has already dropped it
 
 
 def build_corpus(
     name: str, entries: Sequence[Entry], dialect: Dialect, notices: Sequence[str] = ()
 ) -> Corpus:
-    """Filter and split. The order of the entries has no effect on the fingerprint."""
+    """Filter and split the entries. Their order has no effect on the fingerprint."""
     dropped: Counter[str] = Counter()
     skipped: dict[str, list[str]] = {reason: [] for reason in REASONS}
 
@@ -76,19 +69,17 @@ def build_corpus(
 
     admitted: list[tuple[Entry, str]] = []  # each with its normal form
     seen: set[tuple[str, Split | None]] = set()
-    with progress(f"Filtering {name}", len(entries), "patterns") as bar:
-        for entry in entries:
-            bar.update()
-            if entry.dropped:
-                drop(entry, entry.dropped.reason, str(entry.dropped))
-            elif (entry.pattern, entry.split) in seen:
-                dropped["duplicate"] += 1
-            else:
-                seen.add((entry.pattern, entry.split))
-                try:
-                    admitted.append((entry, _admit(entry, dialect)))
-                except Dropped as error:
-                    drop(entry, error.reason, str(error))
+    for entry in track(entries, f"Filtering {name}", "patterns"):
+        if entry.dropped:
+            drop(entry, entry.dropped.reason, str(entry.dropped))
+        elif (entry.pattern, entry.split) in seen:
+            dropped["duplicate"] += 1
+        else:
+            seen.add((entry.pattern, entry.split))
+            try:
+                admitted.append((entry, _admit(entry, dialect)))
+            except Dropped as error:
+                drop(entry, error.reason, str(error))
 
     # A rule that is given several splits stays in the first, so that no test rule is trained on.
     given = {form: s for s in reversed(SPLITS) for entry, form in admitted if entry.split == s}
@@ -113,7 +104,7 @@ def build_corpus(
 
 
 def split_of(rule: Rule) -> Split:
-    """80/10/10 by the normal form alone, so a rule has the same split in every corpus."""
+    """Split 80/10/10 by the normal form alone, so a rule has the same split in every corpus."""
     return split_of_form(rule.normal_form)
 
 
@@ -123,7 +114,7 @@ def split_of_form(normal_form: str) -> Split:
 
 
 def varied_facts(rule: Rule) -> list[str]:
-    """The first MIN_FACTS distinct, non-empty facts in 200 seeded draws, or as many as came."""
+    """Return up to MIN_FACTS distinct, non-empty facts from 200 seeded draws."""
     rng = random.Random(stable_seed("filter", rule.pattern))
     facts: dict[str, None] = {}
     for count in _DRAWS:
@@ -134,7 +125,7 @@ def varied_facts(rule: Rule) -> list[str]:
 
 
 def _admit(entry: Entry, dialect: Dialect) -> str:
-    """The entry's normal form, if it passes the filter."""
+    """Return the entry's normal form if it passes the filter, or raise Dropped."""
     pattern = entry.pattern
     if len(pattern) > MAX_LENGTH:
         raise Dropped("too_long", f"{len(pattern)} characters, over the limit of {MAX_LENGTH}")
@@ -147,8 +138,7 @@ def _admit(entry: Entry, dialect: Dialect) -> str:
             raise Dropped("too_few_facts", f"{pattern} gives {found} of {MIN_FACTS} facts needed")
         return rule.normal_form
     except RuleError as error:
-        reasons = (reason for kind, reason in _REASON_OF_ERROR.items() if isinstance(error, kind))
-        reason = next(reasons, "gave_up")
+        reason = _REASON_OF_ERROR.get(type(error), "gave_up")
         is_hinted = reason == "invalid" and entry.where and dialect == "python"
         hint = translation_hint(pattern) if is_hinted else ""
         raise Dropped(reason, f"{error}{hint}") from error

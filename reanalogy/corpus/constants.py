@@ -1,4 +1,4 @@
-"""Working out the value of an expression from its syntax tree, when it is a constant.
+"""Evaluate a constant expression from its syntax tree, without running it.
 
 Only what people build patterns with is understood. Anything else is unknown, which is None.
 """
@@ -32,7 +32,7 @@ def evaluate(node: ast.AST | None, scope: Scope) -> Value:
 
 
 def flags_of(value: Value) -> frozenset[str]:
-    """Flags as inline letters. Flags that are only known at run time count as none."""
+    """Return flags as inline letters. Flags that are only known at run time count as none."""
     if isinstance(value, int):
         names = (name for name in FLAG_LETTERS if value & re.RegexFlag[name].value)
         return frozenset(FLAG_LETTERS[name] for name in names)

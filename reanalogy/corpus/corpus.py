@@ -1,7 +1,6 @@
 """A finished corpus and its file format.
 
-Training runs resume from these files, so `Corpus.read` must go on reading every version that
-`Corpus.save` has ever written.
+Training runs resume from these files, so `Corpus.read` must read every version ever saved.
 """
 
 import hashlib
@@ -9,7 +8,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
@@ -24,7 +23,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Funnel:
-    """What the filter was given, and what it turned away."""
+    """How many patterns the filter read, and why it dropped some."""
 
     read: int = 0
     dropped: dict[str, int] = field(default_factory=dict)  # by reason
@@ -53,12 +52,12 @@ class Corpus:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Depends on the dialect, the patterns and their splits, and on nothing else."""
+        """A hash of the dialect, the patterns and their splits."""
         content = json.dumps([self.dialect, self.train, self.val, self.test])
         return hashlib.sha256(content.encode()).hexdigest()[:16]
 
     def split(self, name: Split) -> tuple[str, ...]:
-        """The patterns of one split. In a very small corpus there may be none."""
+        """Return the patterns of one split. In a very small corpus there may be none."""
         if name not in SPLITS:
             raise UserError(f"There is no split {name!r}. Choose from {', '.join(SPLITS)}.")
         return getattr(self, name)
@@ -71,42 +70,27 @@ class Corpus:
             "dialect": self.dialect,
             "fingerprint": self.fingerprint,
             "funnel": asdict(self.funnel),
-            "train": self.train,
-            "val": self.val,
-            "test": self.test,
+            **{str(split): self.split(split) for split in SPLITS},
         }
         write_text(Path(path), json.dumps(document, indent=1) + "\n")
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
-        """The corpus that `save` wrote, checked against its fingerprint."""
+        """Return the corpus that `save` wrote, after checking its fingerprint."""
+        damaged = f"{path} is damaged, or is not a saved corpus. Restore it from a copy."
         try:
-            document = json.loads(Path(path).read_bytes())
-            if document["format"] == FORMAT and document["version"] > FORMAT_VERSION:
-                raise UserError(
-                    f"{path} has corpus format {document['version']}, and this ReAnalogy reads "
-                    f"up to {FORMAT_VERSION}. Upgrade ReAnalogy."
-                )
-            return cls._from_document(document)
+            saved = json.loads(Path(path).read_bytes())
+            if saved["format"] == FORMAT and saved["version"] > FORMAT_VERSION:
+                raise UserError(f"{path} has a newer corpus format. Upgrade ReAnalogy.")
+            train, val, test = (tuple(saved[split]) for split in SPLITS)
+            counts = saved["funnel"]
+            messages = tuple(counts["skipped"]), tuple(counts.get("notices", ()))
+            funnel = Funnel(int(counts["read"]), dict(counts["dropped"]), *messages)
+            corpus = cls(saved["name"], saved["dialect"], train, val, test, funnel)
         except OSError as error:
             raise UserError(f"Can't read the corpus {path}: {error.strerror}.") from error
         except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise UserError(
-                f"{path} is damaged, or is not a saved corpus. Restore it from a copy."
-            ) from error
-
-    @classmethod
-    def _from_document(cls, document: dict[str, Any]) -> Self:
-        funnel = document["funnel"]
-        messages = tuple(funnel["skipped"]), tuple(funnel.get("notices", ()))
-        corpus = cls(
-            document["name"],
-            document["dialect"],
-            tuple(document["train"]),
-            tuple(document["val"]),
-            tuple(document["test"]),
-            Funnel(int(funnel["read"]), dict(funnel["dropped"]), *messages),
-        )
-        if corpus.fingerprint != document["fingerprint"]:
-            raise ValueError("the patterns don't match their fingerprint")
+            raise UserError(damaged) from error
+        if corpus.fingerprint != saved.get("fingerprint"):
+            raise UserError(damaged)
         return corpus

@@ -1,4 +1,4 @@
-"""The records in JSON, JSON Lines, YAML and TOML, each with its path.
+"""Read the records of a JSON, JSON Lines, YAML or TOML rules file.
 
 A document that nests too deeply raises RecursionError.
 """
@@ -40,7 +40,7 @@ class _ChangedByYaml(str):
 
 
 def json_records(text: str, column: str | None) -> list[Record]:
-    """Of one JSON value, or of several in a row, as `jq` prints them."""
+    """Return the records in one JSON value, or in several in a row, as `jq` prints them."""
     documents, end = [], 0
     try:
         while start := _VISIBLE.search(text, end):
@@ -57,7 +57,9 @@ def json_records(text: str, column: str | None) -> list[Record]:
 
 
 def json_lines_records(text: str, column: str | None) -> list[Record]:
-    """A bad line is marked, and the rest are read."""
+    """Return the records on each line. A bad line gives a record with a `problem`."""
+    if re.match(r"\s*[\[{]\n", text):  # indented JSON under the wrong suffix
+        return json_records(text, column)
     records = []
     for number, line in enumerate(text.split("\n"), start=1):
         try:
@@ -85,36 +87,28 @@ def yaml_records(text: str, column: str | None) -> list[Record]:
     lines = re.split("[\n\x85\u2028\u2029]", text)  # as YAML counts them
     built = count()
 
-    # The base loader builds only strings, lists and mappings, whatever the tags ask for.
-    class Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
-        def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-            if next(built) > len(text) + MAX_ALIASED:
-                raise UserError(f"its aliases add over {MAX_ALIASED:,} values. Use fewer.")
-            self.constructed_objects.clear()  # so that each use of an alias counts
-            return super().construct_object(node, deep)
+    def convert(node: yaml.Node) -> Any:
+        """Build only strings, lists and mappings, whatever the tags ask for."""
+        if next(built) > len(text) + MAX_ALIASED:
+            raise UserError(f"its aliases add over {MAX_ALIASED:,} values. Use fewer.")
+        if isinstance(node, yaml.ScalarNode):
+            return _yaml_text(node, lines)
+        if isinstance(node, yaml.SequenceNode):
+            return [convert(item) for item in node.value]
+        for key, value in node.value:
+            name = key.id == "scalar" and PATTERN_NAME.fullmatch(key.value)
+            if name and not name["plural"] and _is_bare_class(value):
+                line = value.start_mark.line + 1
+                raise UserError(f"line {line}: in YAML, [...] is a list. {_USE_QUOTES}.")
+        return tuple((convert(key), convert(value)) for key, value in node.value)
 
-        def construct_scalar(self, node: yaml.ScalarNode) -> str:
-            start, end = node.start_mark, node.end_mark
-            is_cut = not node.style and _CUT_BY_COMMENT.match(lines[end.line], end.column)
-            # A folded block starts on the line above its text, and ends on the line below.
-            spans_lines = end.line - start.line > (2 if node.style == ">" else 0)
-            is_joined = spans_lines and node.style != "|" and " " in node.value
-            return _ChangedByYaml(node.value) if is_cut or is_joined else node.value
-
-        def construct_mapping(self, node: yaml.Node, deep: bool = False) -> tuple[Any, ...]:
-            for key, value in node.value:
-                name = key.id == "scalar" and PATTERN_NAME.fullmatch(key.value)
-                if name and not name["plural"] and _is_bare_class(value):
-                    line = value.start_mark.line + 1
-                    raise UserError(f"line {line}: in YAML, [...] is a list. {_USE_QUOTES}.")
-            return tuple(self.construct_pairs(node, deep))
-
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         opens, closes = yaml.CollectionStartEvent, yaml.CollectionEndEvent
-        steps = (isinstance(e, opens) - isinstance(e, closes) for e in yaml.parse(text, Loader))
+        steps = (isinstance(e, opens) - isinstance(e, closes) for e in yaml.parse(text, loader))
         if any(depth > MAX_DEPTH for depth in accumulate(steps)):  # it would crash the loader
             raise RecursionError
-        documents = [document for document in yaml.load_all(text, Loader) if document]
+        documents = list(filter(None, map(convert, yaml.compose_all(text, loader))))
     except yaml.YAMLError as error:
         reason = " ".join(str(error).replace('"<unicode string>", ', "").split())
         raise UserError(f"not valid YAML: {reason}. Indent with spaces. {_USE_QUOTES}.") from error
@@ -123,8 +117,17 @@ def yaml_records(text: str, column: str | None) -> list[Record]:
     return _records(documents, column)
 
 
+def _yaml_text(node: Any, lines: list[str]) -> str:
+    start, end = node.start_mark, node.end_mark
+    is_cut = not node.style and _CUT_BY_COMMENT.match(lines[end.line], end.column)
+    # A folded block starts on the line above its text, and ends on the line below.
+    spans_lines = end.line - start.line > (2 if node.style == ">" else 0)
+    is_joined = spans_lines and node.style != "|" and " " in node.value
+    return _ChangedByYaml(node.value) if is_cut or is_joined else node.value
+
+
 def _is_bare_class(node: Any) -> bool:
-    """Whether a YAML node is written like `[a-z]`: in brackets, with no quotes inside."""
+    """Return whether a YAML node is written like `[a-z]`: in brackets, with no quotes inside."""
     items = node.value if node.id == "sequence" and node.flow_style else ()
     return bool(items) and all(item.id == "scalar" and not item.style for item in items)
 
@@ -138,7 +141,7 @@ def _records(documents: list[Any], column: str | None) -> list[Record]:
 
 
 def _walk(value: Any, place: Record, column: str | None, is_listed: bool) -> list[Record]:
-    """The records within a value. `place` has its path, and the fields of the records around it.
+    """Return the records within a value. `place` has its path, and the fields that it inherits.
 
     If `is_listed`, the value stands where rules are listed, so it must hold a pattern.
     """
@@ -197,7 +200,7 @@ def _pairs(value: Any) -> Pairs:
 
 
 def _fields(pairs: Pairs) -> dict[str, str]:
-    """A record's known fields as text, with those under a key such as "options"."""
+    """Return a record's known fields as text, including any under a key such as "options"."""
     shared = [pair for key, item in pairs if key in _SHARED_FIELDS for pair in _pairs(item)]
     return {
         key: " ".join(map(str, item)) if isinstance(item, list) else str(item)

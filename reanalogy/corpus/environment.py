@@ -14,7 +14,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from reanalogy.corpus.mining import Unreadable, python_files, read_source, regexes_in
-from reanalogy.utils.terminal import progress
+from reanalogy.rules import Dialect
+from reanalogy.utils.terminal import track
 
 # Parsing is nearly all of the cost, and nine files in ten can't hold a regex. Each check starts
 # with a literal, which `re` finds many times faster than it tries an alternation.
@@ -25,37 +26,38 @@ _SIGNS_OF_A_REGEX = (
 )
 
 
-def describe_environment() -> str:
-    """A text that changes when Python or one of the packages does."""
-    versions = (f"{name}=={package.version}" for name, package in _dependencies().items())
-    return " ".join([sys.version, *sorted(versions)])
+class Environment:
+    """The installed source code, with the interface of a published `Source`."""
 
+    dialect: Dialect = "python"
 
-def mine_environment() -> list[str]:
-    """Every pattern in their source code. Nothing is imported."""
-    files = _standard_library()
-    for package in _dependencies().values():
-        files += (Path(file.locate()) for file in package.files or () if file.suffix == ".py")
-    patterns: list[str] = []
-    with progress("Mining Python and our dependencies (once)", len(files), "files") as bar:
-        for file in files:
-            bar.update()
+    @property
+    def cache_key(self) -> str:
+        versions = (f"{name}=={package.version}" for name, package in _dependencies().items())
+        return " ".join([sys.version, *sorted(versions)])
+
+    def patterns(self) -> list[str]:
+        files = _standard_library()
+        for package in _dependencies().values():
+            files += (Path(file.locate()) for file in package.files or () if file.suffix == ".py")
+        patterns: list[str] = []
+        for file in track(files, "Mining Python and our dependencies (once)", "files"):
             with suppress(Unreadable):  # test suites ship broken files on purpose
                 source = read_source(file)
                 if any(sign.search(source) for sign in _SIGNS_OF_A_REGEX):
-                    patterns += (found.pattern for found in regexes_in(source))
-    return patterns
+                    patterns += (pattern for pattern, _ in regexes_in(source))
+        return patterns
 
 
 def _standard_library() -> list[Path]:
-    """Its folder may also hold site-packages, and a site's own modules."""
+    """Return the standard library's files, without any other modules in its folder."""
     modules = {*sys.stdlib_module_names, "test"}
     paths = (path for path in Path(sysconfig.get_path("stdlib")).iterdir() if path.stem in modules)
     return [file for path in paths for file in (python_files(path) if path.is_dir() else [path])]
 
 
 def _dependencies() -> dict[str, Distribution]:
-    """The installed packages that ReAnalogy requires, directly or not, by name."""
+    """Return the installed packages that ReAnalogy requires, directly or not, by name."""
     found: dict[str, Distribution] = {}
     waiting = [distribution("reanalogy")]
     while waiting:

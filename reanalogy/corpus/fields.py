@@ -1,4 +1,4 @@
-"""One record of a rules file, and what the columns or keys beside its pattern say about it."""
+"""One record of a rules file, and the split and flags that its other fields give it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,7 @@ MENTIONS_PATTERN = re.compile(r"(?i)pattern|regex|regular.?expr")
 USE_COLUMN = "Name the right one with --column NAME (in a config, data.column=NAME)"
 _RULE_NAME = re.compile(r"(?i)\s*(?:rule|expression)s?\s*")
 
-# The regexes below match names and values as `_normalized` spells them.
+# The regexes below match names and values as `_normalized` returns them.
 _SPLIT_NAMES = {
     "train": "train|training|trn",
     "val": "val|valid|validate|validation|dev|development|eval|evaluation",
@@ -61,7 +61,7 @@ class Record(NamedTuple):
 
 
 def pattern_fields(names: Sequence[str], column: str | None) -> list[int]:
-    """The positions of the keys or headings that could hold the pattern."""
+    """Return the positions of the keys or headings that could hold the pattern."""
     if column:
         return [n for n, name in enumerate(names) if name.strip().lower() == column.strip().lower()]
     # Beside a "Match pattern", a "Rule" is more likely the name of one.
@@ -74,13 +74,13 @@ def is_known_field(name: str) -> bool:
 
 
 def split_named(name: str) -> Split | None:
-    """The split that a name such as "dev" or "Test set" stands for."""
+    """Return the split that a name such as "dev" or "Test set" stands for."""
     name = re.sub("(set|data|rules|patterns)$", "", _normalized(name).rstrip("."))
     return next((split for split in SPLITS if re.fullmatch(_SPLIT_NAMES[split], name)), None)
 
 
 def given_split(fields: Mapping[str, str]) -> Split | None:
-    """The split that a record names, if any. A field headed "split" comes before any other."""
+    """Return the split that a record names, if any. A field called "split" wins over others."""
     for name, value in sorted(fields.items(), key=lambda field: "split" not in field[0].lower()):
         if value.strip() and re.fullmatch(_SPLIT_FIELD, _normalized(name)):
             if split := split_named(value):
@@ -92,7 +92,7 @@ def given_split(fields: Mapping[str, str]) -> Split | None:
 
 
 def with_flags(pattern: str, fields: Mapping[str, str]) -> str:
-    """The pattern, with the flags that its fields give it."""
+    """Return the pattern with the flags that its fields give it."""
     flags: set[str] = set()
     for name, value in fields.items():
         letters = _flags_of(_normalized(name), _normalized(value))
@@ -117,5 +117,5 @@ def _flags_of(name: str, value: str) -> str | None:
 
 
 def _normalized(text: str) -> str:
-    """`Ignore_Case (y/n)` as `ignorecase`."""
+    """Turn `Ignore_Case (y/n)` into `ignorecase`."""
     return re.sub(r"(?<=\s)\(.*\)|[^a-z0-9.\x80-\U0010ffff]", "", text[:80].lower())

@@ -1,6 +1,7 @@
 """The paper's Figure 2: how alike a rule's facts are, and how long rules are."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean, median
@@ -10,28 +11,24 @@ from reanalogy.corpus.corpus import Corpus
 from reanalogy.rules import MAX_LENGTH, Rule, RuleError
 from reanalogy.utils.files import replacing
 from reanalogy.utils.seeds import stable_seed
-from reanalogy.utils.terminal import progress, visible
+from reanalogy.utils.terminal import track, visible
 
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 _RULES_SAMPLED = 2000
 
 
 def fact_similarity(facts: Sequence[str]) -> float:
-    """The Jaccard index of two facts' character sets, averaged over all pairs."""
+    """Return the Jaccard index of two facts' character sets, averaged over all pairs."""
     return fmean(len(a & b) / len(a | b) for a, b in combinations(map(set, facts), 2))
 
 
 def similarities(corpus: Corpus) -> list[float]:
-    """`fact_similarity` for each rule in a fixed sample of the corpus."""
+    """Return `fact_similarity` for each rule in a fixed sample of the corpus."""
     sample = sorted(corpus.patterns, key=stable_seed)[:_RULES_SAMPLED]
     values = []
-    with progress(f"Comparing facts of {visible(corpus.name)}", len(sample), "rules") as bar:
-        for pattern in sample:
-            bar.update()
-            try:
-                facts = varied_facts(Rule(pattern, dialect=corpus.dialect))
-            except RuleError:
-                continue  # a saved corpus may have been filtered by another sampler
+    for pattern in track(sample, f"Comparing facts of {visible(corpus.name)}", "rules"):
+        with suppress(RuleError):  # a saved corpus may have been filtered by another sampler
+            facts = varied_facts(Rule(pattern, dialect=corpus.dialect))
             if len(facts) > 1:
                 values.append(fact_similarity(facts))
     return values

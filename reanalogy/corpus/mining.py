@@ -1,19 +1,20 @@
-"""Finding Python source in files, folders and git repositories, and the regexes in it."""
+"""Find Python source in files, folders and git repositories, and the regexes in it."""
 
 import gc
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from reanalogy.corpus.syntax import Found, find_regexes
+from reanalogy.corpus.syntax import find_regexes
 from reanalogy.errors import UserError
-from reanalogy.utils.files import read_bounded
-from reanalogy.utils.terminal import notice, progress
+from reanalogy.utils.terminal import notice, track
 
 MAX_SOURCE_BYTES = 5_000_000  # a syntax tree takes about a hundred times its source's memory
 _GIT_URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
@@ -24,34 +25,31 @@ class Unreadable(Exception):
     """A source file that can't be opened or parsed; the message says why."""
 
 
-@dataclass
-class Haul:
-    """What `mine` found. A record has a pattern, a file, a line and, if cloned, a repository."""
+def mine(targets: Sequence[str]) -> tuple[list[dict[str, Any]], int, list[str]]:
+    """Find every regex in these files, folders and git URLs. Their code is parsed, never run.
 
-    records: list[dict[str, str | int]] = field(default_factory=list)
-    files_read: int = 0
-    unreadable: list[str] = field(default_factory=list)
-
-
-def mine(targets: Sequence[str]) -> Haul:
-    """Every regex in these files, folders and git URLs. Their code is parsed, never run."""
+    Return the records, the number of files that were read, and a message for each other file.
+    """
     for target in targets:
         if not _GIT_URL.match(target) and not Path(target).exists():
             raise UserError(f"{target} is not a file, a folder or a git URL.")
-    haul = Haul()
+    records, files_read, unreadable = [], 0, []
     for target in dict.fromkeys(targets):
-        if _GIT_URL.match(target):
-            repository = _CREDENTIALS.sub("", target)
-            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as clone:
-                _clone(target, repository, clone)
-                _mine_path(Path(clone), haul, repository)
-        else:
-            _mine_path(Path(target), haul)
-    return haul
+        with _checkout(target) as (root, origin):
+            files = list(python_files(root)) if root.is_dir() else [root]
+            for file in track(files, "Mining", "files"):
+                name = (file.relative_to(root) if origin else file).as_posix()
+                try:
+                    for pattern, line in regexes_in(read_source(file)):
+                        records.append({"pattern": pattern, "file": name, "line": line, **origin})
+                    files_read += 1
+                except Unreadable as error:
+                    unreadable.append(f"{name}: {error}")
+    return records, files_read, unreadable
 
 
 def python_files(root: Path) -> Iterator[Path]:
-    """The Python files under `root`, in order, less hidden folders and virtual environments."""
+    """Yield the Python files under `root`, skipping hidden folders and virtual environments."""
     for folder, subfolders, names in os.walk(root, onerror=lambda e: notice(f"Skipped: {e}")):
         if "pyvenv.cfg" in names and Path(folder) != root:
             subfolders.clear()
@@ -64,16 +62,17 @@ def read_source(path: Path) -> bytes:
     try:
         if not path.is_file():  # opening a named pipe would wait for ever
             raise Unreadable("not a regular file")
-        with path.open("rb") as file:
-            return read_bounded(file, MAX_SOURCE_BYTES)
+        if path.stat().st_size > MAX_SOURCE_BYTES:
+            raise Unreadable(f"it is over {MAX_SOURCE_BYTES // 10**6} MB")
+        return path.read_bytes()
     except OSError as error:
         raise Unreadable(error.strerror) from error
 
 
-def regexes_in(source: bytes) -> list[Found]:
-    """The regexes in one module, or Unreadable."""
+def regexes_in(source: bytes) -> list[tuple[str, int]]:
+    """Return each regex in one module with its line, or raise Unreadable."""
     collecting = gc.isenabled()
-    gc.disable()  # a tree is many objects and no cycles: collecting would double the time
+    gc.disable()  # a syntax tree has no cycles, and collecting adds 40% to the time
     try:
         with warnings.catch_warnings(action="ignore"):  # such as "\d" without an r
             return find_regexes(source)
@@ -86,24 +85,13 @@ def regexes_in(source: bytes) -> list[Found]:
             gc.enable()
 
 
-def _mine_path(root: Path, haul: Haul, repository: str | None = None) -> None:
-    files = list(python_files(root)) if root.is_dir() else [root]
-    origin = {"repository": repository} if repository else {}
-    with progress("Mining", len(files), "files") as bar:
-        for file in files:
-            bar.update()
-            name = (file.relative_to(root) if repository else file).as_posix()
-            try:
-                regexes = regexes_in(read_source(file))
-            except Unreadable as error:
-                haul.unreadable.append(f"{name}: {error}")
-                continue
-            haul.files_read += 1
-            for pattern, line in regexes:
-                haul.records.append({"pattern": pattern, "file": name, "line": line, **origin})
-
-
-def _clone(url: str, repository: str, folder: str) -> None:
+@contextmanager
+def _checkout(target: str) -> Iterator[tuple[Path, dict[str, str]]]:
+    """Yield the path to mine, cloning a git URL first, and the fields that name its origin."""
+    if not _GIT_URL.match(target):
+        yield Path(target), {}
+        return
+    repository = _CREDENTIALS.sub("", target)
     notice(f"Cloning {repository}")
     environment = {
         "GIT_TERMINAL_PROMPT": "0",  # a mistyped URL would otherwise ask for a password
@@ -114,12 +102,11 @@ def _clone(url: str, repository: str, folder: str) -> None:
     }
     # With links checked out as plain files, a repository can't point at files outside itself.
     command = ["git", "clone", "--quiet", "--depth=1", "--config=core.symlinks=false"]
-    try:
-        subprocess.run(
-            [*command, "--", url, folder], env=environment, capture_output=True, check=True
-        )
-    except FileNotFoundError as error:
-        raise UserError("Mining a URL needs git. Install it, or mine a folder.") from error
-    except subprocess.CalledProcessError as error:
-        reason = _CREDENTIALS.sub("", error.stderr.decode(errors="replace").strip())
-        raise UserError(f"Can't clone {repository}. git says: {reason}") from None
+    if not shutil.which("git"):
+        raise UserError("Mining a URL needs git. Install it, or mine a folder.")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        git = subprocess.run([*command, "--", target, folder], env=environment, capture_output=True)
+        if git.returncode:
+            reason = _CREDENTIALS.sub("", git.stderr.decode(errors="replace").strip())
+            raise UserError(f"Can't clone {repository}. git says: {reason}")
+        yield Path(folder), {"repository": repository}

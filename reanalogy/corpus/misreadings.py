@@ -1,4 +1,4 @@
-"""Signs that a record is not the Python regex that its writer meant, each with the cause and fix.
+"""Detect records that are not the Python regex that their author meant, with the cause and fix.
 
 Nearly any line is a valid regex, so the parser can't tell.
 """
@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from reanalogy.corpus.fields import Record
 from reanalogy.rules import InvalidRule
@@ -121,17 +120,12 @@ _WEAK_LINE_SIGNS: Signs = {
 }
 
 
-class Meant(NamedTuple):
-    pattern: str  # in Python's syntax
-    syntax: str  # what it was written with
-
-
-def as_meant(pattern: str) -> Meant | None:
-    """The Python regex, for a pattern that is plainly written in some other way."""
+def rewrite_as_python(pattern: str) -> tuple[str, str] | None:
+    """Return the Python regex and the syntax that was removed, if another syntax is certain."""
     if len(pattern) > _LONGEST:
         return None
     if raw := re.fullmatch(r"""\s*r("{3}|'{3}|"|')((?:(?!\1).)+)\1,?\s*""", pattern):
-        return Meant(raw[2], "the quotes of a string literal")
+        return raw[2], "the quotes of a string literal"
     # Other letters may be the end of a path, as in `/\d+/img`.
     has_anchor_or_flags = re.search(
         rf"^\s*/\^|(?:[^\\]\$/|/(?:g?im?s?u?|gm?s?u?|ig)){_END}", pattern
@@ -139,14 +133,14 @@ def as_meant(pattern: str) -> Meant | None:
     may_be_greps = re.search(r"\\[(){}|+?<>]|^\s*[/#~]", pattern)
     with suppress(InvalidRule):
         if has_anchor_or_flags and is_delimited(pattern, "javascript"):
-            return Meant(translate(pattern, "javascript"), "the slashes of a JavaScript literal")
+            return translate(pattern, "javascript"), "the slashes of a JavaScript literal"
         if POSIX_CLASS.search(pattern) and not may_be_greps:
-            return Meant(translate(pattern, "pcre"), "POSIX classes")
+            return translate(pattern, "pcre"), "POSIX classes"
     return None
 
 
 def misreadings(records: Sequence[Record], strict: bool = False) -> list[str]:
-    """Why each record of a file may be meant otherwise, or "". If `strict`, any sign counts."""
+    """Return why each record is ambiguous, or "". If `strict`, even one weak sign counts."""
     sure = [_message(record, _SIGNS, _LINE_SIGNS) for record in records]
     weak = [_message(record, _WEAK_SIGNS, _WEAK_LINE_SIGNS) for record in records]
     clean = sum(1 for n, record in enumerate(records) if record.pattern and not sure[n] + weak[n])

@@ -1,23 +1,25 @@
-"""Several corpora as one, named as in `wild+kb13`, with no rule in two splits."""
+"""Mix several corpora into one, as in `wild+kb13`, with no rule in two splits."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from reanalogy.corpus.building import split_of_form
+from reanalogy.corpus.cache import cached
 from reanalogy.corpus.corpus import SPLITS, Corpus, Funnel
 from reanalogy.errors import UserError
 from reanalogy.rules import Rule, RuleError
 from reanalogy.utils.seeds import stable_seed
+from reanalogy.utils.terminal import notice
 
 
 def parts_of(name: str | None) -> list[str]:
-    """The names in a mixture's name. Any other corpus is its own only part."""
+    """Return the names of the corpora in a name such as `wild+kb13` or `wild`."""
     return [part.strip() for part in name.split("+")] if name else []
 
 
 def mixture(name: str, parts: Sequence[Corpus]) -> Corpus:
-    """Each split holds the rules of that split in any part, whatever the order of the parts."""
+    """Return the union of the corpora, split by split. Their order has no effect."""
     if len({part.dialect for part in parts}) > 1:
         raise UserError(
             f"The parts of {name} are in different dialects. Ask for the python dialect, as in "
@@ -33,14 +35,22 @@ def mixture(name: str, parts: Sequence[Corpus]) -> Corpus:
     return Corpus(name, parts[0].dialect, train, val, test, funnel)
 
 
-def is_split_by_hash(corpus: Corpus) -> bool:
-    """Whether each rule has the split that a published corpus would give it."""
-    rules = ((pattern, split) for split in SPLITS for pattern in corpus.split(split))
-    return all(split_of_form(_normal_form(pattern, corpus)) == split for pattern, split in rules)
+def without_overlap(corpus: Corpus, from_file: Corpus) -> Corpus:
+    """Drop the val and test rules that an earlier split holds in any spelling.
+
+    `from_file` is the user's share of `corpus`. Only its own splits can cause an overlap.
+    """
+    key = f"{corpus.name} {corpus.fingerprint} {corpus.funnel}"
+    disjoint = cached("disjoint", key, lambda: _disjoint(corpus, from_file))
+    if removed := corpus.kept - disjoint.kept:
+        notice(f"Rules left out of val and test, since an earlier split has them too: {removed:,}.")
+    return disjoint
 
 
-def with_disjoint_splits(corpus: Corpus) -> Corpus:
-    """Without the val and test rules that an earlier split holds, however it spells them."""
+def _disjoint(corpus: Corpus, from_file: Corpus) -> Corpus:
+    given = ((pattern, split) for split in SPLITS for pattern in from_file.split(split))
+    if all(split_of_form(_normal_form(pattern, corpus)) == split for pattern, split in given):
+        return corpus  # which saves parsing all of a published corpus
     earlier: set[str] = set()
     splits = []
     for split in SPLITS:

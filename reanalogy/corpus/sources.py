@@ -1,4 +1,4 @@
-"""The published corpora: where each file is pinned, and how to get its patterns out."""
+"""The published corpora: where each file is pinned, and how to parse it."""
 
 import io
 import json
@@ -6,34 +6,25 @@ import pickle
 import re
 import tarfile
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from reanalogy.corpus.downloads import Download
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
 
-_Readers = dict[Download, Callable[[bytes], list[str]]]
 
-
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     dialect: Dialect
-    files: _Readers
-    subtracted: _Readers = field(default_factory=dict)  # lists of patterns to leave out
+    files: list[Download]
+    subtracted: tuple[Download, ...] = ()  # lists of patterns to leave out
 
     @property
-    def checksums(self) -> str:
-        return " ".join(file.checksum for file in self.files | self.subtracted)
+    def cache_key(self) -> str:
+        return " ".join(file.checksum for file in [*self.files, *self.subtracted])
 
     def patterns(self) -> list[str]:
-        unwanted = set(_read_all(self.subtracted))
-        return [pattern for pattern in _read_all(self.files) if pattern not in unwanted]
-
-
-def _read_all(files: _Readers) -> list[str]:
-    return [pattern for file, read in files.items() for pattern in read(file.fetch())]
+        unwanted = {pattern for file in self.subtracted for pattern in file.parse(file.fetch())}
+        return [p for file in self.files for p in file.parse(file.fetch()) if p not in unwanted]
 
 
 def _lines(content: bytes) -> list[str]:
@@ -41,14 +32,14 @@ def _lines(content: bytes) -> list[str]:
 
 
 def _json_lines(content: bytes) -> list[str]:
-    return [json.loads(line)["pattern"] for line in content.splitlines() if line]
+    return [json.loads(line)["pattern"] for line in content.splitlines() if line.strip()]
 
 
 def _ase_archive(content: bytes) -> list[str]:
     with tarfile.open(fileobj=io.BytesIO(content)) as archive:
         member = archive.extractfile("data/varyingExtractionMethods-regexes.json")
         assert member is not None  # the checksum vouches for it
-        return [json.loads(line)["pattern"] for line in member if line.strip()]
+        return _json_lines(member.read())
 
 
 class _PlainUnpickler(pickle.Unpickler):
@@ -67,7 +58,7 @@ class _PlainUnpickler(pickle.Unpickler):
 
 
 def pickled_list(content: bytes) -> list[str]:
-    """The strings in a pickled list, set or NumPy array."""
+    """Return the strings in a pickled list, set or NumPy array."""
     try:
         patterns = _PlainUnpickler(io.BytesIO(content)).load()
         if isinstance(patterns, str | dict) or not all(isinstance(p, str) for p in patterns):
@@ -84,45 +75,49 @@ _GITHUB = "https://raw.githubusercontent.com"
 _DEEP_REGEX = f"{_GITHUB}/nicholaslocascio/deep-regex/096490db7f4b0394fbb46b914cb35a0aa1cba29c"
 _PYPI = Download(
     "pypi-uniquePatterns.json",
+    _json_lines,
     f"{_GITHUB}/epfl-systemf/RegElk/6ffe94d8a20ac5ed43f394f2f01d0619fba6c357"
     "/corpus/pypi-uniquePatterns.json",
     "8be8f414313a270d1444f563e47055aa7dcda57d3c9f15ff6fcb0087f503bd4a",
 )
 _ASE = Download(
     "ase19-multimethod.tgz",
+    _ase_archive,
     f"{_GITHUB}/SBULeeLab/RegexGeneralizability-ASE19/18526e6caa44895504b93830dbd11c7ad21b7e76"
     "/corpus/Davis2019-RegexGeneralizability-MultiMethodCorpus/data.tgz",
     "ecb0b0437e9da653843875ea23a7e8f21a3e202b429ce4f82a15c9140fdc60a5",
 )
 _KB13 = Download(
     "kb13.txt",
+    _lines,
     f"{_DEEP_REGEX}/datasets/KB13/targ.txt",
     "872c59f00366e9a03060bf378d520ae418e4b12b537f4d4294e5903765209e88",
 )
 _NL_RX_TURK = Download(
     "nl-rx-turk.txt",
+    _lines,
     f"{_DEEP_REGEX}/datasets/NL-RX-Turk/targ.txt",
     "cf7c6126d2e1cbd4fbc171421dad1e7f2860f93f9153ea0eb24555d6ed5e8b67",
 )
 _REANALOGY = f"{_GITHUB}/fostiropoulos/ReAnalogy/fb2a53fb12b4abe4cff02bd26e5e96a2738f38e6"
 _AUTHORS = Download(
     "reanalogy.pkl",
+    pickled_list,
     f"{_REANALOGY}/data/reanalogy.pkl",
     "576e4b1e49b8f519bf52d0a2fbf5349747938e88",
-    "git blob SHA-1",
 )
 _AUTHORS_BAD = Download(
     "bad_regex.pkl",
+    pickled_list,
     f"{_REANALOGY}/data/bad_regex.pkl",
     "d4644f53cf9bf301ff3c84806f715f9ca7af2061",
-    "git blob SHA-1",
 )
 
 PUBLISHED = {
-    "pypi": Source("python", {_PYPI: _json_lines}),
-    "wild": Source("python", {_PYPI: _json_lines, _ASE: _ase_archive}),
-    "reanalogy": Source("python", {_AUTHORS: pickled_list}, {_AUTHORS_BAD: pickled_list}),
-    "kb13": Source("brics", {_KB13: _lines}),
-    "nl_rx_turk": Source("brics", {_NL_RX_TURK: _lines}),
+    "pypi": Source("python", [_PYPI]),
+    "wild": Source("python", [_PYPI, _ASE]),
+    "reanalogy": Source("python", [_AUTHORS], subtracted=(_AUTHORS_BAD,)),
+    "kb13": Source("brics", [_KB13]),
+    "nl_rx_turk": Source("brics", [_NL_RX_TURK]),
 }
 CORPUS_NAMES = ("local", *PUBLISHED, "file")

@@ -1,4 +1,4 @@
-"""Telling which rules a model has trained on, so that none is ever scored as unseen."""
+"""Record which rules a model has trained on, so that none is scored as unseen."""
 
 import gzip
 import hashlib
@@ -15,7 +15,7 @@ from reanalogy.corpus.corpus import Corpus
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect, InvalidRule, Rule
 from reanalogy.utils.files import write_bytes
-from reanalogy.utils.terminal import progress
+from reanalogy.utils.terminal import track
 
 Hashes = frozenset[bytes]
 
@@ -26,25 +26,25 @@ _HASH_BYTES = 8
 class TrainedRules:
     """The rules of one stage of training.
 
-    A rule is among them if it has the normal form of one, in its own dialect or in theirs. If the
-    model saw `plain` spellings, so is a rule that has the plain spelling of one.
+    A rule counts as seen if it has the normal form of a training rule, in either's dialect. If the
+    model trained on `plain` spellings, sharing a plain spelling counts too.
     """
 
     dialect: Dialect
     plain: bool
-    split_by_form: bool  # then `split_of` clears most rules, with no need for the hashes
-    load_hashes: Callable[[], Hashes | None]  # None takes whatever `split_of` doesn't clear
+    split_by_form: bool  # if so, a rule that `split_of` holds out is unseen, without the hashes
+    load_hashes: Callable[[], Hashes | None]  # with None, every other rule counts as seen
 
     def unseen(self, patterns: Iterable[str], dialect: Dialect) -> list[str]:
-        """The patterns that aren't among them, in order."""
+        """Return the patterns that the model didn't train on, in order."""
         dialects = {dialect, self.dialect}
-        return [p for p in patterns if not any(self._holds(p, each) for each in dialects)]
+        return [p for p in patterns if not any(self._is_seen(p, each) for each in dialects)]
 
     @cached_property
     def _hashes(self) -> Hashes | None:
         return self.load_hashes()
 
-    def _holds(self, pattern: str, dialect: Dialect) -> bool:
+    def _is_seen(self, pattern: str, dialect: Dialect) -> bool:
         try:
             rule = Rule(pattern, dialect)
         except InvalidRule:
@@ -56,28 +56,26 @@ class TrainedRules:
 
 
 def training_hashes(corpus: Corpus) -> Hashes:
-    """A hash of each training rule's normal form, and one of its plain spelling. It is cached."""
+    """Return the hashes of each training rule's normal form and plain spelling, with caching."""
     if hashes := read_hashes(cache_folder() / "corpora", corpus.fingerprint):
         return hashes
     found = set()
-    with progress("Indexing the training rules (once)", len(corpus.train), "rules") as bar:
-        for pattern in corpus.train:
-            bar.update()
-            with suppress(InvalidRule):
-                rule = Rule(pattern, corpus.dialect)
-                found |= {_form_hash(rule), _plain_hash(rule)}
+    for pattern in track(corpus.train, "Indexing the training rules (once)", "rules"):
+        with suppress(InvalidRule):
+            rule = Rule(pattern, corpus.dialect)
+            found |= {_form_hash(rule), _plain_hash(rule)}
     with suppress(OSError):  # the cache may be read-only
         write_hashes(cache_folder() / "corpora", corpus.fingerprint, frozenset(found))
     return frozenset(found)
 
 
 def write_hashes(folder: Path, fingerprint: str, hashes: Hashes) -> None:
-    content = gzip.compress(b"".join(sorted(hashes)), mtime=0)  # for the sake of its checksum
+    content = gzip.compress(b"".join(sorted(hashes)), mtime=0)  # gzip adds a checksum
     write_bytes(_hash_file(folder, fingerprint), content)
 
 
 def read_hashes(folder: Path, fingerprint: str) -> Hashes | None:
-    """Those of the corpus with this fingerprint, if `folder` has them."""
+    """Return the hashes of the corpus with this fingerprint, if `folder` has them."""
     if not (path := _hash_file(folder, fingerprint)).is_file():
         return None
     try:

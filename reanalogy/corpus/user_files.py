@@ -1,4 +1,4 @@
-"""A user's own rules, as people really save them: from a file to its corpus."""
+"""Build a corpus from a user's own rules file."""
 
 import re
 from pathlib import Path
@@ -6,10 +6,10 @@ from pathlib import Path
 from reanalogy.corpus.building import Dropped, Entry, build_corpus
 from reanalogy.corpus.corpus import FORMAT, SPLITS, Corpus
 from reanalogy.corpus.documents import json_lines_records, json_records, toml_records, yaml_records
-from reanalogy.corpus.fields import Record, given_split, with_flags
+from reanalogy.corpus.fields import Record, given_split, pattern_fields, with_flags
 from reanalogy.corpus.mining import MAX_SOURCE_BYTES
-from reanalogy.corpus.misreadings import POSIX_CLASS, as_meant, misreadings
-from reanalogy.corpus.tables import DELIMITER_OF_SUFFIX, starts_like_table, table_records
+from reanalogy.corpus.misreadings import POSIX_CLASS, misreadings, rewrite_as_python
+from reanalogy.corpus.tables import table_records
 from reanalogy.errors import UserError
 from reanalogy.rules import MAX_LENGTH, InvalidRule
 from reanalogy.rules.dialects.translation import (
@@ -23,9 +23,17 @@ from reanalogy.rules.errors import quoted
 from reanalogy.utils.files import UNDECODED, read_user_text
 from reanalogy.utils.seeds import stable_seed
 
-READER_VERSION = 5  # raise it when a file's rules or messages change, so its corpus is rebuilt
+READER_VERSION = 6  # raise it when a file's rules or messages change, so its corpus is rebuilt
+SAVED_CORPUS = re.compile(rf'\{{\s*"format": "{FORMAT}"')
 
 _LONGEST_TRANSLATED = 1000  # a longer pattern is left for the filter to drop
+_READERS = {
+    **dict.fromkeys([".jsonl", ".ndjson"], json_lines_records),
+    **dict.fromkeys([".yaml", ".yml"], yaml_records),
+    **dict.fromkeys([".csv", ".tsv"], table_records),
+    ".json": json_records,
+    ".toml": toml_records,
+}
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts")
 _OTHER_FORMATS = re.compile(r"\.(?:xml|xls[xm]?|ods|docx?|rtf|pdf|parquet|pkl|gz|zip)")
 _SOURCE_OR_DOCUMENT = re.compile(
@@ -33,14 +41,14 @@ _SOURCE_OR_DOCUMENT = re.compile(
     r"|sql|vue|html?|md|rst|ini|cfg|conf|properties|env|json[5c])"
 )
 _SAVE_AS = "Save the rules as UTF-8 text, CSV, JSON, JSON Lines, YAML or TOML"
-_AS_IT_STANDS = f"If it is meant as it stands, {how_to_choose('python')}"
+_READ_LITERALLY = f"To read it literally, {how_to_choose('python')}"
 _OUR_JSON_LINES = re.compile(r'\{"pattern": "(?:\\.|[^"\\])*+", "(?:split|file)": "')
 _ENDS_LINE = re.compile(r"(?s)(?!\s*\(\?[a-z]*x).*\n")
 _JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"\w+"\s*:\s*["\[\d]|\[\n|\[\s*"[^"\n]*",\s*")')
 
 
 def read_text(path: Path) -> str:
-    """The file's text, with every kind of line end as \\n, and UNDECODED for a legacy byte."""
+    """Return the text of a rules file, with UNDECODED for each byte that is not UTF-8."""
     if path.is_dir() or path.suffix == ".py":
         raise UserError(
             f"{path} is not a file of rules. To take the regexes from source code, run "
@@ -51,12 +59,8 @@ def read_text(path: Path) -> str:
     return read_user_text(path, f"{_SAVE_AS}.", strict=False)
 
 
-def is_saved_corpus(text: str) -> bool:
-    return bool(re.match(rf'\{{\s*"format": "{FORMAT}"', text))
-
-
 def file_corpus(text: str, path: Path, dialect: SourceDialect | None, column: str | None) -> Corpus:
-    """The corpus of a file's text. Its messages don't name the file, as the cache doesn't."""
+    """Build the corpus of a file's text. Its messages omit the path, as the cache key does."""
     if path.suffix.lower() in _JAVASCRIPT:
         dialect = dialect or "javascript"
     records = read_records(text, path, dialect, column)
@@ -64,14 +68,16 @@ def file_corpus(text: str, path: Path, dialect: SourceDialect | None, column: st
         if any(record.pattern and record.fields.get("dialect") != "brics" for record in records):
             raise UserError(f"{path}: only some records have the dialect brics. Give it to all.")
         dialect = "brics"
-    if not dialect and _is_export(records):
+    if not dialect and _is_old_export(records):
         dialect = "python"
 
     notices = []
     for n, record in enumerate(records):
-        if not dialect and not _is_literal(record, dialect) and (meant := as_meant(record.pattern)):
-            notices.append(f"{record.where}: {quoted(meant.pattern)}, as it had {meant.syntax}")
-            records[n] = record._replace(pattern=meant.pattern)
+        may_rewrite = not dialect and not _is_literal(record, dialect)
+        if may_rewrite and (rewrite := rewrite_as_python(record.pattern)):
+            python, syntax = rewrite
+            notices.append(f"{record.where}: {quoted(python)}, as it had {syntax}")
+            records[n] = record._replace(pattern=python)
     may_be_code = records[0].is_line and bool(_SOURCE_OR_DOCUMENT.fullmatch(path.suffix.lower()))
     causes = misreadings([_to_check(record, dialect) for record in records], strict=may_be_code)
     if may_be_code and any(causes):
@@ -89,8 +95,8 @@ def file_corpus(text: str, path: Path, dialect: SourceDialect | None, column: st
     return build_corpus("file", entries, "brics" if dialect == "brics" else "python", notices)
 
 
-def _is_export(records: list[Record]) -> bool:
-    """Whether they are in the order of `corpus -o`, whose earlier releases wrote no `dialect`."""
+def _is_old_export(records: list[Record]) -> bool:
+    """Return whether they are in the order of `corpus -o`, which once wrote no `dialect`."""
     if len(records) < 20 or any(record.fields.get("split") not in SPLITS for record in records):
         return False  # a few could be in that order by chance
     order = [(SPLITS.index(r.fields["split"]), stable_seed(r.pattern)) for r in records]
@@ -98,7 +104,7 @@ def _is_export(records: list[Record]) -> bool:
 
 
 def _is_literal(record: Record, dialect: SourceDialect | None) -> bool:
-    """Whether it is taken as it stands: on request, if it names its dialect, or if it was mined."""
+    """Return whether to read a record literally: on request, or if it has a dialect or is mined."""
     fields = record.fields
     is_mined = fields.get("file", "").endswith(".py") and fields.get("line", "").isdigit()
     is_exact = is_mined or fields.get("dialect") in ("python", "brics")
@@ -106,7 +112,7 @@ def _is_literal(record: Record, dialect: SourceDialect | None) -> bool:
 
 
 def _to_check(record: Record, dialect: SourceDialect | None) -> Record:
-    """The record without what its dialect makes certain."""
+    """Return the record without the syntax that its dialect explains, for `misreadings`."""
     is_native = dialect in FOREIGN_DIALECTS and is_delimited(record.pattern[:1000], dialect)
     if is_native or _is_literal(record, dialect):
         return record._replace(pattern="")
@@ -116,7 +122,7 @@ def _to_check(record: Record, dialect: SourceDialect | None) -> Record:
 
 
 def _pattern(record: Record, misreading: str, dialect: SourceDialect | None) -> str:
-    """The pattern that a record means, in Python's syntax or in brics. Raises Dropped."""
+    """Return the pattern that a record means, in Python's syntax or brics, or raise Dropped."""
     pattern = record.pattern
     if record.problem:
         raise Dropped("unreadable", record.problem)
@@ -125,7 +131,7 @@ def _pattern(record: Record, misreading: str, dialect: SourceDialect | None) -> 
     if _is_literal(record, dialect):
         return pattern
     if ambiguity := record.ambiguity or misreading:
-        raise Dropped("ambiguous", f"{ambiguity}. {_AS_IT_STANDS}")
+        raise Dropped("ambiguous", f"{ambiguity}. {_READ_LITERALLY}")
     if dialect in FOREIGN_DIALECTS and len(pattern) <= _LONGEST_TRANSLATED:
         try:
             pattern = translate(pattern, dialect)
@@ -143,32 +149,12 @@ def _pattern(record: Record, misreading: str, dialect: SourceDialect | None) -> 
 def read_records(
     text: str, path: Path, dialect: SourceDialect | None = None, column: str | None = None
 ) -> list[Record]:
-    """The file's records. Its suffix names the format, since any line of text may be a regex."""
+    """Return the file's records. Its suffix names the format, since any text may be a regex."""
     suffix = path.suffix.lower()
-    is_json_lines = suffix in (".jsonl", ".ndjson") or _OUR_JSON_LINES.match(text)
+    if suffix != ".json" and _OUR_JSON_LINES.match(text):
+        suffix = ".jsonl"
     try:
-        if not text.strip():
-            records = []
-        elif suffix == ".json" or (is_json_lines and re.match(r"\s*[\[{]\n", text)):
-            records = json_records(text, column)
-        elif is_json_lines:
-            records = json_lines_records(text, column)
-        elif suffix in (".yaml", ".yml"):
-            records = yaml_records(text, column)
-        elif suffix == ".toml":
-            records = toml_records(text, column)
-        elif suffix in _JAVASCRIPT and dialect == "javascript":
-            records = _javascript_records(text)
-        elif suffix in DELIMITER_OF_SUFFIX or column or starts_like_table(text):
-            records = table_records(text, column)
-        elif _JSON_START.match(text) and dialect != "python":
-            raise UserError(f"it starts like JSON. Rename it to end in .json. {_AS_IT_STANDS}.")
-        elif re.search(r"(?m)^\(\?x\)$", text) and dialect != "python":
-            raise UserError("a verbose pattern, after (?x), spans lines. Put it on one line.")
-        else:
-            # Not `splitlines`, which also breaks at characters that a pattern may hold.
-            lines = enumerate(text.split("\n"), start=1)
-            records = [Record(line, f"line {n}", is_line=True) for n, line in lines if line.strip()]
+        records = _parse(text, suffix, dialect, column) if text.strip() else []
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     except RecursionError as error:
@@ -177,14 +163,30 @@ def read_records(
         raise UserError(f"{path} holds no patterns.")
     if all(record.problem for record in records):
         raise UserError(f"{path} holds no patterns; {records[0].where}: {records[0].problem}.")
-    if suffix == ".json" or is_json_lines:  # where no line end is written by accident
+    if suffix in (".json", ".jsonl", ".ndjson"):  # where no line end is written by accident
         return records
     fix = "it ends with a line end. Remove that (in YAML, with |-), or write \\n"
     return [r._replace(ambiguity=fix) if _ENDS_LINE.fullmatch(r.pattern) else r for r in records]
 
 
+def _parse(text: str, suffix: str, dialect: str | None, column: str | None) -> list[Record]:
+    if suffix in _READERS:
+        return _READERS[suffix](text, column)
+    if suffix in _JAVASCRIPT and dialect == "javascript":
+        return _javascript_records(text)
+    headings = re.split("[,;\t]", text.lstrip()[:1000].partition("\n")[0].replace('"', ""))
+    if column or (len(headings) > 1 and pattern_fields(headings, None)):
+        return table_records(text, column)
+    if _JSON_START.match(text) and dialect != "python":
+        raise UserError(f"it starts like JSON. Rename it to end in .json. {_READ_LITERALLY}.")
+    if re.search(r"(?m)^\(\?x\)$", text) and dialect != "python":
+        raise UserError("a verbose pattern, after (?x), spans lines. Put it on one line.")
+    lines = enumerate(text.split("\n"), start=1)  # `splitlines` also breaks at form feeds
+    return [Record(line, f"line {n}", is_line=True) for n, line in lines if line.strip()]
+
+
 def _javascript_records(text: str) -> list[Record]:
-    """The regex literals in source code, which is never run."""
+    """Return the regex literals in source code, which is never run."""
     from pygments.lexers.javascript import JavascriptLexer
     from pygments.token import String
 

@@ -1,1 +1,1 @@
-"""Files, the terminal, seeds and worker processes."""
+"""Files, tables, the terminal, seeds and worker processes."""

@@ -1,7 +1,6 @@
-"""Reading text as people save it, and writing files so that a crash never leaves half of one."""
+"""Read text as people save it, and write files atomically."""
 
 import codecs
-import errno
 import os
 import re
 import uuid
@@ -37,8 +36,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+    write_bytes(path, text.encode())
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -47,23 +45,15 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def set_aside(path: Path, why: str) -> Path:
-    """Renames a file to `NAME.WHY`, with a number if that is taken, and returns the new path."""
+    """Rename a file to `NAME.WHY`, with a number if that is taken, and return the new path."""
     names = (f"{path.name}.{why}{f'-{n}' if n > 1 else ''}" for n in count(1))
     return path.rename(next(new for new in map(path.with_name, names) if not new.exists()))
 
 
 def remove_scratch_files(folder: Path) -> None:
-    """Those that a killed writer left. Nothing else may be writing in the folder."""
+    """Delete the scratch files that a killed writer left. No other process may be writing here."""
     for scratch in folder.glob(f".*.{'[0-9a-f]' * 8}.tmp"):
         scratch.unlink()
-
-
-def read_bounded(file: BinaryIO, limit: int) -> bytes:
-    """The content of an open file, or an OSError once it passes `limit` bytes."""
-    content = file.read(limit + 1)
-    if len(content) > limit:
-        raise OSError(errno.EFBIG, f"it is over {limit // 10**6} MB")
-    return content
 
 
 def read_user_text(
@@ -74,23 +64,20 @@ def read_user_text(
     *,
     strict: bool = True,
 ) -> str:
-    """The text of a user's file, or of the open `file` that `path` stands for."""
-    try:
-        with file or path.open("rb") as opened:
-            return decode_text(read_bounded(opened, MAX_FILE_BYTES), path, advice, strict=strict)
-    except OSError as error:
-        fix = "Keep only what is needed" if error.errno == errno.EFBIG else f"Check {given_as}"
-        raise UserError(f"Can't read {path}: {error.strerror}. {fix}.") from error
+    """Return the text of a user's file, or of the open `file`, with every line end as \\n.
 
-
-def decode_text(content: bytes, path: Path, advice: str, *, strict: bool = True) -> str:
-    """A user's file as text, with every kind of line end as \\n. `advice` ends any error.
-
-    Unless `strict`, a byte that is not UTF-8 becomes UNDECODED, and the caller must refuse any
-    value that it uses and that holds one.
+    `advice` ends an error about the content, and `given_as` names the setting that gave the path.
+    Unless `strict`, a byte that is not UTF-8 becomes UNDECODED, for the caller to deal with.
     """
     import chardet  # slow to import, and most commands read no file
 
+    try:
+        with file or path.open("rb") as opened:
+            content = opened.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"Can't read {path}: {error.strerror}. Check {given_as}.") from error
+    if len(content) > MAX_FILE_BYTES:
+        raise UserError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB. Keep only what is needed.")
     found = chardet.detect(content, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
     encoding = found["encoding"] or "utf-8"  # it names none for text with control characters
     is_utf8 = encoding.lower().startswith("utf-8")
@@ -98,10 +85,8 @@ def decode_text(content: bytes, path: Path, advice: str, *, strict: bool = True)
         text = content.decode(encoding, "surrogateescape" if is_utf8 and not strict else "strict")
     except UnicodeDecodeError as error:
         line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise UserError(
-            f"{path}, line {line}: byte {error.object[error.start]:#04x} is not "
-            f"{error.encoding.upper()}, so the encoding is unknown. {advice}"
-        ) from error
+        cause = f"byte {error.object[error.start]:#04x} is not {error.encoding.upper()}"
+        raise UserError(f"{path}, line {line}: {cause}. {advice}") from error
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UserError(f"{path}, line {line}: a NUL byte, so this is not plain text. {advice}")

@@ -1,19 +1,25 @@
-"""The checks that keep every command from replacing or deleting a file that isn't its own."""
+"""Checks that stop a command from replacing or deleting a user's file."""
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from reanalogy.errors import UserError
 from reanalogy.utils.files import write_bytes
 
-# Lists what we wrote in a folder, as `sha256sum` would. A file that was edited is the user's.
+# Lists the files that we wrote in a folder, as `sha256sum` would. An edited file is the user's.
 LEDGER = ".reanalogy.v1.sha256"
 USE_FORCE = "Name another file, or add --force to replace it."
 
 
-def new_file(path: Path, advice: str, force: bool = False, inputs: Iterable[str] = ()) -> Path:
+def new_file(
+    path: Path,
+    fix: str,
+    force: bool = False,
+    inputs: Iterable[str] = (),
+    suffixes: Sequence[str] = (),
+) -> Path:
     """Return where to write `path`, with links followed. Call it before the work, to fail early.
 
     `force` allows an existing file, but never source code or one of the command's `inputs`.
@@ -23,8 +29,10 @@ def new_file(path: Path, advice: str, force: bool = False, inputs: Iterable[str]
         raise UserError(f"{path} is not a regular file. Name a file to write to.")
     if target.suffix == ".py" or any(Path(name).resolve() == target for name in inputs):
         raise UserError(f"Writing to {path} could overwrite an input. Name another file.")
+    if suffixes and target.suffix.lower() not in suffixes:
+        raise UserError(f"Can't write {path}. End its name in {', '.join(filter(None, suffixes))}.")
     if target.exists() and not force:
-        raise UserError(f"{path} exists. {advice}")
+        raise UserError(f"{path} exists. {fix}")
     return target
 
 

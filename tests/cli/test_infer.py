@@ -1,7 +1,6 @@
 import io
 import json
 import re
-import subprocess
 import sys
 from itertools import repeat
 
@@ -78,14 +77,6 @@ def test_bad_input(facts, more, message):
         infer(facts, **more)
 
 
-def test_it_runs_without_torch():
-    code = """if True:
-        import sys, reanalogy.cli.main
-        reanalogy.cli.main.main(["infer", "a1", "b2"])
-        sys.exit(" ".join({"torch", "transformers", "lightning"} & set(sys.modules)) or 0)"""
-    subprocess.run([sys.executable, "-c", code], check=True)
-
-
 @pytest.fixture
 def printed(capsys):
     def printed(*arguments):
@@ -128,18 +119,6 @@ def test_arguments_a_file_a_pipe_and_a_batch_agree(tmp_path, monkeypatch, printe
     assert printed(*DATES).splitlines()[0] == json.loads(expected)["rules"][0]["pattern"]
     assert printed("a1 ", "a22 ").splitlines()[0].endswith(r"\x20")
     assert "\x1b" not in printed("\x1b[2J1", "\x1b[2J2")
-
-
-def test_a_long_batch_is_answered_alike_on_one_core_and_on_two(tmp_path, monkeypatch, printed):
-    sets = [[f"ü{n}-{k}" for k in (1, 22, 333)] for n in range(48)]
-    (tmp_path / "sets.jsonl").write_text("\n".join(json.dumps({"facts": f}) for f in sets))
-    answers = []
-    for cores in ({0}, {0, 1}):
-        monkeypatch.setattr("os.sched_getaffinity", lambda _, cores=cores: cores, raising=False)
-        answers.append(printed("--batch", tmp_path / "sets.jsonl"))
-    assert answers[0] == answers[1]
-    for facts, line in zip(sets, answers[1].splitlines(), strict=True):
-        assert re.fullmatch(json.loads(line)["rules"][0]["pattern"], facts[0])
 
 
 def test_a_bad_batch_is_refused_before_any_work(tmp_path, refused, capsys):

@@ -5,7 +5,6 @@ import io
 import pickle
 import tarfile
 import threading
-from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -33,7 +32,7 @@ def server(tmp_path, monkeypatch):
 @pytest.fixture
 def download(server):
     url = f"http://127.0.0.1:{server.server_port}/rules.txt"
-    return Download("rules.txt", url, hashlib.sha256(CONTENT).hexdigest())
+    return Download("rules.txt", list, url, hashlib.sha256(CONTENT).hexdigest())
 
 
 def test_a_file_is_downloaded_once(download, write):
@@ -53,7 +52,7 @@ def test_a_wrong_checksum_leaves_nothing_behind(download, write, cache):
     write("served/rules.txt", b"something else")
     with pytest.raises(UserError, match="wrong checksum"):
         download.fetch()
-    assert not list((cache / "downloads").iterdir())
+    assert not list(cache.rglob("*"))
 
 
 def test_a_failed_download_names_the_way_round(download, server):
@@ -77,7 +76,7 @@ def test_the_data_folder_comes_first_and_is_verified_too(download, write, monkey
 def test_the_git_blob_hash_is_the_one_git_prints(download, write):
     write("served/rules.txt", CONTENT)
     blob = "ce013625030ba8dba906f756967f9e9ca394464a"
-    assert replace(download, checksum=blob, algorithm="git blob SHA-1").fetch() == CONTENT
+    assert download._replace(checksum=blob).fetch() == CONTENT
 
 
 @pytest.fixture
@@ -90,10 +89,9 @@ def stand_in(server, write, monkeypatch):
         def served(file):
             write(f"served/{file.name}", content := next(left))
             url = f"http://127.0.0.1:{server.server_port}/{file.name}"
-            return replace(file, url=url, checksum=file._digest(content))
+            return file._replace(url=url, checksum=file._digest(content))
 
-        both = [source.files, source.subtracted]
-        both = [{served(file): read for file, read in files.items()} for files in both]
+        both = [list(map(served, files)) for files in (source.files, source.subtracted)]
         monkeypatch.setitem(PUBLISHED, name, Source(source.dialect, *both))
 
     return stand_in

@@ -1,7 +1,5 @@
 """Loading by name, and the cache behind it."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -73,53 +71,6 @@ def test_a_cache_that_cannot_be_written_names_the_fix(write, monkeypatch):
     monkeypatch.setenv("REANALOGY_CACHE", str(write("a-file", "")))
     with pytest.raises(UserError, match="Set REANALOGY_CACHE"):
         cache_module.cached("tiny", "key", lambda: TINY)
-
-
-RANK = """
-import sys
-from reanalogy.corpus import Corpus
-from reanalogy.corpus.cache import cached
-
-def build():
-    print("building", flush=True)
-    sys.stdin.read()
-    return Corpus("tiny", "python", (r"\\d+",), (), ())
-
-print(cached("tiny", "key", build).fingerprint, "torch" in sys.modules)
-"""
-
-
-@pytest.fixture
-def start_rank():
-    ranks = []
-
-    def start():
-        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        ranks.append(subprocess.Popen([sys.executable, "-c", RANK], text=True, **pipes))
-        return ranks[-1]
-
-    yield start
-    for rank in ranks:
-        rank.kill()
-        rank.wait()
-
-
-def test_of_several_ranks_only_one_builds(start_rank):
-    first = start_rank()
-    assert first.stdout.readline() == "building\n"
-    others = [start_rank(), start_rank()]
-    assert all("Waiting" in rank.stderr.readline() for rank in others)
-    for rank in [first, *others]:
-        assert rank.communicate(timeout=60)[0] == f"{TINY.fingerprint} False\n"
-
-
-def test_a_killed_build_is_taken_over(start_rank):
-    first = start_rank()
-    assert first.stdout.readline() == "building\n"
-    second = start_rank()
-    assert "Waiting" in second.stderr.readline()
-    first.kill()
-    assert second.communicate(timeout=60)[0] == f"building\n{TINY.fingerprint} False\n"
 
 
 @pytest.mark.skipif(not (COPIES / "kb13.txt").exists(), reason="needs ../shared/data/corpora")

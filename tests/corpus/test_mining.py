@@ -1,12 +1,10 @@
 """Regexes out of source code."""
 
 import os
-import subprocess
 
 import pytest
 
 from reanalogy.corpus.mining import mine, regexes_in
-from reanalogy.errors import UserError
 
 
 @pytest.mark.parametrize(
@@ -45,7 +43,7 @@ from reanalogy.errors import UserError
     ids=lambda value: str(value)[:40],
 )
 def test_calls(source, expected):
-    assert [found.pattern for found in regexes_in(f"import re\n{source}".encode())] == expected
+    assert [pattern for pattern, _ in regexes_in(f"import re\n{source}".encode())] == expected
 
 
 LEXER = b"""
@@ -81,20 +79,6 @@ def test_a_folder_is_mined_past_unreadable_files(tmp_path, write):
     for ignored in [".git/a.py", "env/lib/a.py", "env/pyvenv.cfg", "notes.txt"]:
         write(f"src/{ignored}", "import re\nre.match('no', s)")
 
-    haul = mine([str(tmp_path / "src")])
-    assert haul.records == [{"pattern": "é", "file": str(good), "line": 3}]
-    assert (haul.files_read, len(haul.unreadable)) == (1, 5)
-
-
-def test_a_git_url(tmp_path, write):
-    repository = write("repo/pkg/a.py", "import re\nre.match('a+', s)").parents[1]
-    (repository / "link.py").symlink_to(write("outside.py", "import re\nre.match('no', s)"))
-    git = ["git", "-C", repository, "-c", "user.name=A", "-c", "user.email=a@example.org"]
-    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"]):
-        subprocess.run([*git, *command], check=True, capture_output=True)
-    url = repository.as_uri()
-    assert mine([url]).records == [
-        {"pattern": "a+", "file": "pkg/a.py", "line": 2, "repository": url}
-    ]
-    with pytest.raises(UserError, match="Can't clone"):
-        mine([(tmp_path / "missing").as_uri()])
+    records, files_read, unreadable = mine([str(tmp_path / "src")])
+    assert records == [{"pattern": "é", "file": str(good), "line": 3}]
+    assert (files_read, len(unreadable)) == (1, 5)

@@ -44,7 +44,7 @@ def test_dialects_are_never_mixed_in_silence():
 
 
 def test_a_file_joins_a_named_corpus(write, monkeypatch):
-    monkeypatch.setattr(loading, "mine_environment", lambda: [r"\d+"])
+    monkeypatch.setattr(loading.Environment, "patterns", lambda _: [r"\d+"])
     corpus = load_corpus("local+file", path=write("rules.txt", "[a-z]+\n"))
     assert (corpus.name, set(corpus.patterns)) == ("local+file", {r"\d+", "[a-z]+"})
 

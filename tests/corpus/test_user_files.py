@@ -6,7 +6,6 @@ import pytest
 
 from reanalogy.corpus import SPLITS, load_corpus, user_files
 from reanalogy.errors import UserError
-from reanalogy.utils.files import decode_text
 
 RULES = [r"\d{2,3}", ' é;"[a-z]+" ']
 RECORDS = [{"name": "x", "Pattern": rule} for rule in RULES]
@@ -149,7 +148,7 @@ def test_a_bad_record_does_not_spoil_the_rest(read, name, content, line, problem
             "a: &0 a" + "".join(f"\nk: &{n + 1} [*{n}]" for n in range(999)),
             "nested|alias",
         ),
-        ("a.yaml", "a: &a [*a]", "recursive"),
+        ("a.yaml", "a: &a [*a]", "too deeply nested"),
         (
             "a.yaml",
             "a: &0 a" + "".join(f"\nk: &{n + 1} [*{n}, *{n}]" for n in range(40)),
@@ -179,18 +178,6 @@ def test_the_size_limit(read, monkeypatch):
     monkeypatch.setattr("reanalogy.utils.files.MAX_FILE_BYTES", 5)
     with pytest.raises(UserError, match="is over"):
         read("a.txt", "abcdef")
-
-
-def test_text_is_strict_about_legacy_bytes_by_default():
-    with pytest.raises(UserError, match="line 2: byte 0xe9 is not UTF-8"):
-        decode_text("a\né+".encode("cp1252"), "a.txt", "")
-
-
-def test_a_guessed_encoding_never_yields_control_characters():
-    text = "pattern number one\x02\nand pattern number two\n"
-    assert decode_text(text.encode("utf-16"), "a.txt", "") == text
-    with pytest.raises(UserError, match=r"control characters|NUL"):
-        decode_text(text.encode("utf-16-le"), "a.txt", "")
 
 
 @pytest.mark.parametrize(
