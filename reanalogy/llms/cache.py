@@ -1,8 +1,7 @@
-"""Every reply that a model ever gave, so that no call is paid for twice.
+"""The cache of every model's replies, so that no call is paid for twice.
 
-A model's name with its settings has one file, which only grows, a line at a time. So a kill costs
-at most the line being written, and several runs can share the file. Each line has the fingerprint
-of the model that wrote it, since the weights behind a name can change.
+Each model name and settings have one append-only file, so a kill loses at most one line and runs
+can share it. Each line has the model's fingerprint, since the weights behind a name can change.
 """
 
 import hashlib
@@ -23,7 +22,7 @@ _HIGHEST_LIMIT_SEARCHED = 2**18
 
 
 class ReplyCache:
-    """Serves and stores the replies of the model with `fingerprint`, at first the newest one.
+    """Serves and stores the replies of the model with `fingerprint`, by default the newest.
 
     A reply that ended within a lower `max_tokens` counts for every higher one.
     """
@@ -47,7 +46,7 @@ class ReplyCache:
     def adopt_unmarked(
         self, prompts: Iterable[str], is_author: Callable[[dict[str, Completion]], bool]
     ) -> None:
-        """Give this model the replies to `prompts` that have no fingerprint, if it wrote them."""
+        """Claim the replies to `prompts` that have no fingerprint, if this model wrote them."""
         unmarked = self._replies[""]
         keys = {prompt: _digest(prompt) for prompt in prompts if not self.get(prompt)}
         replies = {prompt: unmarked[key] for prompt, key in keys.items() if key in unmarked}
@@ -60,26 +59,26 @@ class ReplyCache:
         line = json.dumps({"prompt_sha256": key, **asdict(reply), "fingerprint": self.fingerprint})
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("ab", buffering=0) as file:
-            file.write(f"\n{line}".encode())  # the break comes first, to end a torn line
+            file.write(f"\n{line}".encode())  # the newline comes first, to end a partial line
         self._replies[self.fingerprint][key] = reply
 
 
 def _read(path: Path, limit: int) -> Iterator[tuple[str, str, Completion]]:
     for line in path.read_bytes().splitlines() if path.exists() else ():
-        with suppress(ValueError, KeyError, TypeError):  # a kill may have torn it
+        with suppress(ValueError, KeyError, TypeError):  # a kill may leave a partial line
             entry = json.loads(line)
             counts = entry["prompt_tokens"], entry["reply_tokens"], entry.get("reasoning_tokens", 0)
             reply = Completion(entry["text"], entry["truncated"], *map(int, counts))
             if "fingerprint" not in entry and used_every_token(reply, limit):
-                reply = replace(reply, truncated=True)  # earlier releases believed a "stop"
+                reply = replace(reply, truncated=True)  # earlier releases trusted a "stop"
             if isinstance(reply.text, str):
                 yield entry.get("fingerprint", ""), entry["prompt_sha256"], reply
 
 
 def _files(folder: Path, identity: Mapping[str, Any]) -> Iterator[tuple[Path, int]]:
-    """The files for these settings at each `max_tokens` up to their own, with that limit.
+    """Yield the file for these settings, after those for a lower `max_tokens`, with each limit.
 
-    A file's name is all that it tells of its settings, so the name for each limit is tried.
+    A file's settings are stored only as the hash in its name, so every limit is tried.
     """
     names = {path.name for path in folder.glob("*.jsonl")}
     own_limit = 0

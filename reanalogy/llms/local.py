@@ -2,10 +2,9 @@
 
 import gc
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +14,15 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import CONFIG_NAME, cached_file
 
 from reanalogy.errors import UserError
-from reanalogy.llms.protocol import Completion, Deliver, Failure, chat
+from reanalogy.llms.protocol import LLM, Completion, Deliver, Failure
 from reanalogy.models.devices import default_device, inference
 from reanalogy.utils.seeds import stable_seed
 from reanalogy.utils.terminal import notice
 
-_LIMIT_STEP = 256  # so that prompts of like length share a limit, and with it a batch
+_LIMIT_STEP = 256  # so that prompts of similar length share a limit, and can be batched
 
 
-class LocalLLM:
+class LocalLLM(LLM):
     """The weights are loaded only once there is something to ask.
 
     With `shrink_to_fit`, `max_tokens` is lowered to what a prompt leaves of the context.
@@ -43,13 +42,11 @@ class LocalLLM:
     ) -> None:
         folder = Path(model).expanduser()
         self._name = str(folder.resolve()) if folder.is_dir() else model
-        self._temperature, self.max_tokens = temperature, max_tokens
-        self._system_prompt, self._thinking = system_prompt, thinking
-        self._shrink_to_fit = shrink_to_fit
-        self._batch_size, self._seed = batch_size, seed
-        with self._explaining():
-            config = AutoConfig.from_pretrained(self._name, trust_remote_code=False)
-            version = _stamps(folder) if folder.is_dir() else _commit(model)
+        self._files = sorted(filter(Path.is_file, folder.iterdir())) if folder.is_dir() else []
+        self._temperature, self._batch_size, self._seed = temperature, batch_size, seed
+        self.max_tokens, self._shrink_to_fit = max_tokens, shrink_to_fit
+        self.system_prompt, self._thinking = system_prompt, thinking
+        config = self._load(AutoConfig.from_pretrained, trust_remote_code=False)
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
         if self._context and max_tokens >= self._context:
             problem = f"{model} has a context of {self._context} tokens, for prompt and reply."
@@ -59,7 +56,7 @@ class LocalLLM:
         self.metadata = {"model": self._name, "temperature": temperature}
         self.identity = {
             "model": self._name,
-            "version": version,
+            "version": self._version(),
             "temperature": temperature,
             "max_tokens": max_tokens,
             "seed": seed if temperature else None,
@@ -73,35 +70,27 @@ class LocalLLM:
             self.identity["thinking"] = thinking
 
     def fingerprint(self, known: Sequence[str]) -> str:
-        """A hash of a folder's files, since a copy can keep the old files' sizes and times."""
-        if not (folder := Path(self._name)).is_dir():
-            return ""  # its commit is in `identity`
+        """Hash a folder's files, since a copy can keep the old files' sizes and times."""
         digest = hashlib.sha256()
-        for path in filter(Path.is_file, sorted(folder.iterdir())):
+        for path in self._files:
             with path.open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)
-        return digest.hexdigest()[:16]
+        return digest.hexdigest()[:16] if self._files else ""  # a hub model is known by its commit
 
-    def is_author(self, replies: Mapping[str, Completion]) -> bool:
-        return True  # they are cached under the files' sizes and times
-
-    def complete(
-        self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool] = lambda: False
-    ) -> None:
+    def complete(self, prompts: Sequence[str], deliver: Deliver, stop: Callable[[], bool]) -> None:
         rows = {prompt: self._encoded(prompt) for prompt in prompts}
-        # Like lengths need little padding; longest first, so that a lack of memory shows at once.
-        ordered = sorted(rows, key=lambda prompt: -len(rows[prompt]))
-        for limit, group in groupby(ordered, lambda prompt: self._limit(len(rows[prompt]))):
-            if not limit:
-                for prompt in group:
-                    reason = f"{len(rows[prompt])} tokens of prompt and llm.max_tokens exceed"
-                    deliver(prompt, Failure(f"{reason} the model's context of {self._context}"))
-                continue
-            fitting = list(group)
-            for start in range(0, len(fitting), self._batch_size):
-                if stopped():
+        # Sorting saves padding. Longest first, so that a lack of memory shows at once.
+        by_limit = defaultdict(list)
+        for prompt in sorted(rows, key=lambda prompt: -len(rows[prompt])):
+            by_limit[self._limit(len(rows[prompt]))].append(prompt)
+        for prompt in by_limit.pop(0, []):
+            reason = f"{len(rows[prompt])} tokens of prompt and llm.max_tokens exceed"
+            deliver(prompt, Failure(f"{reason} the model's context of {self._context}"))
+        for limit, group in by_limit.items():
+            for start in range(0, len(group), self._batch_size):
+                if stop():
                     return
-                batch = fitting[start : start + self._batch_size]
+                batch = group[start : start + self._batch_size]
                 torch.manual_seed(stable_seed(self._seed, *batch))
                 with inference(self._model.device):
                     replies = list(self._generate([rows[prompt] for prompt in batch], limit))
@@ -119,8 +108,14 @@ class LocalLLM:
             gc.collect()
             torch.cuda.empty_cache()
 
+    def _version(self) -> str | list[tuple[str, int, int]]:
+        """Return the sizes and times of a folder's files, or the commit of a hub model."""
+        if self._files:
+            return [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in self._files]
+        return Path(self._load(cached_file, filename=CONFIG_NAME)).parent.name
+
     def _limit(self, prompt_tokens: int) -> int:
-        """The most tokens in the reply to such a prompt; 0 if it doesn't fit."""
+        """Return the most tokens for the reply to a prompt of this length, or 0 if none fit."""
         if not self._context or prompt_tokens + self.max_tokens <= self._context:
             return self.max_tokens
         room = max(self._context - prompt_tokens, 0)
@@ -131,7 +126,7 @@ class LocalLLM:
         return self._tokenizer.encode(text, add_special_tokens=not self._tokenizer.chat_template)
 
     def _rendered(self, prompt: str, thinking: bool | None) -> str:
-        messages = chat(prompt, self._system_prompt)
+        messages = self.messages(prompt)
         if not self._tokenizer.chat_template:
             return "\n\n".join(message["content"] for message in messages)
         # Templates know the switch by one name or the other.
@@ -141,7 +136,7 @@ class LocalLLM:
         )
 
     def _check_system_prompt(self, system_prompt: str) -> None:
-        """A template without a system role raises an error, or drops a message."""
+        """Refuse a template without a system role, which raises an error or drops a message."""
         try:
             text = self._rendered("<prompt>", self._thinking)
         except TemplateError:
@@ -167,22 +162,21 @@ class LocalLLM:
             max_new_tokens=limit,
             pad_token_id=pad,
             eos_token_id=ends or None,
-            repetition_penalty=1.0,  # whatever the model suggests; right answers repeat the prompt
+            repetition_penalty=1.0,  # overrides the model's, since right answers repeat the prompt
             do_sample=bool(self._temperature),
             **(sampling if self._temperature else {}),
         )
         for row, reply in zip(rows, written[:, width:].tolist(), strict=True):
             length = next((at for at, token in enumerate(reply) if token in ends), len(reply))
             text = self._tokenizer.decode(reply[:length])
-            # Where the template opens the reasoning, nothing in the text shows that it never ended.
+            # If the template opens the reasoning, the reply has no tag that marks it as reasoning.
             opened = self._tokenizer.decode(row[-16:]).rstrip().endswith("<think>")
             reasoning = length if opened and "</think>" not in text else 0
             yield Completion(text, length == len(reply), len(row), length, reasoning)
 
     @cached_property
     def _tokenizer(self) -> Any:
-        with self._explaining():
-            tokenizer = AutoTokenizer.from_pretrained(self._name, trust_remote_code=False)
+        tokenizer = self._load(AutoTokenizer.from_pretrained, trust_remote_code=False)
         if not tokenizer.chat_template:
             notice(f"{self._name} has no chat template, so it gets the prompts as plain text.")
         return tokenizer
@@ -190,30 +184,16 @@ class LocalLLM:
     @cached_property
     def _model(self) -> Any:
         on_gpu = default_device() == "cuda"
-        with self._explaining():
-            model: Any = AutoModelForCausalLM.from_pretrained(
-                self._name, dtype="auto" if on_gpu else torch.float32, trust_remote_code=False
-            )
+        options = {"dtype": "auto" if on_gpu else torch.float32, "trust_remote_code": False}
+        model = self._load(AutoModelForCausalLM.from_pretrained, **options)
         return model.to("cuda" if on_gpu else "cpu").eval()
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _load(self, load: Callable[..., Any], **options: Any) -> Any:
         try:
-            yield
+            return load(self._name, **options)
         except Exception as error:  # each file format and the hub have errors of their own
             reason = (str(error).strip() or type(error).__name__).splitlines()[0]
             raise UserError(
                 f"Can't load {self._name}: {reason}\nSet llm.model to the folder or hub name of a "
                 "causal language model that needs no code of its own."
             ) from None
-
-
-def _commit(hub_name: str) -> str:
-    """The hub's cache names a model's folder after it."""
-    return Path(str(cached_file(hub_name, CONFIG_NAME))).parent.name
-
-
-def _stamps(folder: Path) -> list[tuple[str, int, int]]:
-    """These change when a model is saved over, as during fine-tuning."""
-    files = {path.name: path.stat() for path in sorted(folder.iterdir()) if path.is_file()}
-    return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in files.items()]

@@ -3,37 +3,64 @@
 import asyncio
 import json
 import re
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
-from functools import cache, partial
-from threading import Event
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, NamedTuple
 
 from reanalogy.errors import UserError
-from reanalogy.llms.connection import DEFAULT_URL, Connection, openai
-from reanalogy.llms.fingerprints import PROBE_TOKENS, PROBES, are_repeats, recognise
-from reanalogy.llms.protocol import Completion, Deliver, Failure, Unreachable, chat, estimate_tokens
-from reanalogy.llms.requests import Request
-from reanalogy.llms.responses import (
-    CONTEXT_FULL,
-    FILTERED,
-    read_error,
-    read_listing,
-    read_response,
-    read_signature,
-)
+from reanalogy.llms.connection import DEFAULT_URL, Connection, is_overflow
+from reanalogy.llms.protocol import LLM, Completion, Deliver, Failure
+from reanalogy.llms.responses import FILTERED, read_listing, read_signature
 from reanalogy.utils.seeds import stable_seed
 from reanalogy.utils.terminal import notice
 
-T = TypeVar("T")
+# Open-ended, so that similar models reply differently. Editing them changes every fingerprint.
+PROBES = (
+    "Start a story about a lighthouse.",
+    "Invent a strange animal, and describe it.",
+    "Make up a proverb, and explain it.",
+    "Name a new city, and say what it is known for.",
+)
+_PROBE_TOKENS = 32
+_MIN_SHRUNK_TOKENS = 1024
+_MAX_FAILURES_IN_A_ROW = 20  # after their retries; by then the server or the settings are at fault
 
-_FAILURES_IN_A_ROW = 20  # after their retries; by then the server or the settings are at fault
-_PROMPTS_FAULT = re.compile(f"context|too long|{FILTERED}", re.IGNORECASE)
-_TIMED_OUT = Failure("it timed out; llm.timeout sets the limit", transient=True)
+# Servers share no error codes, so only their messages say what was wrong.
+_UNSUPPORTED = re.compile("support|unknown|unrecogni[sz]ed|deprecated|not (permitted|allowed)")
+_TOO_MANY_TOKENS = re.compile("token|context|too long")
+_CAUSED_BY_PROMPT = re.compile(f"context|too long|{FILTERED}", re.IGNORECASE)
 
 
-class OpenAILLM:
+class _Sampling(NamedTuple):
+    """The fields of a request that a server may refuse."""
+
+    limit_name: str  # OpenAI's newer models refuse max_tokens, and many servers know no other name
+    max_tokens: int
+    temperature: float | None
+
+    def fields(self) -> dict[str, Any]:
+        temperature = {} if self.temperature is None else {"temperature": self.temperature}
+        return {self.limit_name: self.max_tokens, **temperature}
+
+    def fallback(self, refusal: str, shrink_to_fit: bool) -> "_Sampling | None":
+        """Return the fields to try after the error message `refusal`, or None if none help."""
+        unsupported = _UNSUPPORTED.search(refusal)
+        wrong_name = "max_completion_tokens" in refusal or (unsupported and "max_tokens" in refusal)
+        if wrong_name and self.limit_name == "max_tokens":
+            return self._replace(limit_name="max_completion_tokens")
+        # A temperature above 1 may just be out of range, which the user must fix.
+        may_drop = self.temperature is not None and (unsupported or self.temperature <= 1)
+        if may_drop and "temperature" in refusal:
+            return self._replace(temperature=None)
+        may_shrink = shrink_to_fit and self.max_tokens > _MIN_SHRUNK_TOKENS
+        if may_shrink and _TOO_MANY_TOKENS.search(refusal):
+            return self._replace(max_tokens=self.max_tokens // 2)
+        return None
+
+
+class OpenAILLM(LLM):
     """With `shrink_to_fit`, `max_tokens` is halved for a request that the server finds too long."""
 
     def __init__(
@@ -53,40 +80,30 @@ class OpenAILLM:
         shrink_to_fit: bool = False,
     ) -> None:
         self._server = Connection(base_url, api_key_env, retries, timeout)
-        is_default = self._server.address == DEFAULT_URL
-        limit_name = "max_completion_tokens" if is_default else "max_tokens"
-        self._request = Request(limit_name, max_tokens, temperature)
+        self._model, self.max_tokens, self.system_prompt = model, max_tokens, system_prompt
+        self._concurrency, self._shrink_to_fit = concurrency, shrink_to_fit
+        name = "max_completion_tokens" if self._server.address == DEFAULT_URL else "max_tokens"
+        self._sampling = _Sampling(name, max_tokens, temperature)
         self._fields: dict[str, Any] = {"model": model}
         if extra_body:
             self._fields["extra_body"] = dict(extra_body)
-        self.max_tokens, self._shrink_to_fit = max_tokens, shrink_to_fit
-        self._model, self._system_prompt = model, system_prompt
-        self._concurrency, self._retries = concurrency, retries
-        self._reached, self._answered, self._failures = False, False, 0
-        self._reported_model = ""
-        self._cancelled, self._notice_once = Event(), cache(notice)
-        self.identity = {"server": self._server.address, **self._fields, **self._request.fields}
+        self._has_replied, self._failures_in_a_row = False, 0
+        self._notice_once = cache(notice)
+        self.metadata = {"model": None, "temperature": temperature}
+        self.identity = {"server": self._server.address, **self._fields, **self._sampling.fields()}
         self.identity |= {} if temperature == 0 else {"seed": seed}  # so a new seed asks afresh
         self.identity |= {"system_prompt": system_prompt} if system_prompt else {}
 
-    @property
-    def metadata(self) -> dict[str, Any]:
-        return {"model": self._reported_model or None, "temperature": self._request.temperature}
+    def complete(self, prompts: Sequence[str], deliver: Deliver, stop: Callable[[], bool]) -> None:
+        if overflowed := self._ask_all(prompts, deliver, stop, self._concurrency):
+            self._ask_all(overflowed, deliver, stop, workers=1)
 
     def fingerprint(self, known: Sequence[str]) -> str:
-        async def identify(client: Any) -> str:
-            first = await self._probe(client, PROBES[0])
-            listing = await self._listing(client)
-            reported = f"{stable_seed(self._reported_model, listing):x}"
-            if self._server.is_openai:  # it names its snapshots
-                return reported
-            return await recognise(reported, first, partial(self._probe, client), known)
-
-        return self._run(identify)
+        return self._server.run(lambda: self._fingerprint(known))
 
     def is_author(self, replies: Mapping[str, Completion]) -> bool:
-        """Whether the name is a snapshot of OpenAI's, or the model repeats its longest replies."""
-        if self._server.is_openai and self._reported_model == self._model:
+        """Accept a snapshot of OpenAI's, or a model that repeats the longest of the replies."""
+        if self._server.is_openai and self.metadata["model"] == self._model:
             return True
         prompts = sorted(replies, key=lambda prompt: -len(replies[prompt].text))
         pairs: list[tuple[str, str]] = []
@@ -97,184 +114,119 @@ class OpenAILLM:
         self._ask_all(prompts[:8], compare, lambda: len(pairs) > 2 and are_repeats(pairs), 1)
         return are_repeats(pairs)
 
-    def complete(
-        self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool] = lambda: False
-    ) -> None:
-        if overflowed := self._ask_all(prompts, deliver, stopped, self._concurrency):
-            self._ask_all(overflowed, deliver, stopped, workers=1)
+    async def _fingerprint(self, known: Sequence[str]) -> str:
+        """Join a hash of what the server reports with a hash of its reply to each probe."""
+        first = await self._probe(PROBES[0])
+        name = self.metadata["model"] or ""
+        listing = read_listing(await self._server.list_models(), (self._model, name))
+        reported = f"{stable_seed(name, listing):x}"
+        if self._server.is_openai:  # it names its snapshots
+            return reported
+        # Even at temperature 0, batching changes some replies. So one match is enough.
+        candidates = [each for each in known if each.startswith(f"{reported}:")]
+        hashes: list[str] = []
+        for prompt in PROBES:
+            hashes.append(await self._probe(prompt) if hashes else first)
+            for candidate in candidates:
+                if candidate.split(":")[len(hashes)] == hashes[-1]:
+                    return candidate
+        # A server that can't repeat its own replies is known only by what it reports.
+        if candidates and not {await self._probe(prompt) for prompt in PROBES} & set(hashes):
+            return candidates[-1]
+        return ":".join([reported, *hashes])
 
-    def count_tokens(self, text: str) -> int:
-        return estimate_tokens(text)
-
-    def count_prompt_tokens(self, prompt: str) -> int:
-        return estimate_tokens((self._system_prompt or "") + prompt)
-
-    def close(self) -> None:
-        """The model is the server's, and each call closes its own connections."""
-
-    def _run(self, job: Callable[[Any], Awaitable[T]]) -> T:
-        """Run `job(client)` in a thread, so that the calls under way at a Ctrl-C are kept."""
-        if self._server.is_openai and not self._server.key:
-            key_env = self._server.key_env
-            raise Unreachable(f"Set {key_env} to your API key, or llm.base_url to your server.")
-
-        async def connected() -> T:
-            async with self._server.client() as client:
-                return await job(client)
-
-        self._cancelled.clear()
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                return thread.submit(asyncio.run, connected()).result()
-            finally:
-                self._cancelled.set()
-
-    def _ask_all(
-        self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool], workers: int
-    ) -> list[str]:
-        """Return the prompts that found the server's context filled by those asked with them."""
-        waiting: Iterator[str] = (p for p in prompts if not (self._cancelled.is_set() or stopped()))
-        overflowed: list[str] = []
-
-        async def work(client: Any) -> None:
-            for prompt in waiting:
-                outcome, request, _ = await self._ask(client, self._request, prompt)
-                if workers > 1 and isinstance(outcome, Failure) and _overflowed(outcome):
-                    overflowed.append(prompt)
-                    continue
-                deliver(prompt, outcome)
-                if isinstance(outcome, Completion):
-                    self._answered, self._failures = True, 0
-                    self._adopt(request)
-                else:
-                    self._count_failure(outcome)
-
-        async def work_together(client: Any) -> None:
-            tasks = [asyncio.create_task(work(client)) for _ in range(workers)]
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
-            self._cancelled.set()
-            await asyncio.gather(*tasks, return_exceptions=True)
-            for task in done:
-                task.result()
-
-        self._run(work_together)
-        return overflowed
-
-    async def _probe(self, client: Any, prompt: str) -> str:
-        for limit in (PROBE_TOKENS, self.max_tokens):  # a reasoning model may refuse the first
-            request = replace(self._request, max_tokens=limit, temperature=0.0)
-            outcome, request, body = await self._ask(client, request, prompt)
+    async def _probe(self, prompt: str) -> str:
+        """Return a hash of the model's reply at temperature 0."""
+        for limit in (_PROBE_TOKENS, self.max_tokens):  # a reasoning model may refuse the first
+            sampling = self._sampling._replace(max_tokens=limit, temperature=0.0)
+            outcome, sampling, body = await self._ask(prompt, sampling)
             if isinstance(outcome, Completion) or outcome.transient:
                 break
         if isinstance(outcome, Failure):
             raise UserError(f"A first request to {self._model} failed: {_with_advice(outcome)}")
-        if self._request.temperature == 0:
-            self._adopt(replace(request, max_tokens=self.max_tokens))
+        if self._sampling.temperature == 0:
+            self._keep(sampling._replace(max_tokens=self.max_tokens))
         return f"{stable_seed(read_signature(body)):x}"
 
-    async def _listing(self, client: Any) -> str:
-        try:
-            response = await client.with_options(max_retries=0).models.with_raw_response.list()
-        except (openai.APIError, TimeoutError):  # not every server has the list
-            return ""
-        return read_listing(response.http_response.text, (self._model, self._reported_model))
+    def _ask_all(
+        self, prompts: Sequence[str], deliver: Deliver, stop: Callable[[], bool], workers: int
+    ) -> list[str]:
+        """Deliver each outcome, but return the prompts that overflowed the server's context."""
+        queue = (p for p in prompts if not (self._server.interrupted.is_set() or stop()))
+        overflowed: list[str] = []
 
-    def _count_failure(self, failure: Failure) -> None:
-        if failure.transient or not (self._answered or _PROMPTS_FAULT.search(failure.reason)):
-            self._failures += 1
-            if self._failures == _FAILURES_IN_A_ROW:
-                raise UserError(
-                    f"{self._failures} requests in a row to {self._model} failed: "
-                    f"{_with_advice(failure)}"
-                )
+        async def work() -> None:
+            with closing(queue):  # so after an error, the other workers only finish their calls
+                for prompt in queue:
+                    outcome, sampling, _ = await self._ask(prompt, self._sampling)
+                    if workers > 1 and is_overflow(outcome):
+                        overflowed.append(prompt)
+                        continue
+                    deliver(prompt, outcome)
+                    if isinstance(outcome, Completion):
+                        self._has_replied, self._failures_in_a_row = True, 0
+                        self._keep(sampling)
+                    else:
+                        self._count_failure(outcome)
 
-    def _adopt(self, request: Request) -> None:
-        """Later requests take the form that worked. How many tokens fit depends on the prompt."""
-        if request.temperature is None and self._request.temperature is not None:
-            self._notice_once(
-                f"{self._model} refuses llm.temperature={self._request.temperature}, so it runs at "
-                "the server's own, and its replies may be random."
-            )
-        if request.max_tokens < self.max_tokens:
-            self._notice_once(
-                f"{self._model} refuses the suite's {self.max_tokens:,} tokens for some replies, "
-                f"which get {request.max_tokens:,}."
-            )
-        self._request = replace(request, max_tokens=self.max_tokens)
+        def run_workers() -> asyncio.Future[list[BaseException | None]]:
+            return asyncio.gather(*(work() for _ in range(workers)), return_exceptions=True)
+
+        for error in filter(None, self._server.run(run_workers)):
+            raise error
+        return overflowed
 
     async def _ask(
-        self, client: Any, request: Request, prompt: str
-    ) -> tuple[Completion | Failure, Request, str]:
-        """Return the outcome, the request as the server last got it, and the response's body."""
-        while True:
-            outcome, body = await self._send(client, request, prompt)
-            if isinstance(outcome, Completion):
-                self._require_same_model(str(json.loads(body).get("model") or ""))
-                return replace(outcome, text=self._server.without_key(outcome.text)), request, body
-            amended = request.amended(outcome.reason, self._shrink_to_fit)
-            if outcome.transient or _overflowed(outcome) or not amended:
-                return replace(outcome, reason=self._quoted(outcome.reason)), request, body
-            request = amended
+        self, prompt: str, sampling: _Sampling
+    ) -> tuple[Completion | Failure, _Sampling, str]:
+        """Return the outcome, the sampling fields that were last sent, and the response's body."""
+        request = {"messages": self.messages(prompt), **self._fields, **sampling.fields()}
+        outcome, body = await self._server.chat(request, sampling.max_tokens)
+        if isinstance(outcome, Completion):
+            self._require_same_model(str(json.loads(body).get("model") or ""))
+            return replace(outcome, text=self._server.redact(outcome.text)), sampling, body
+        fallback = sampling.fallback(outcome.reason.lower(), self._shrink_to_fit)
+        if fallback and not outcome.transient and not is_overflow(outcome):
+            return await self._ask(prompt, fallback)
+        return replace(outcome, reason=self._server.excerpt(outcome.reason)), sampling, body
 
-    async def _send(
-        self, client: Any, request: Request, prompt: str
-    ) -> tuple[Completion | Failure, str]:
-        """The client retries HTTP errors, and honours `Retry-After`. The rest is retried here."""
-        fields = {"messages": chat(prompt, self._system_prompt), **self._fields, **request.fields}
-        for attempt in range(self._retries + 1):
-            await asyncio.sleep(min(2**attempt - 1, 32) / 4)
-            try:
-                response = await client.chat.completions.with_raw_response.create(**fields)
-            except openai.APIStatusError as error:
-                return self._refusal(error.response), ""
-            except openai.APIConnectionError as error:
-                if isinstance(error.__cause__, TimeoutError):  # older clients wrap and retry it
-                    return _TIMED_OUT, ""
-                if not self._reached:
-                    address = self._server.address
-                    raise Unreachable(f"Can't reach {address}. Check llm.base_url.") from None
-                return Failure("the connection was lost", transient=True), ""
-            except TimeoutError:
-                outcome: Completion | Failure = _TIMED_OUT
-                continue
-            self._reached, body = True, response.http_response.text
-            outcome = read_response(body, request.max_tokens)
-            if isinstance(outcome, Completion) or not outcome.transient or _overflowed(outcome):
-                return outcome, body
-        return outcome, ""
+    def _keep(self, sampling: _Sampling) -> None:
+        """Use the fields that worked from now on, except the limit, which depends on the prompt."""
+        if sampling.temperature is None and self._sampling.temperature is not None:
+            self._notice_once(
+                f"{self._model} refuses llm.temperature={self._sampling.temperature}, so it runs "
+                "at the server's own, and its replies may be random."
+            )
+        if sampling.max_tokens < self.max_tokens:
+            self._notice_once(
+                f"{self._model} refuses the suite's {self.max_tokens:,} tokens for some replies, "
+                f"which get {sampling.max_tokens:,}."
+            )
+        self._sampling = sampling._replace(max_tokens=self.max_tokens)
+        self.metadata["temperature"] = sampling.temperature
+
+    def _count_failure(self, failure: Failure) -> None:
+        if failure.transient or not (self._has_replied or _CAUSED_BY_PROMPT.search(failure.reason)):
+            self._failures_in_a_row += 1
+            if self._failures_in_a_row == _MAX_FAILURES_IN_A_ROW:
+                problem = f"{_MAX_FAILURES_IN_A_ROW} requests in a row to {self._model} failed"
+                raise UserError(f"{problem}: {_with_advice(failure)}")
 
     def _require_same_model(self, reported: str) -> None:
-        self._reported_model = self._reported_model or reported
-        if reported not in ("", self._reported_model):
+        self.metadata["model"] = self.metadata["model"] or reported or None
+        if reported not in ("", self.metadata["model"]):
             raise UserError(
-                f"{self._model} was answered by {self._reported_model} and then by {reported}. "
+                f"{self._model} was answered by {self.metadata['model']} and then by {reported}. "
                 "Launch again once the server keeps to one model."
             )
 
-    def _refusal(self, response: Any) -> Failure:
-        self._reached, status = True, response.status_code
-        reason = self._quoted(f"the server said {status}: {read_error(response.text)}")
-        if response.is_redirect:
-            target = self._quoted(response.headers.get("location", "another address"))
-            advice = f"It redirects to {target}; if you trust that, set llm.base_url to match."
-        elif status in (401, 403) and self._server.key_env:
-            advice = f"Check {self._server.key_env}."
-        elif status in (401, 403):
-            advice = "No key was sent. Name the variable that holds it: llm.api_key_env=NAME."
-        elif status == 404:
-            advice = "Check llm.model, and llm.base_url, which usually ends in /v1."
-        else:
-            return Failure(reason, transient=status == 429 or status >= 500)
-        raise UserError(f"{self._model} at {self._server.address}: {reason}. {advice}")
 
-    def _quoted(self, reason: str) -> str:
-        return " ".join(self._server.without_key(reason).split())[:300].rstrip(".:")
-
-
-def _overflowed(failure: Failure) -> bool:
-    return bool(CONTEXT_FULL.search(failure.reason))
+def are_repeats(pairs: Sequence[tuple[str, str]]) -> bool:
+    """Return whether each old and new reply start alike, or at least two long ones do."""
+    repeated = [old for old, new in pairs if old and old[:80] == new[:80]]
+    return len(repeated) == len(pairs) or sum(len(old) >= 30 for old in repeated) >= 2
 
 
 def _with_advice(failure: Failure) -> str:
-    when_down = "Launch again once the server is well, or with a lower llm.concurrency."
+    when_down = "Launch again once the server has recovered, or with a lower llm.concurrency."
     return f"{failure.reason}. {when_down if failure.transient else 'Check the llm settings.'}"

@@ -1,4 +1,4 @@
-"""All that the suites know about a pretrained model."""
+"""The interface between the suites and a pretrained model."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -10,13 +10,13 @@ from reanalogy.errors import UserError
 
 @dataclass(frozen=True)
 class Completion:
-    """A count of 0 may also mean that nobody counted."""
+    """A model's reply. A token count is 0 if the server didn't report it."""
 
     text: str
     truncated: bool = False
     prompt_tokens: int = 0
     reply_tokens: int = 0
-    reasoning_tokens: int = 0  # a part of `reply_tokens`
+    reasoning_tokens: int = 0  # included in `reply_tokens`
 
     @property
     def tokens(self) -> dict[str, int]:
@@ -29,11 +29,11 @@ class Completion:
 
 @dataclass(frozen=True)
 class Failure:
-    """No reply came. That says nothing about the model, so it is neither scored nor kept."""
+    """A request that got no reply. It is neither scored nor cached."""
 
     reason: str
     transient: bool = False  # whether the server's state is at fault, and not this prompt
-    prompt_tokens: int = 0  # that the server charged all the same
+    prompt_tokens: int = 0  # charged despite the failure
     reply_tokens: int = 0
 
 
@@ -46,50 +46,42 @@ Deliver = Callable[[str, Completion | Failure], None]
 
 class LLM(Protocol):
     max_tokens: int
+    system_prompt: str | None
+    identity: dict[str, Any]  # the cache key: the name, and each setting that can change a reply
+    metadata: dict[str, Any]  # the `model` and `temperature` in effect, which a server may choose
 
-    @property
-    def identity(self) -> Mapping[str, Any]:
-        """The model's name, and every setting that can change its replies. It holds no secret."""
-
-    @property
-    def metadata(self) -> Mapping[str, Any]:
-        """The `model` and `temperature` that were in effect, which a server may have chosen."""
+    def complete(self, prompts: Sequence[str], deliver: Deliver, stop: Callable[[], bool]) -> None:
+        """Call `deliver(prompt, outcome)` as each call ends. Start no new call once `stop()`."""
 
     def fingerprint(self, known: Sequence[str]) -> str:
-        """Identify the model that is behind the name now. `known` are those seen there before."""
+        """Identify the weights behind the model's name. `known` holds the earlier fingerprints."""
 
     def is_author(self, replies: Mapping[str, Completion]) -> bool:
-        """Whether this model wrote the replies, by prompt, that were cached under its name."""
-
-    def complete(
-        self, prompts: Sequence[str], deliver: Deliver, stopped: Callable[[], bool] = ...
-    ) -> None:
-        """Deliver each prompt with its outcome as soon as that is known, one at a time.
-
-        Once `stopped()`, the calls under way are finished and no other is begun.
-        """
+        """Return whether this model wrote `replies`, which were cached without a fingerprint."""
+        return True
 
     def count_tokens(self, text: str) -> int:
-        """The tokens in a text. Without the model's tokenizer, an estimate."""
+        return estimate_tokens(text)
 
     def count_prompt_tokens(self, prompt: str) -> int:
-        """The same for a prompt, with all that is sent around it."""
+        """Count the tokens of a prompt, with the system prompt and any chat template."""
+        return estimate_tokens((self.system_prompt or "") + prompt)
+
+    def messages(self, prompt: str) -> list[dict[str, str]]:
+        system = [{"role": "system", "content": self.system_prompt}] if self.system_prompt else []
+        return [*system, {"role": "user", "content": prompt}]
 
     def close(self) -> None:
-        """Free the model's memory."""
-
-
-def chat(prompt: str, system_prompt: str | None) -> list[dict[str, str]]:
-    system = [{"role": "system", "content": system_prompt}] if system_prompt else []
-    return [*system, {"role": "user", "content": prompt}]
+        """Free the model's memory, if this process holds it."""
+        return
 
 
 def used_every_token(reply: Completion, limit: int) -> bool:
-    """Some servers count one more than the limit, and some apply it to the text alone."""
+    """Return whether the reply hit the limit. Some servers add one, or leave out the reasoning."""
     counts = reply.reply_tokens, reply.reply_tokens - reply.reasoning_tokens
     return any(0 < limit <= count <= limit + 1 for count in counts)
 
 
 def estimate_tokens(text: str) -> int:
-    """A token for every four bytes, the rule of thumb for English."""
+    """Count a token for every four bytes, the rule of thumb for English."""
     return math.ceil(len(text.encode(errors="surrogatepass")) / 4)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -18,30 +19,29 @@ _WEIGHTS_FIELDS = ("root", "parent", "digest", "meta.n_params", "meta.size")
 
 
 def read_response(body: str, max_tokens: int) -> Completion | Failure:
-    """The outcome of a request that had the status 200."""
+    """Return the outcome of a request whose status was 200."""
     try:
         return _outcome(json.loads(body), max_tokens)
     except (ValueError, AttributeError, TypeError, LookupError, RecursionError):
         return Failure(f"the response held no reply: {body.strip() or 'it was empty'}", True)
 
 
-def read_error(body: str) -> str:
-    """The server's own words for what went wrong."""
-    try:
-        document = json.loads(body)
-        return _message(document.get("error") or document)
-    except (ValueError, AttributeError, RecursionError):
-        return body
+def read_error(error: Any) -> str:
+    """Return the message of an error, which may be any JSON value."""
+    if not (isinstance(error, dict) and error.get("message")):
+        return error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)
+    message, parameter = str(error["message"]), str(error.get("param") or "")
+    return message if parameter in message else f"{parameter}: {message}"
 
 
 def read_signature(body: str) -> str:
-    """The parts of a reply that the same model on the same server repeats at temperature 0."""
+    """Return the fields of a reply that one model on one server repeats at temperature 0."""
     response = json.loads(body)
-    return str((response.get("system_fingerprint"), _parts(response["choices"][0]["message"])))
+    return str((response.get("system_fingerprint"), _content(response["choices"][0]["message"])))
 
 
 def read_listing(body: str, names: Collection[str]) -> str:
-    """What a server's list of models says about the weights under these names."""
+    """Return what a server's list of models says about the weights behind these names."""
     try:
         models = json.loads(body)["data"]
         entries = [dict(flattened(model)) for model in models if model["id"] in names]
@@ -53,10 +53,10 @@ def read_listing(body: str, names: Collection[str]) -> str:
 def _outcome(response: dict[str, Any], max_tokens: int) -> Completion | Failure:
     choice = (response.get("choices") or [{}])[0]
     if error := response.get("error") or choice.get("error"):
-        lasting = isinstance(error, dict) and (
+        permanent = isinstance(error, dict) and (
             error.get("type") == "invalid_request_error" or error.get("code") in (400, "400")
         )
-        return Failure(f"the server said: {_message(error)}", transient=not lasting)
+        return Failure(f"the server said: {read_error(error)}", transient=not permanent)
     prompt_tokens, reply_tokens, reasoning_tokens = _usage(response.get("usage"))
     ending = choice.get("finish_reason")
     if ending in ("error", "abort"):
@@ -64,11 +64,11 @@ def _outcome(response: dict[str, Any], max_tokens: int) -> Completion | Failure:
     if ending == "content_filter":
         return Failure(FILTERED, False, prompt_tokens, reply_tokens)
     message = choice["message"]
-    text, reasoning = _parts(message)
+    text, reasoning = _content(message)
     if reasoning and not reasoning_tokens:
         reasoning_tokens = round(reply_tokens * len(reasoning) / len(reasoning + (text or "")))
     reply = Completion(text or "", False, prompt_tokens, reply_tokens, reasoning_tokens)
-    # A model that reasons until it runs out of tokens has no text either, by its own fault.
+    # A model that reasons until it runs out of tokens has no text either, but that is scored.
     if _CUT_OFF.search(str(ending)) or used_every_token(reply, max_tokens):
         return replace(reply, truncated=True)
     if text is None:
@@ -77,15 +77,8 @@ def _outcome(response: dict[str, Any], max_tokens: int) -> Completion | Failure:
     return reply
 
 
-def _message(error: Any) -> str:
-    if not (isinstance(error, dict) and error.get("message")):
-        return error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)
-    message, parameter = str(error["message"]), str(error.get("param") or "")
-    return message if parameter in message else f"{parameter}: {message}"
-
-
-def _parts(message: dict[str, Any]) -> tuple[str | None, str]:
-    """The text, and any reasoning that was sent apart from it."""
+def _content(message: dict[str, Any]) -> tuple[str | None, str]:
+    """Return the text, and any reasoning that was sent separately."""
     content = message.get("content")
     reasoning = str(message.get("reasoning_content") or message.get("reasoning") or "")
     if content is None or isinstance(content, str):
@@ -95,16 +88,11 @@ def _parts(message: dict[str, Any]) -> tuple[str | None, str]:
 
 
 def _usage(usage: Any) -> tuple[int, int, int]:
-    """The tokens of the prompt, the reply, and the reasoning within the reply."""
-
-    def count(*keys: str) -> int:
-        value = usage
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return max(value, 0) if isinstance(value, int) else 0
-
-    prompt, reply = count("prompt_tokens"), count("completion_tokens")
-    reasoning = count("completion_tokens_details", "reasoning_tokens")
+    """Return the token counts of the prompt, the reply, and the reasoning within the reply."""
+    fields = dict(flattened(usage)) if isinstance(usage, dict) else {}
+    counts = Counter({key: n for key, n in fields.items() if isinstance(n, int) and n > 0})
+    prompt, reply = counts["prompt_tokens"], counts["completion_tokens"]
+    reasoning = counts["completion_tokens_details.reasoning_tokens"]
     # Some servers count the reasoning in the total alone.
-    hidden = max(count("total_tokens") - prompt - reply, 0) if prompt and reply else 0
+    hidden = max(counts["total_tokens"] - prompt - reply, 0) if prompt and reply else 0
     return prompt, max(reply + hidden, reasoning), reasoning or hidden

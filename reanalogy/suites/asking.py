@@ -25,17 +25,19 @@ class Budget:
 
 
 class Asker:
+    """Gets one model's replies, caching each as it arrives and counting its tokens."""
+
     def __init__(self, llm: LLM, cache_folder: Path, budget: Budget | None = None) -> None:
         self.llm, self._budget = llm, budget or Budget()
         self.cache = ReplyCache(cache_folder, llm.identity)
-        # Of this launch alone.
+        # What this launch alone has used.
         self.usage = Counter(calls=0, cached=0, prompt_tokens=0, reply_tokens=0, reasoning_tokens=0)
         self.estimated = False  # whether some reply came without its counts
         self._unreachable: Unreachable | None = None
         self._asked: set[str] = set()
 
     def identify(self) -> None:
-        """Keep to the cached replies of the model that is there now. Call it before `replies`."""
+        """Select the cached replies of the model that is now served. Call it before `replies`."""
         known = self.cache.fingerprints
         try:
             self.cache.fingerprint = self.llm.fingerprint(known)
@@ -48,7 +50,7 @@ class Asker:
             notice("Another model than before is behind this name; its replies are kept apart.")
 
     def is_pending(self, prompt: str) -> bool:
-        """Whether it has no reply, or one that a server cut short and may now have room for."""
+        """Return whether the prompt has no reply, or one that a server cut below the limit."""
         reply = self.cache.get(prompt)
         if not reply:
             return True
@@ -71,11 +73,9 @@ class Asker:
         return [self.cached(item.prompt) or failures[item.prompt] for item in items]
 
     def cached(self, prompt: str) -> Completion | None:
-        reply = self.cache.get(prompt)
-        return reply and self._counted(prompt, reply)
-
-    def _counted(self, prompt: str, reply: Completion) -> Completion:
-        """The reply with the counts that it lacks. Its reasoning gets its share of the tokens."""
+        """Return the cached reply, with estimates for any token counts that it lacks."""
+        if not (reply := self.cache.get(prompt)):
+            return None
         count = self.llm.count_tokens
         self.estimated |= not reply.prompt_tokens
         length, reasoning = reply.reply_tokens or count(reply.text), reply.reasoning_tokens
@@ -99,7 +99,7 @@ class Asker:
                 failures[prompt] = outcome
             else:
                 self.cache.add(prompt, outcome)
-                outcome = self._counted(prompt, outcome)
+                outcome = self.cached(prompt) or outcome
                 self.usage.update(calls=1, reasoning_tokens=outcome.reasoning_tokens)
             self.usage.update(
                 prompt_tokens=outcome.prompt_tokens, reply_tokens=outcome.reply_tokens

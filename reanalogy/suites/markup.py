@@ -1,4 +1,4 @@
-"""A reply without its reasoning, and as plain text: no Markdown or LaTeX, and one kind of arrow."""
+"""Removing the reasoning, Markdown and LaTeX from a reply."""
 
 import re
 
@@ -45,7 +45,7 @@ _TABLE_ROW = re.compile(r"\|(.*)\|")
 
 
 def split_reasoning(reply: str) -> tuple[str, str]:
-    """The reasoning, and what follows it. A chat template may have opened the block."""
+    """Return the reasoning and the text after it. A chat template may have opened the block."""
     text = _REASONING_ENDS.split(reply)[-1]
     if _REASONING_STARTS.search(text):  # it never ended
         text = ""
@@ -53,20 +53,20 @@ def split_reasoning(reply: str) -> tuple[str, str]:
 
 
 def plain(reply: str, *, boxes: bool = False) -> str:
-    """With `boxes`, `\\boxed{x}` becomes `⟦x⟧`. A table's row becomes its cells, between colons."""
+    """Return plain text, with every arrow as ->. With `boxes`, `\\boxed{x}` becomes `⟦x⟧`."""
     text = _SUBSCRIPT.sub(r"_\g<0>", reply[-MAX_CHARACTERS:])
-    text = _respelt(text.translate(_VARIANTS), _SYMBOLS)
-    return _without_tables(_respelt(_without_commands(text, boxes), _DECORATIONS))
+    text = _substitute(text.translate(_VARIANTS), _SYMBOLS)
+    return _without_tables(_substitute(_without_commands(text, boxes), _DECORATIONS))
 
 
-def _respelt(text: str, spellings: list[tuple[str, str]]) -> str:
-    for pattern, spelling in spellings:
-        text = re.sub(pattern, spelling, text, flags=re.MULTILINE)
+def _substitute(text: str, table: list[tuple[str, str]]) -> str:
+    for pattern, replacement in table:
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
     return text
 
 
 def _without_commands(text: str, boxes: bool) -> str:
-    """`\\text{a}` becomes `a`, and `\\{` a brace. Other braces stay, since they may be JSON's."""
+    """Turn `\\text{a}` into `a`, and `\\{` into a brace. Other braces stay: they may be JSON."""
     closers: list[str] = []
 
     def replacement(brace: re.Match[str]) -> str:
@@ -88,7 +88,7 @@ def _without_commands(text: str, boxes: bool) -> str:
 
 
 def _without_tables(text: str) -> str:
-    """A row that starts with a bare number gets its column's heading, as in "Group 3: ..."."""
+    """Join each row's cells with colons. A leading number gets its heading: "Group 3: ..."."""
     lines: list[str] = []
     heading = ""
     for line in text.split("\n"):
@@ -100,5 +100,5 @@ def _without_tables(text: str) -> str:
             heading = lines.pop().partition(":")[0] + " "
         else:
             cells = [cell.strip() for cell in row[1].split("|")]
-            lines.append(heading * cells[0].isdecimal() + ": ".join(cells))
+            lines.append((heading if cells[0].isdecimal() else "") + ": ".join(cells))
     return "\n".join(lines)

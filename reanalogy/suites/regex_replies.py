@@ -1,21 +1,23 @@
 """Reading a fact or a regex from a reply to the `reanalogy` suite.
 
-Quotes, spaces and backticks may be part of either. The facts of the prompt tell whether they are.
+Quotes, spaces and backticks may be part of either. The prompt's facts decide whether they are.
 """
 
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 from reanalogy.rules import Dialect, RuleError
 from reanalogy.scoring.metrics import read_rule
 from reanalogy.suites.answers import Claim, Weight, final_answer
 
-_LONGEST_ANSWER = 4096  # characters; only a reply's end is searched
-_MOST_CLAIMS = 10
+_MAX_CHARACTERS = 4096  # of a reply's end, where its answer is
+_MAX_CLAIMS = 10
 
 _TAGGED = re.compile(r"<(answer|brics)>(?! and </\1>)((?:(?!<\1>).)*?)</\1>", re.DOTALL)
+_TAG_NEWLINES = re.compile(r"\A\r?\n(.*?)\r?\n\Z", re.DOTALL)  # of tags on their own lines
 _FENCED = re.compile(r"```\w*\n(.+?)\n```", re.DOTALL)
 _INLINE = re.compile(r"`([^`\n]+)`")
 _ALONE = re.compile(r"\A\s*(?:\W{0,2}Answer\W{0,2}:\** )?(\".*\"|\S+)\s*\Z")
@@ -32,12 +34,12 @@ _WRAPPERS = [
 
 
 def read_fact(reply: str, shown: Sequence[str]) -> str | None:
-    """A JSON string. Any other text loses a wrapper only if no fact starts as the wrapper does."""
-    return final_answer(*_read(reply, lambda text, tag: _fact(text, shown)))
+    """Return the reply's string. Unless it is JSON, it keeps quotes that all `shown` have."""
+    return _read(reply, lambda text, tag: _fact(text, shown))
 
 
 def read_pattern(reply: str, shown: Sequence[str]) -> tuple[str | None, Dialect]:
-    """Of the text with and without its wrappers, the reading that matches most of the facts."""
+    """Return the reply's regex, with or without quotes, whichever matches more `shown` facts."""
 
     def reading(text: str, tag: str) -> tuple[str, Dialect]:
         dialect: Dialect = "brics" if tag == "brics" else "python"
@@ -45,22 +47,19 @@ def read_pattern(reply: str, shown: Sequence[str]) -> tuple[str | None, Dialect]
         counts = [_count_matches(each, dialect, shown) for each in readings]
         return readings[counts.index(max(counts)) if any(counts) else -1], dialect
 
-    return final_answer(*_read(reply, reading)) or (None, "python")
+    return _read(reply, reading) or (None, "python")
 
 
-def _read(reply: str, value: Callable[[str, str], object]) -> tuple[str, list[Claim]]:
-    """The tagged texts; failing that, the code; failing that, a reply of one word or string."""
-    text = reply[-_LONGEST_ANSWER:]
-    if tagged := list(_TAGGED.finditer(text)):
-        # Tags on lines of their own keep what is between them exact.
-        inner = [
-            (m, re.sub(r"(?s)\A\r?\n(.*?)\r?\n\Z", r"\1", m[2])) for m in tagged[-_MOST_CLAIMS:]
-        ]
-        return text, [Claim(*m.span(), value(each, m[1])) for m, each in inner]
+def _read(reply: str, parse: Callable[[str, str], Any]) -> Any:
+    """Return `parse(text, tag)` of the answer: in tags, or else in code, or else a lone word."""
+    text = reply[-_MAX_CHARACTERS:]
+    if tagged := list(_TAGGED.finditer(text))[-_MAX_CLAIMS:]:
+        claims = [Claim(*m.span(), parse(_TAG_NEWLINES.sub(r"\1", m[2]), m[1])) for m in tagged]
+        return final_answer(text, claims)
     for pattern, weight in _UNTAGGED:
-        if found := list(pattern.finditer(text))[-_MOST_CLAIMS:]:
-            return text, [Claim(*m.span(), value(m[1], ""), weight) for m in found]
-    return text, []
+        if found := list(pattern.finditer(text))[-_MAX_CLAIMS:]:
+            return final_answer(text, [Claim(*m.span(), parse(m[1], ""), weight) for m in found])
+    return None
 
 
 def _fact(text: str, shown: Sequence[str]) -> str | None:
@@ -73,21 +72,22 @@ def _fact(text: str, shown: Sequence[str]) -> str | None:
                     return fact
         alike = [fact[0] == reading[:1] for fact in shown]
         if inner is None:
-            # A quote that doesn't close it, or a line break, has a remark or a rival after it.
-            strays = (reading[:1] in '"“`' and not any(alike)) or "\n" in reading
-            return None if strays and not any("\n" in fact for fact in shown) else reading
+            # After an unmatched quote or a line break comes a remark, or a second answer.
+            unclear = (reading[:1] in '"“`' and not any(alike)) or "\n" in reading
+            return None if unclear and not any("\n" in fact for fact in shown) else reading
         if any(alike):
             return reading if all(alike) else None
     return None
 
 
 def _unwrapped(text: str) -> Iterator[str]:
-    """The text, and what is left as each of up to four wrappers comes off."""
+    """Yield the text, and what is left after removing each of up to four wrappers."""
     yield text
     for _ in range(4):
         if not (wrapped := next(filter(None, (each.fullmatch(text) for each in _WRAPPERS)), None)):
             break
-        yield (text := wrapped[wrapped.lastindex or 0])
+        text = wrapped[wrapped.lastindex or 0]
+        yield text
 
 
 def _count_matches(pattern: str, dialect: Dialect, facts: Sequence[str]) -> int:

@@ -56,7 +56,7 @@ def launch(base_url, api_key_env=None, model="m"):
     pace = {"concurrency": 1, "retries": 0, "timeout": 60}
     llm = OpenAILLM(model, base_url=base_url, api_key_env=api_key_env, **settings, **pace)
     llm.fingerprint([])
-    llm.complete(["?"], lambda *_: None)
+    llm.complete(["?"], lambda *_: None, lambda: False)
     return llm
 
 
@@ -92,7 +92,7 @@ def test_a_server_gets_no_secret_by_default_and_only_the_named_one_on_request(
     bench, mock, monkeypatch
 ):
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: secret-a\nX-Team: secret-b")
-    bench.run(*mock.settings(), "limit=1")
+    bench.run(*mock.settings(), "limit=1", "methods=direct")
     assert "secret" not in "".join(mock.headers)
     mock.headers.clear()
     launch(mock.url, "OPENAI_API_KEY")

@@ -34,7 +34,7 @@ def model(folder, **changes):
 
 def replies(folder, prompts, **changes):
     delivered = {}
-    model(folder, **changes).complete(prompts, delivered.__setitem__)
+    model(folder, **changes).complete(prompts, delivered.__setitem__, lambda: False)
     return delivered
 
 
@@ -55,28 +55,30 @@ def test_a_prompt_beyond_the_context_fails_alone(folder):
     assert [isinstance(delivered[prompt], Failure) for prompt in ("a", "a" * 2000)] == [False, True]
 
 
+def calls_made(folder):
+    """Launch with a cache beside the model's folder."""
+    asker = Asker(model(folder), folder.with_name("replies"))
+    asker.identify()
+    asker.replies([Item("task", "setting", prompt, prompt, None, "") for prompt in PROMPTS])
+    return asker.usage["calls"]
+
+
 @pytest.mark.parametrize("keeps_time", [False, True])
-def test_new_weights_in_the_same_folder_are_asked_afresh(bench, folder, capsys, keeps_time):
-    settings = ("llm=local", f"llm.model={folder}", "llm.max_tokens=3", "limit=2")
-    for expected in ("Calls: 4,", "Calls: 0,"):
-        bench.run(*settings)
-        assert expected in capsys.readouterr().err
+def test_new_weights_in_the_same_folder_are_asked_afresh(folder, keeps_time):
+    assert [calls_made(folder), calls_made(folder)] == [3, 0]
     weights = folder / "model.safetensors"
     before = weights.stat()
     weights.write_bytes(weights.read_bytes()[:-4] + b"\0\0\x80\x3f")
     if keeps_time:
         os.utime(weights, ns=(before.st_atime_ns, before.st_mtime_ns))
-    bench.run(*settings)
-    assert "Calls: 4," in capsys.readouterr().err
+    assert calls_made(folder) == 3
 
 
-def test_a_folders_replies_from_the_release_are_used(bench, folder, capsys):
-    settings = ("llm=local", f"llm.model={folder}", "llm.max_tokens=3", "limit=2")
-    bench.run(*settings)
-    (cache,) = (bench.root / "cache/replies").iterdir()
+def test_a_folders_replies_from_the_release_are_used(folder):
+    calls_made(folder)
+    (cache,) = folder.with_name("replies").iterdir()
     cache.write_text(re.sub(r', "fingerprint": "\w+"', "", cache.read_text()))
-    bench.run(*settings)
-    assert "Calls: 0," in capsys.readouterr().err
+    assert calls_made(folder) == 0
 
 
 def test_a_folder_without_a_model_is_refused(bench, tmp_path, refused):
@@ -157,7 +159,7 @@ def test_flore_paper_takes_a_small_context_but_the_users_limit_must_fit(bench, f
     assert "Lower llm.max_tokens" in refused(bench.run, *settings, "llm.max_tokens=8000")
 
 
-def test_a_budget_stops_between_batches_and_keeps_the_whole_batch(folder, tmp_path):
+def test_a_budget_stops_between_batches_and_caches_the_batch(folder, tmp_path):
     asker = Asker(model(folder, batch_size=2), tmp_path / "replies", Budget(1))
     with pytest.raises(UserError, match="at least 1 calls to go"):
         asker.replies([Item("task", "setting", prompt, prompt, None, "") for prompt in PROMPTS])

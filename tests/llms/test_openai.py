@@ -1,23 +1,27 @@
-"""The runner against a server on loopback that misbehaves."""
+"""The client against a server on loopback that misbehaves."""
 
-import subprocess
-import sys
+import signal
+import threading
 import time
 
 import pytest
 
+from reanalogy.errors import UserError
+from reanalogy.llms.protocol import Completion
+
 KEY = "sk-not-a-real-key-0123456789"
 
 
-def test_errors_a_time_out_and_empty_replies_lose_no_answer_and_repeat_no_call(bench, mock):
-    mock.script = [429, 500, "hang", "no body", 503, "no choices", "blank", "length"]
+def test_errors_a_time_out_and_empty_replies_lose_no_answer_and_repeat_no_call(ask, mock):
+    mock.script = [429, 500, "hang", "no body", 503, "stop", "no choices", "blank", "length"]
     mock.script += ["abort", "parts"]
-    bench.run(*mock.settings(), "llm.timeout=2", "llm.concurrency=1")
-    verdicts = [sample["verdict"] for sample in bench.samples("mock")]
-    assert sorted(verdicts) == ["parsed"] * 10 + ["truncated", "unparsed"]
-    assert list(mock.finished.values()) == [1] * 12
+    replies = ask(5, timeout=2, retries=5)
+    answer = "<answer>x</answer>"
+    assert [reply.text for reply in replies] == [answer, "", answer, answer, answer]
+    assert [reply.truncated for reply in replies] == [False, False, True, False, False]
+    assert list(mock.finished.values()) == [1] * 5
     asked = len(mock.asked)
-    bench.run(*mock.settings())
+    assert ask(5) == replies
     assert len(mock.asked) == asked
 
 
@@ -33,30 +37,31 @@ def test_failed_requests_are_not_scored_and_are_asked_again(bench, mock, refused
     assert {row["n"] for row in bench.rows()} == {"6"}
 
 
-def test_a_killed_run_resumes(bench, mock):
-    mock.script = ["stop"] * 5 + ["hang"]
-    settings = (*mock.settings(), "llm.concurrency=1")
-    command = [sys.executable, "-m", "reanalogy", *bench.arguments(*settings)]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        reached = mock.hanging.wait(100)
-        process.kill()
-    assert reached
-    (cache,) = (bench.root / "cache/replies").iterdir()
-    cache.write_bytes(cache.read_bytes() + b'\n{"prompt_sha256": "torn')
-    bench.run(*settings).run(*settings)
-    assert list(mock.finished.values()) == [1] * 12
-    assert len(bench.samples("mock")) == 12
+def test_calls_overlap_up_to_the_limit(ask, mock):
+    three = threading.Barrier(3)
+    mock.reply = lambda prompt: str(three.wait(30)) + str(time.sleep(0.02))
+    assert all(isinstance(reply, Completion) for reply in ask(12, concurrency=3))
+    assert mock.most_busy == 3
 
 
-def test_calls_overlap_up_to_the_limit_and_tokens_are_counted(bench, mock, capsys):
-    mock.reply = lambda prompt: time.sleep(0.2) or "x"
-    bench.run(*mock.settings(), "llm.concurrency=3")
-    assert 1 < mock.most_busy <= 3
-    assert "Calls: 12, with 84 prompt and 36 reply tokens" in capsys.readouterr().err
+def test_the_call_under_way_at_a_ctrl_c_is_cached(ask, mock):
+    def reply(prompt):
+        if len(mock.asked) == 2:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.3)
+        return "x"
+
+    mock.reply = reply
+    with pytest.raises(KeyboardInterrupt):
+        ask(50)
+    assert len(mock.asked) < 50
+    ask(50)
+    assert list(mock.finished.values()) == [1] * 50
 
 
-def test_other_settings_ask_afresh_and_a_dry_run_knows_what_is_cached(bench, mock, capsys):
+def test_tokens_are_counted_and_a_dry_run_knows_what_is_cached(bench, mock, capsys):
     bench.run(*mock.settings(), "limit=2")
+    assert "Calls: 4, with 28 prompt and 12 reply tokens" in capsys.readouterr().err
     for change, expected in [
         ("llm.retries=1", "8. Already cached: 4"),
         ("llm.max_tokens=9", "12."),
@@ -66,14 +71,7 @@ def test_other_settings_ask_afresh_and_a_dry_run_knows_what_is_cached(bench, moc
     assert len(mock.asked) == 4
 
 
-def test_the_key_reaches_no_file_and_no_message(bench, mock, monkeypatch, capsys, refused):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    mock.script = [400]
-    named = (*mock.settings(), "llm.api_key_env=OPENAI_API_KEY")
-    assert "refused Bearer [key]" in refused(bench.run, *named, "logger.mode=offline")
-    files = [path for path in bench.root.rglob("*") if path.is_file()]
-    assert any(path.suffix == ".wandb" for path in files)
-    assert not [path for path in files if KEY.encode() in path.read_bytes()]
+def test_a_key_in_the_wrong_place_reaches_no_message(bench, mock, monkeypatch, refused):
     address = mock.url.replace("//", f"//me:{KEY}@")
     wrong = [
         f"{key}={KEY}" for key in ("+llm.api_key", "llm.api_key_env", "+llm.extra_body.api_key")
@@ -81,21 +79,24 @@ def test_the_key_reaches_no_file_and_no_message(bench, mock, monkeypatch, capsys
     for setting in [*wrong, f"llm.base_url='{address}'"]:
         assert KEY not in refused(bench.run, *mock.settings(), setting)
     monkeypatch.setenv("OPENAI_API_KEY", f"“{KEY}”")
-    assert "Set it again" in refused(bench.run, *named)
+    with pytest.raises(UserError, match="Set it again"):
+        mock.client(api_key_env="OPENAI_API_KEY")
 
 
 @pytest.mark.parametrize(("status", "advice"), [(401, "llm.api_key_env=NAME"), (404, "llm.model")])
-def test_a_hopeless_request_stops_the_run_at_once(bench, mock, refused, status, advice):
-    mock.script = [status] * 12
-    mock.reply = lambda prompt: time.sleep(0.1)
-    assert advice in refused(bench.run, *mock.settings(), "llm.concurrency=1")
-    assert len(mock.asked) < 12
+@pytest.mark.parametrize("concurrency", [1, 2])
+def test_a_hopeless_request_stops_the_run_at_once(ask, mock, status, advice, concurrency):
+    mock.script = [status]
+    with pytest.raises(UserError, match=advice):
+        ask(1000, concurrency=concurrency)
+    assert len(mock.asked) < 1000
 
 
 @pytest.mark.parametrize("status", [500, 400])
-def test_a_server_that_answers_nothing_stops_the_run(bench, mock, refused, status):
+def test_a_server_that_answers_nothing_stops_the_run(ask, mock, status):
     mock.script = [status] * 100
-    assert "in a row" in refused(bench.run, *mock.settings(), "llm.retries=0", "limit=20")
+    with pytest.raises(UserError, match="20 requests in a row"):
+        ask(40, concurrency=8)
 
 
 def test_a_reply_stays_text(bench, mock, capsys):

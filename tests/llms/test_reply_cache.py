@@ -1,30 +1,25 @@
 """A cached reply is served only for the model that wrote it, and as finished only if it was."""
 
 import json
-import runpy
 import shutil
-import sys
 import threading
 import time
-from http.server import ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 
 import pytest
 
+from reanalogy.errors import UserError
 from reanalogy.llms.cache import ReplyCache
-from reanalogy.llms.fingerprints import PROBES, are_repeats
+from reanalogy.llms.openai import PROBES, are_repeats
 from reanalogy.llms.protocol import Completion
 
 FEW = ("methods=direct", "limit=4")
 RELEASE = Path(__file__).parents[1] / "release/v1"
 
 
-def launch(bench, mock, folder, *more):
-    """The texts of the replies in a launch's results."""
-    bench.folder = bench.root / folder
-    bench.run(*mock.settings(), *FEW, *more)
-    return {sample["reply"] for sample in bench.samples("mock")}
+def texts(replies):
+    return {reply.text for reply in replies}
 
 
 def stop(mock):
@@ -42,44 +37,49 @@ SIGNS = {
 
 
 @pytest.mark.parametrize("sign", SIGNS)
-def test_another_model_behind_the_name_gets_its_own_replies(bench, mock, refused, sign):
-    def serve(name):
+def test_another_model_behind_the_name_gets_its_own_replies(ask, mock, sign):
+    for name, limit in [("first", 4096), ("second", 5000), ("first", 4096)]:
         SIGNS[sign](mock, name)
-        mock.reply = lambda prompt: name
-
-    serve("first")
-    assert launch(bench, mock, "a") == {"first"}
-    results = (bench.folder / "samples.jsonl").read_bytes()
-    serve("second")
-    assert "behind that name has changed" in refused(launch, bench, mock, "a")
-    assert (bench.folder / "samples.jsonl").read_bytes() == results
-    assert launch(bench, mock, "b", "llm.max_tokens=5000") == {"second"}
-    serve("first")
-    assert launch(bench, mock, "a") == {"first"}
+        mock.reply = lambda prompt, name=name: name
+        assert texts(ask(max_tokens=limit)) == {name}
     assert len(mock.asked) == 2 * 4
 
 
-def test_a_restart_with_a_larger_context_is_the_same_model(bench, mock):
+def test_a_folder_with_another_models_replies_is_refused(bench, mock, refused):
+    mock.reported = {"model": "first"}
+    bench.run(*mock.settings(), *FEW)
+    record = json.loads((bench.folder / "run.json").read_text())
+    assert record["llms"] == {"mock": {"model": "first", "temperature": 0.0}}
+    results = (bench.folder / "samples.jsonl").read_bytes()
+    mock.reported = {"model": "second"}
+    assert "behind that name has changed" in refused(bench.run, *mock.settings(), *FEW)
+    assert (bench.folder / "samples.jsonl").read_bytes() == results
+    mock.reported = {"model": "first"}
+    bench.run(*mock.settings(), *FEW)
+    assert len(mock.asked) == 4
+
+
+def test_a_restart_with_a_larger_context_is_the_same_model(ask, mock):
     for n in (1, 2):
         others = [{"id": f"other{n}", "root": f"other{n}"}]
         mock.listing = [{"id": "mock", "created": n, "meta": {"size": 5, "n_ctx": n}}, *others]
-        launch(bench, mock, "a")
+        ask()
     assert (len(mock.asked), len(mock.probed)) == (4, 4 + 1)
 
 
 @pytest.mark.parametrize("steady", [None, PROBES[-1]])
-def test_a_server_whose_replies_vary_keeps_them_until_it_reports_a_change(bench, mock, steady):
+def test_a_server_whose_replies_vary_keeps_them_until_it_reports_a_change(ask, mock, steady):
     numbers = count(1)
     mock.probe = lambda request: str(request["messages"][-1]["content"] == steady or next(numbers))
-    launch(bench, mock, "a")
-    launch(bench, mock, "a")
+    ask()
+    ask()
     assert len(mock.asked) == 4
     mock.reported = {"model": "another"}
-    launch(bench, mock, "b")
+    ask()
     assert len(mock.asked) == 8
 
 
-def test_a_change_during_a_launch_stops_it(bench, mock, refused):
+def test_a_change_during_a_launch_stops_it(ask, mock):
     mock.reported = {"model": "first"}
 
     def reply(prompt):
@@ -87,34 +87,36 @@ def test_a_change_during_a_launch_stops_it(bench, mock, refused):
         return mock.reported["model"]
 
     mock.reply = reply
-    assert "first and then by second" in refused(launch, bench, mock, "a", "llm.concurrency=1")
+    with pytest.raises(UserError, match="first and then by second"):
+        ask()
     mock.reported["model"] = "first"
-    assert launch(bench, mock, "a", "llm.concurrency=1") == {"first"}
-    record = json.loads((bench.folder / "run.json").read_text())
-    assert record["llms"] == {"mock": {"model": "first", "temperature": 0.0}}
+    assert texts(ask()) == {"first"}
 
 
-def test_a_server_that_can_not_be_checked_gets_nothing_from_the_cache(bench, mock, refused):
-    launch(bench, mock, "a")
+def test_a_server_that_can_not_be_checked_gets_nothing_from_the_cache(ask, mock):
+    ask()
     mock.probe = lambda request: 503
-    assert "said 503" in refused(launch, bench, mock, "b", "llm.retries=0")
+    with pytest.raises(UserError, match="said 503"):
+        ask()
 
 
-def test_a_model_that_refuses_a_short_probe_gets_a_long_one(bench, mock):
+def test_a_model_that_refuses_a_short_probe_gets_a_long_one(ask, mock):
     mock.probe = lambda request: 400 if request["max_tokens"] < 100 else "A snail."
-    assert launch(bench, mock, "a")
+    assert texts(ask())
 
 
-def test_without_a_server_only_one_models_replies_are_rescored(bench, mock, refused):
-    replies = launch(bench, mock, "a")
+def test_without_a_server_only_one_models_replies_are_rescored(ask, mock):
+    replies = ask()
     stop(mock)
-    assert launch(bench, mock, "b", "llm.retries=0") == replies
-    assert "Can't reach" in refused(launch, bench, mock, "c", "llm.retries=0", "limit=5")
+    assert ask() == replies
+    with pytest.raises(UserError, match="Can't reach"):
+        ask(5)
     del mock.verify_request
     mock.reported = {"model": "another"}
-    launch(bench, mock, "d")
+    ask()
     stop(mock)
-    assert "Can't reach" in refused(launch, bench, mock, "e", "llm.retries=0")
+    with pytest.raises(UserError, match="Can't reach"):
+        ask()
 
 
 @pytest.fixture
@@ -150,22 +152,24 @@ def test_the_releases_replies_are_not_served_for_another_model(bench, mock, rele
     assert {sample["reply"] for sample in bench.run(*released).samples("mock")} == {"another"}
 
 
-def unmark(bench):
+def unmark(root):
     """Leave the cache as the release wrote it."""
-    (path,) = (bench.root / "cache/replies").iterdir()
+    (path,) = (root / "cache/replies").iterdir()
     lines = [json.loads(line) for line in path.read_text().splitlines() if line]
     for line in lines:
         del line["fingerprint"]
     path.write_text("\n".join(map(json.dumps, lines)))
 
 
-def test_three_calls_check_the_replies_of_a_run_that_the_release_left_unfinished(bench, mock):
-    launch(bench, mock, "a", "limit=8")
-    unmark(bench)
-    launch(bench, mock, "b", "limit=10")
+def test_three_calls_check_the_replies_of_a_run_that_the_release_left_unfinished(
+    ask, mock, tmp_path
+):
+    ask(8)
+    unmark(tmp_path)
+    ask(10)
     assert len(mock.asked) == 8 + 3 + 2
     mock.reported = {"model": "another"}  # they now belong to the first, however alike it replies
-    launch(bench, mock, "c", "limit=10")
+    ask(10)
     assert len(mock.asked) == 13 + 10
 
 
@@ -183,49 +187,39 @@ def test_short_replies_must_all_be_repeated_but_two_long_ones_are_enough(old, ne
     assert are_repeats(list(zip(old, new, strict=True))) == expected
 
 
-def test_a_reply_that_the_release_took_for_finished_at_the_limit_is_not(bench):
-    folder = bench.root / "cache/replies"
+def test_a_reply_that_the_release_took_for_finished_at_the_limit_is_not(tmp_path):
+    folder = tmp_path / "cache/replies"
     ReplyCache(folder, {"max_tokens": 5}).add("?", Completion("half", False, 7, 5))
-    unmark(bench)
+    unmark(tmp_path)
     assert ReplyCache(folder, {"max_tokens": 5}).get("?").truncated
     assert not ReplyCache(folder, {"max_tokens": 6}).get("?")
 
 
-@pytest.fixture
-def cut_server(monkeypatch):
-    """The settings for cases/cut_server.py, which runs in a thread."""
-    servers = []
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "argv", ["", "0"])
-        patch.setattr(ThreadingHTTPServer, "serve_forever", lambda self: servers.append(self))
-        runpy.run_path(Path(__file__).parents[1] / "support/cut_server.py")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with servers[0] as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield ["llm=openai", f"llm.base_url=http://127.0.0.1:{server.server_port}/v1"]
-        server.shutdown()
-
-
 @pytest.mark.parametrize(
-    ("way", "calls_at_the_same_limit"),
+    ("message", "ending", "tokens"),
     [
-        ("says_stop", 0),
-        ("says_nothing", 0),
-        ("only_reasoning", 0),
-        ("model_length", 4),  # the server's context may have grown
-        ("window", 4),
+        ({"content": "So 7, and next"}, "stop", None),  # though it used every token
+        ({"content": "So 7, and next"}, None, None),
+        ({"content": None, "reasoning_content": "So 7, and next"}, "length", None),
+        ({"content": "So 7, and next"}, "model_length", 24),
+        ({"content": "So 7, and next"}, "model_context_window_exceeded", 24),
     ],
 )
-def test_a_cut_reply_is_not_finished(bench, cut_server, capsys, way, calls_at_the_same_limit):
-    settings = cut_server
-    for limit, calls in [(50, 4), (50, calls_at_the_same_limit), (70, 4)]:
-        bench.run(*settings, *FEW, f"llm.model={way}", f"llm.max_tokens={limit}")
-        assert {sample["verdict"] for sample in bench.samples(way)} == {"truncated"}
-        assert f"Calls: {calls}," in capsys.readouterr().err
+def test_a_cut_reply_is_not_finished(ask, mock, message, ending, tokens):
+    def respond(request):
+        usage = {"prompt_tokens": 90, "completion_tokens": tokens or request["max_tokens"]}
+        return 200, {"choices": [{"message": message, "finish_reason": ending}], "usage": usage}
+
+    mock.respond = respond
+    # A reply that was cut below the limit is asked again, since the context may have grown.
+    for limit, calls in [(50, 4), (50, 4 if tokens else 0), (70, 4)]:
+        mock.asked.clear()
+        assert all(reply.truncated for reply in ask(max_tokens=limit))
+        assert len(mock.asked) == calls
 
 
 @pytest.mark.parametrize("status", [500, 400, 200])
-def test_prompts_that_overflow_a_shared_context_are_asked_singly(bench, mock, status):
+def test_prompts_that_overflow_a_shared_context_are_asked_singly(ask, mock, status):
     full = status, {"error": {"code": 500, "message": "Context size has been exceeded."}}
     together = threading.Barrier(8)
 
@@ -245,6 +239,5 @@ def test_prompts_that_overflow_a_shared_context_are_asked_singly(bench, mock, st
         return is_first and full
 
     mock.reply, mock.respond = reply, respond
-    launch(bench, mock, "a", "limit=24")
-    assert [sample["verdict"] for sample in bench.samples("mock")] == ["parsed"] * 24
+    assert texts(ask(24, concurrency=8, retries=5)) == {"<answer>x</answer>"}
     assert busy == [1] * 24

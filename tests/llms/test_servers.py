@@ -9,7 +9,6 @@ import pytest
 from reanalogy.errors import UserError
 from reanalogy.evaluation.settings import LLMSettings
 from reanalogy.llms.cache import ReplyCache
-from reanalogy.llms.openai import OpenAILLM
 from reanalogy.llms.protocol import Completion, Failure
 from reanalogy.llms.responses import read_response
 from reanalogy.suites.asking import Asker, Budget
@@ -32,15 +31,10 @@ def refusal(message, **more):
     return 400, {"error": {"message": message, **more}}
 
 
-def client(url, **changes):
-    settings = {"base_url": url, "api_key_env": "OPENAI_API_KEY", "temperature": 0.0, "seed": 0}
-    settings |= {"max_tokens": 4096, "extra_body": {}, "concurrency": 1, "retries": 0}
-    return OpenAILLM("mock", **settings | {"timeout": 60} | changes)
-
-
 def outcomes(mock, prompts="a", **changes):
     delivered = {}
-    client(mock.url, **changes).complete(list(prompts), delivered.__setitem__)
+    llm = mock.client(api_key_env="OPENAI_API_KEY", **changes)
+    llm.complete(list(prompts), delivered.__setitem__, lambda: False)
     return list(delivered.values())
 
 
@@ -73,14 +67,13 @@ def test_a_temperature_out_of_range_is_left_to_the_user(mock):
     ]
 
 
-def test_null_and_filtered_replies_are_neither_scored_nor_cached(bench, mock, refused):
+def test_null_and_filtered_replies_are_failures_and_are_not_cached(ask, mock):
     script = [completion(None, refusal="No."), completion("<answer>x</answer>", "content_filter")]
     mock.respond = lambda request: script and script.pop(0)
-    assert "null, with the refusal: No" in refused(bench.run, *mock.settings(), *FEW)
-    failed = [sample for sample in bench.samples("mock") if sample["verdict"] == "failed"]
-    assert [sample["scores"] for sample in failed] == [{}, {}]
-    assert "content filter" in failed[1]["reply"]
-    bench.run(*mock.settings(), *FEW)
+    null, filtered, _ = ask(3)
+    assert "null, with the refusal: No" in null.reason
+    assert "content filter" in filtered.reason
+    ask(3)
     assert len(mock.asked) == 3 + 2
 
 
@@ -132,7 +125,7 @@ def test_the_releases_cache_is_used_and_its_finished_reply_at_a_higher_limit(
     folder = shutil.copytree(Path(__file__).parents[1] / "release/v1/cache/replies", tmp_path / "c")
     samples = (Path(__file__).parents[1] / "release/v1/evaluation/samples.jsonl").read_text()
     prompts = {json.loads(line).get("prompt") for line in samples.splitlines()} - {None}
-    asker = Asker(client("http://127.0.0.1:48611/v1", max_tokens=limit), folder)
+    asker = Asker(mock.client(base_url="http://127.0.0.1:48611/v1", max_tokens=limit), folder)
     replies = list(filter(None, map(asker.cached, prompts)))
     assert len(replies) == expected
     assert all(reply.tokens["reasoning"] > 0 for reply in replies)
@@ -144,7 +137,7 @@ def test_another_models_replies_are_not_taken_for_those_of_a_lower_limit(tmp_pat
     assert not ReplyCache(tmp_path, {"model": "b", "max_completion_tokens": 6}).get("?")
 
 
-def test_a_run_without_a_finished_reply_is_launched_again_with_mended_settings(
+def test_a_run_without_a_finished_reply_is_launched_again_with_corrected_settings(
     bench, mock, refused
 ):
     mock.respond = lambda request: "effort" in request and refusal("What is effort?")
@@ -223,7 +216,7 @@ def test_tokens_are_read_as_servers_report_them_and_cached(response, expected, t
     assert ReplyCache(tmp_path, {}).get("?") == Completion(*expected)
 
 
-def test_a_budget_stops_the_run_and_the_next_launch_goes_on(bench, mock, refused):
+def test_a_budget_stops_the_run_and_the_next_launch_resumes(bench, mock, refused):
     settings = (*mock.settings(), *FEW, "llm.model=[a,b]")
     message = refused(bench.run, *settings, "llm.token_budget=35")
     assert "after 40 tokens, with at least 2 calls to go" in message
@@ -236,11 +229,11 @@ def test_a_budget_stops_the_run_and_the_next_launch_goes_on(bench, mock, refused
 def test_uncounted_and_failed_replies_use_up_the_budget_too(mock, tmp_path, response):
     mock.respond = lambda request: response
     with pytest.raises(UserError, match="2 calls to go"):
-        Asker(client(mock.url), tmp_path, Budget(9)).replies(ITEMS)
+        Asker(mock.client(), tmp_path, Budget(9)).replies(ITEMS)
 
 
 def test_a_dry_run_estimates_each_models_tokens(mock, tmp_path):
-    askers = {name: Asker(client(mock.url), tmp_path / name) for name in ("known", "new")}
+    askers = {name: Asker(mock.client(), tmp_path / name) for name in ("known", "new")}
     askers["known"].cache.add(ITEMS[0].prompt, Completion("a", False, 7, 30))
     assert dry_run(ITEMS, askers).splitlines()[-2:] == [
         "known: Calls to make: 2. Already cached: 1. Prompt tokens: about 20. "

@@ -1,38 +1,24 @@
 """The FLoRE suite through its items: what is asked, and what replies earn."""
 
 import json
-import os
-import subprocess
-import sys
 from collections import Counter
-from dataclasses import replace
-from pathlib import Path
 
 import pytest
-import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from suite_items import preset
 
 from reanalogy.errors import UserError
 from reanalogy.suites.flore import SUITE, questions
-from reanalogy.suites.flore.grammar import Production, Step, derives
-from reanalogy.suites.flore.grammar_replies import read_grammar
-from reanalogy.suites.flore.induction import induction_item
-from reanalogy.suites.flore.notation import NORMAL, SWAPPED
+from reanalogy.suites.flore.grammar import NORMAL, SWAPPED, Production, Step, derives
+from reanalogy.suites.flore.items import induction_item, recognition_item
 from reanalogy.suites.flore.questions import Examples, Membership, memberships
-from reanalogy.suites.flore.recognition import recognition_item
-from reanalogy.suites.flore.replies import read_decision
+from reanalogy.suites.flore.replies import read_decision, read_grammar
 from reanalogy.suites.flore.verifier import verify
 
-CONF = Path(__file__).parents[2] / "conf/suite"
 
-
-def options(preset="flore", **changes):
-    values = {}
-    for name in ("flore", preset):
-        values |= yaml.safe_load((CONF / f"{name}.yaml").read_text(encoding="utf-8"))
-    values = {k: v for k, v in values.items() if k not in {"name", "defaults", "max_tokens"}}
-    return SUITE.options.parse(values | changes, "suite.")
+def options(name="flore", **changes):
+    return SUITE.options.parse(preset(f"suite={name}")[1] | changes, "suite.")
 
 
 def prompts(items):
@@ -53,7 +39,7 @@ EXAMPLES = Examples(
 
 
 def judged(reply, prompt, question=POSITIVE, notation=NORMAL):
-    return recognition_item(0, question, notation, prompt, OPTIONS).judge(reply)
+    return recognition_item(0, question, notation, prompt, "en", True).judge(reply)
 
 
 def induced(reply, examples=EXAMPLES):
@@ -113,12 +99,12 @@ def test_the_grammar_of_letter_pairs_allows_only_what_it_saw():
 def test_letter_pairs_answers_from_the_first_letter_the_last_and_the_pairs(string, reply):
     rules = [("S", "aSb"), ("S", "C"), ("C", "c"), ("C", ""), ("aC", "ad")]
     question = Membership(tuple(Production(*rule) for rule in rules), string)
-    item = recognition_item(0, question, SWAPPED, "plain", OPTIONS)
+    item = recognition_item(0, question, SWAPPED, "plain", "en", True)
     assert item.baselines["letter_pairs"] == reply
 
 
 def test_positives_replay_and_negatives_are_proven(items):
-    stream = memberships(OPTIONS, 0)
+    stream = memberships(0, (8, 10), 20)
     drawn = [(next(stream), next(stream)) for _ in range(40)]
     assert len({positive.grammar for positive, _ in drawn}) == 40
     assert any(len(positive.derivation) < positive.steps for positive, _ in drawn)
@@ -140,23 +126,14 @@ def test_a_limit_gives_a_balanced_part_of_a_larger_run(items):
     assert len(labels) == 8 + 6  # path_only has no negatives
 
 
-def test_the_seed_alone_decides_the_items():
-    code = """if True:
-        import json, sys
-        from reanalogy.suites.flore import SUITE
-        items = SUITE.items(SUITE.options.parse(json.loads(sys.argv[1])), 0, 3)
-        print(json.dumps([[item.prompt, item.oracle] for item in items]))"""
-    command = [sys.executable, "-c", code, OPTIONS.model_dump_json()]
-    elsewhere = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "7"})
-    here = [[item.prompt, item.oracle] for item in SUITE.items(OPTIONS, 0, 3)]
-    assert json.loads(elsewhere) == here
-    assert next(iter(SUITE.items(OPTIONS, 1, 1))).prompt != here[0][0]
+def test_another_seed_gives_other_items(items):
+    assert next(iter(SUITE.items(OPTIONS, 1, 1))).prompt != items[0].prompt
 
 
 def test_only_the_papers_preset_asks_differently_in_swapped_notation():
     def requests(options):
-        both = [recognition_item(0, POSITIVE, each, "plain", options) for each in (NORMAL, SWAPPED)]
-        return {item.prompt.splitlines()[-1] for item in both}
+        both = [item for item in SUITE.items(options, 0, 1) if item.task == "recognition"]
+        return {item.prompt.splitlines()[-1] for item in both if ", plain, " in item.setting}
 
     assert (len(requests(OPTIONS)), len(requests(options("flore_paper")))) == (1, 2)
 
@@ -248,7 +225,7 @@ def test_grammars_are_scored(reply, scores):
 
 def test_a_grammar_too_costly_to_judge_is_unparsed():
     reply = "\n".join(f"S -> {'S' * n} | a | ε" for n in range(2, 150))
-    verdict = induced(reply, replace(EXAMPLES, inputs=["a" * 20]))
+    verdict = induced(reply, EXAMPLES._replace(inputs=["a" * 20]))
     assert (verdict.answer, set(verdict.scores.values())) == (None, {0})
 
 
@@ -278,13 +255,13 @@ def test_any_text_gets_a_verdict(reply):
         ({"min_steps": 11}, "min_steps is above max_steps"),
         ({"n_recognition": 3}, "suite.n_recognition=3.*multiple of 2"),
         ({"language": "fr"}, "suite.language=fr.*'en' or 'zh'"),
-        ({"tasks": []}, "tasks is empty"),
+        ({"tasks": []}, "suite.tasks.*at least one"),
         ({"normal": [], "swapped": []}, "no prompt"),
         ({"tasks": "induction", "min_steps": 2, "max_steps": 2}, "Raise suite.max_steps"),
     ],
 )
 def test_bad_options_name_the_fix(changes, message, monkeypatch):
-    monkeypatch.setattr(questions, "MAX_BARREN_GROUPS", 20)
+    monkeypatch.setattr(questions, "MAX_FAILED_GRAMMARS", 20)
     with pytest.raises(UserError, match=message):
         list(SUITE.items(options(**changes), 0, 1))
 

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from reanalogy.reporting.results import Results
-from reanalogy.suites.flore.error_types import ERROR_TYPES
-from reanalogy.suites.flore.grammar_types import BY_DERIVATION, BY_GRAMMAR
+from reanalogy.suites.flore.breakdowns import BY_DERIVATION, BY_GRAMMAR, ERROR_TYPES
 from reanalogy.suites.suite import Judged
 
 STEPS = ["(S, S -> bAC, 0)", "(bAC, bA -> a, 0)", "(aC, C -> ε, 1)"]

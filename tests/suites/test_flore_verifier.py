@@ -6,11 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reanalogy.suites.flore.earley import ContextFree
-from reanalogy.suites.flore.grammar import Production, derives
-from reanalogy.suites.flore.notation import NORMAL, SWAPPED
+from reanalogy.suites.flore.grammar import NORMAL, SWAPPED, Production, derives
 from reanalogy.suites.flore.replies import read_derivation
-from reanalogy.suites.flore.verifier import verify
+from reanalogy.suites.flore.verifier import ContextFree, verify
 
 
 def grammar_of(text):

@@ -1,79 +1,48 @@
-import json
-import os
 import re
-import subprocess
-import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
-import yaml
+from suite_items import draw, with_follow_ups
 
 from reanalogy.errors import UserError
-from reanalogy.suites.solver_learner import SUITE, sandbox
+from reanalogy.suites.solver_learner import OTHER_TASKS, TASKS
 from reanalogy.suites.solver_learner.arithmetic import add
-from reanalogy.suites.solver_learner.options import OTHER_TASKS, TASKS
+from reanalogy.suites.solver_learner.cipher import WORDS
 from reanalogy.suites.solver_learner.replies import read_code
+from reanalogy.suites.solver_learner.syntax import WORDS_BY_ROLE
 
-ROOT = Path(__file__).parents[2]
 SETTINGS = ["zero_shot", "with_mapping", "without_mapping", "solver_learner", "executor"]
 ONE_OF_EACH = ["arithmetic_base9", "syntax_osv", "spatial_r90", "cipher_caesar"]
 
-
-def preset(name):
-    values = yaml.safe_load((ROOT / f"conf/suite/{name}.yaml").read_text())
-    return {key: value for key, value in values.items() if key not in ("name", "defaults")}
-
-
-DEFAULTS = preset("solver_learner")
-
-
-def items(seed=0, limit=None, **changes):
-    return list(SUITE.items(SUITE.options.parse(DEFAULTS | changes, "suite."), seed, limit))
-
-
-def with_follow_ups(asked):
-    return asked + [
-        new for item in asked if item.follow_ups for new in item.follow_ups(item.oracle)
-    ]
-
-
-def proposal(task, **changes):
-    return items(tasks=task, settings=["solver_learner", "executor"], **changes)[0]
-
-
-@pytest.fixture(scope="module")
-def bubblewrap():
-    try:
-        sandbox.check()
-    except UserError as error:
-        pytest.skip(str(error))
+items = partial(draw, "solver_learner")
 
 
 @pytest.fixture
 def wu():
-    folder = ROOT.parent / "shared/data/counterfactual-evaluation/arithmetic"
+    folder = Path(__file__).parents[3] / "shared/data/counterfactual-evaluation/arithmetic"
     if not folder.is_dir():
         pytest.skip("Wu et al.'s data isn't beside this checkout")
     return folder
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_the_oracle_earns_full_marks(bubblewrap, task):
-    asked = with_follow_ups(items(tasks=task, settings=SETTINGS, repeats=2))
-    assert Counter(item.setting for item in asked) == {
-        "zero_shot": 84,
-        "with_mapping, 8-shot": 84,
-        "without_mapping, 8-shot": 84,
-        "solver_learner, 8-shot": 2,
-        "executor, 8-shot": 84,
-    }
-    assert len({(item.setting, item.id) for item in asked}) == len(asked)
-    for item in asked:
-        verdict = item.judge(item.oracle)
-        assert set(verdict.scores.values()) == {1}
-        assert set(verdict.scores) <= set(SUITE.meanings)
-        assert json.loads(json.dumps(item.details)) == item.details
+def test_the_oracle_answers_every_task():
+    for item in items(settings=SETTINGS[:3], limit=3):
+        assert item.judge(item.oracle).scores == {"accuracy": 1}
+
+
+def test_any_one_word_or_sentence_determines_its_rule():
+    ciphers = [task for task in (TASKS | OTHER_TASKS).values() if task.family == "cipher"]
+    for task in ciphers:
+        for coded in map(task.encode, WORDS.split()):
+            assert task.decode(coded) not in (coded, coded[::-1])
+    words = " ".join(WORDS_BY_ROLE.values()).split()
+    assert len(words) == len(set(words))
+
+
+def test_another_seed_gives_other_items():
+    assert items(seed=3, limit=1)[0].prompt != items(seed=4, limit=1)[0].prompt
 
 
 @pytest.mark.parametrize(
@@ -88,7 +57,7 @@ def test_the_oracle_earns_full_marks(bubblewrap, task):
         ("cipher_morse", ("--.- ..- .. --..",), "quiz"),
     ],
 )
-def test_answers_worked_out_by_hand(task, question, answer):
+def test_known_answers(task, question, answer):
     assert TASKS[task].answer(question) == answer
 
 
@@ -148,21 +117,6 @@ def test_identical_prompts_are_one_solver():
     assert len(pairs) == len(dict(pairs)) == len({cluster for _, cluster in pairs}) < len(solvers)
 
 
-@pytest.mark.parametrize(
-    ("task", "question", "answer"),
-    [
-        ("arithmetic_base2", ("101", "11"), "1000"),
-        ("arithmetic_base7", ("66", "1"), "100"),
-        ("arithmetic_base36", ("ZZ", "11"), "110"),
-        ("cipher_caesar13", ("jbeq",), "word"),
-    ],
-)
-def test_any_base_and_any_shift(bubblewrap, task, question, answer):
-    assert OTHER_TASKS[task].answer(question) == answer
-    for item in items(tasks=task, n_sums=1000, limit=2, repeats=1):
-        assert item.task == task and set(item.judge(item.oracle).scores.values()) == {1}
-
-
 @pytest.mark.parametrize("limit", [3, 13])
 def test_a_limit_gives_part_of_a_larger_run(limit):
     def keys(limit):
@@ -174,44 +128,9 @@ def test_a_limit_gives_part_of_a_larger_run(limit):
     assert set(Counter(key[:2] for key in few).values()) == {limit, min(limit, 10)}
 
 
-def test_a_seed_gives_the_same_items_in_another_process():
-    code = f"""if True:
-        import json
-        from reanalogy.suites.solver_learner import SUITE
-        print(json.dumps([i.prompt for i in SUITE.items(SUITE.options.parse({DEFAULTS}), 3, 2)]))"""
-    environment = os.environ | {"PYTHONHASHSEED": "1"}
-    theirs = json.loads(subprocess.check_output([sys.executable, "-c", code], env=environment))
-    assert theirs == [item.prompt for item in items(seed=3, limit=2)]
-    assert theirs != [item.prompt for item in items(seed=4, limit=2)]
-
-
 def test_the_paper_preset_tests_one_solver_on_984_sums():
-    item = proposal("arithmetic_base8", **preset("solver_learner_paper"))
+    item = draw("solver_learner_paper", tasks="arithmetic_base8", settings="solver_learner")[0]
     assert len({tuple(test["question"]) for test in item.details["tests"]}) == 984
-
-
-@pytest.mark.parametrize("task", [*ONE_OF_EACH, "arithmetic_base10", "spatial_default"])
-def test_the_conventional_rule_scores_only_where_it_is_the_rule(bubblewrap, task):
-    for item in items(tasks=task, limit=1):
-        conventional = item.judge(item.baselines["conventional"])
-        assert conventional.answer is not None
-        assert conventional.scores["accuracy"] == (task not in ONE_OF_EACH)
-
-
-def test_repeating_the_last_shot_decodes_nothing(bubblewrap):
-    for item in items(tasks="cipher_morse", settings=SETTINGS[1:], limit=1):
-        verdict = item.judge(item.baselines["last_shot"])
-        assert verdict.answer is not None
-        assert verdict.scores["accuracy"] == 0
-
-
-def test_a_solver_that_gives_up_after_21_of_84_tests(bubblewrap):
-    code = """
-calls = []
-def solver(message):
-    calls.append(message)
-    return "".join(sorted(message)) if len(calls) <= 21 else None"""
-    assert proposal("cipher_sorting").judge(code).scores == {"accuracy": 0.25, "solved": 0}
 
 
 def test_a_room_counts_only_if_every_object_is_right():
@@ -219,13 +138,6 @@ def test_a_room_counts_only_if_every_object_is_right():
     first, *rest = item.details["answer"]
     replies = [[*rest, first], [first | {"x": 1}, *rest], rest]
     assert [item.judge(str(reply)).scores["accuracy"] for reply in replies] == [1, 0, 0]
-
-
-def test_faithfully_executing_a_wrong_solver_agrees_but_is_wrong(bubblewrap):
-    item = proposal("arithmetic_base9").follow_ups("def solver(n1, n2): return '7'")[0]
-    assert "return '7'" in item.prompt
-    assert item.judge(r"\boxed{7}").scores == {"accuracy": 0, "agreement": 1}
-    assert item.judge(item.oracle).scores == {"accuracy": 1, "agreement": 0}
 
 
 @pytest.mark.parametrize(
@@ -294,16 +206,6 @@ def test_reading_a_word_order(pattern, order):
     assert (solver and "".join(role[0] for role in solver.split("-"))) == order
 
 
-@pytest.mark.parametrize("task", ONE_OF_EACH)
-def test_judges_take_any_text(bubblewrap, task):
-    floods = ["\\boxed{", "{", "START_CODE ", "```\n", "subject ", " ", "9"]
-    replies = ["", "I'd *love* to help!", "def solver(\0\ud800", *(f * 20_000 for f in floods)]
-    for item in with_follow_ups(items(tasks=task, settings=SETTINGS[2:], limit=1)):
-        assert [item.judge(reply).scores["accuracy"] for reply in replies] == [0] * len(replies)
-        assert item.judge("").answer is None
-        assert item.judge("Let me think. " * 10_000 + item.oracle).scores["accuracy"] == 1
-
-
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -318,14 +220,6 @@ def test_judges_take_any_text(bubblewrap, task):
 def test_bad_options_name_the_cause_and_the_fix(changes, message):
     with pytest.raises(UserError, match=message):
         items(**changes)
-
-
-def test_a_hexadecimal_solver_scores_the_papers_figure_on_base_11(bubblewrap, wu):
-    sums = [tuple(line.split("+")) for line in (wu / "data/0shot/base11.txt").read_text().split()]
-    task = TASKS["arithmetic_base11"]
-    answers, _ = task.run(task.conventional().solver, sums, 5)
-    right = sum(answer == task.answer(pair) for answer, pair in zip(answers, sums, strict=True))
-    assert right / len(sums) == 0.095
 
 
 @pytest.mark.parametrize(

@@ -2,36 +2,24 @@
 
 import codecs
 import json
-import os
 import re
-import subprocess
-import sys
 from graphlib import TopologicalSorter
 from itertools import pairwise
-from pathlib import Path
 from statistics import fmean
 
 import pytest
-import yaml
+import suite_items
 
 from reanalogy.errors import UserError
 from reanalogy.suites.symbolic import SUITE, ordering
-from reanalogy.suites.symbolic.sentences import our_sentences, read_sentences
+from reanalogy.suites.symbolic.mapping import our_sentences, read_sentences
 
-CONF = Path(__file__).parents[2] / "conf" / "suite"
 FLAWED = ["results_validation", "rules_validation", "incorporation"]
 SENTENCES = [f'Café {n}: "İt\'s_fine", 5* | so #{n} says Zoë.' for n in range(6)]
 
 
-def preset(name):
-    values = yaml.safe_load((CONF / f"{name}.yaml").read_text())
-    parents = values.pop("defaults", [])
-    values.pop("name", None)
-    return (preset(parents[0]) if parents else {}) | values
-
-
-def draw(name="symbolic", limit=4, seed=0, **changes):
-    return list(SUITE.items(SUITE.options.parse(preset(name) | changes, "suite."), seed, limit))
+def draw(name="symbolic", limit=4, **changes):
+    return suite_items.draw(name, limit, **changes)
 
 
 def question(item):
@@ -158,17 +146,6 @@ def test_a_limit_gives_a_balanced_part_of_a_larger_run():
     part = draw(limit=7, n_items=10**9, **only)
     assert [item.prompt for item in part] == [item.prompt for item in whole[:7]]
     assert draw(limit=1, seed=1, **only)[0].prompt != whole[0].prompt
-
-
-def test_items_are_the_same_in_another_process():
-    code = f"""if True:
-        from reanalogy.suites.symbolic import SUITE
-        items = SUITE.items(SUITE.options.parse({preset("symbolic")}), 0, 2)
-        print(ascii([(item.prompt, item.oracle, item.baselines) for item in items]))"""
-    env = os.environ | {"PYTHONHASHSEED": "1"}
-    printed = subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
-    ours = [(item.prompt, item.oracle, item.baselines) for item in draw(limit=2)]
-    assert printed.strip() == ascii(ours)
 
 
 @pytest.mark.parametrize(

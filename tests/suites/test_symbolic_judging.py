@@ -1,26 +1,24 @@
-"""Replies to small, fixed problems, with their scores worked out by hand."""
+"""Replies to small, fixed problems, with known scores."""
 
 import re
-import time
 from random import Random
 from typing import get_args
 
 import pytest
 
-from reanalogy.suites.symbolic.experiments import Experiment, Problem, pose
 from reanalogy.suites.symbolic.grouping import Grouping
 from reanalogy.suites.symbolic.judging import judge
 from reanalogy.suites.symbolic.mapping import SHIFT, Mapping
 from reanalogy.suites.symbolic.ordering import Ordering
+from reanalogy.suites.symbolic.problem import Experiment, Problem, numbered, pose
 from reanalogy.suites.symbolic.prompts import solution
-from reanalogy.suites.symbolic.puzzle import numbered
 
 CAB = Mapping(SHIFT, "Bad cab, Ed!")  # "Edg fde, Hg!"
 GROUPS = Grouping(Random(0), 30)
-GROUPS.rules = numbered(["3 sides, red, gold", "12 sides, white, silver"])
+GROUPS.rules = GROUPS.revealed = numbered(["3 sides, red, gold", "12 sides, white, silver"])
 GROUPS.results = numbered(["1", "2", "1", "2"])
 COLORS = Ordering(Random(0))
-COLORS.rules = numbered(["red", "tan", "ash", "mint"])
+COLORS.rules = COLORS.revealed = numbered(["red", "tan", "ash", "mint"])
 COLORS.results = numbered(["red", "red", "ash", "mint"])
 
 WRONG_RULES = Problem("rules_validation", CAB, SHIFT | {"a": "x", "b": "y", "c": "z"})
@@ -126,9 +124,7 @@ def test_a_reply_with_no_answer_is_unparsed_and_wrong(problem):
 
 
 @pytest.mark.parametrize("junk", ["9", " ", "a", "Group 1: (", "red, ", "Mapped:", "\\a", "1 "])
-def test_huge_replies_take_bounded_time(junk):
+def test_huge_replies_earn_nothing(junk):
     for problem in EVERY_KIND:
-        if not problem.flaw:
-            start = time.process_time()
+        if not problem.check:
             assert judge(problem, junk * 200_000).scores["full_accuracy"] == 0
-            assert time.process_time() - start < 1

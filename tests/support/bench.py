@@ -7,7 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from reanalogy.cli.main import main
-from reanalogy.llms.fingerprints import PROBES
+from reanalogy.errors import UserError
+from reanalogy.suites.asking import Asker
+from reanalogy.suites.solver_learner import sandbox
+from reanalogy.suites.suite import Item
 
 
 class Mock(ThreadingHTTPServer):
@@ -20,7 +23,10 @@ class Mock(ThreadingHTTPServer):
     daemon_threads = True
 
     def __init__(self):
+        from reanalogy.llms.openai import PROBES  # its client is slow to import
+
         super().__init__(("127.0.0.1", 0), Handler)
+        self.probes = PROBES
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = []
         self.reply = lambda prompt: "<answer>x</answer>"
@@ -34,6 +40,13 @@ class Mock(ThreadingHTTPServer):
 
     def settings(self):
         return ["llm=openai", "llm.model=mock", f"llm.base_url={self.url}"]
+
+    def client(self, **changes):
+        from reanalogy.llms.openai import OpenAILLM
+
+        settings = {"base_url": self.url, "api_key_env": None, "temperature": 0.0, "seed": 0}
+        settings |= {"max_tokens": 4096, "extra_body": {}, "concurrency": 1, "retries": 0}
+        return OpenAILLM("mock", **settings | {"timeout": 60} | changes)
 
     def handle_error(self, request, client_address):
         """Clients that time out or are killed hang up."""
@@ -50,7 +63,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         prompt = request["messages"][-1]["content"]
         mock.headers.append(str(self.headers))
-        if prompt in PROBES:
+        if prompt in mock.probes:
             mock.probed.append(request)
             answer = mock.probe(request)
             if isinstance(answer, int):
@@ -123,6 +136,26 @@ def mock(monkeypatch):
         yield server
         server.released.set()
         server.shutdown()
+
+
+@pytest.fixture
+def ask(mock, tmp_path):
+    """Launches the mock's client with a cache, but no suite. Returns the outcomes of n prompts."""
+
+    def ask(n=4, **changes):
+        asker = Asker(mock.client(**changes), tmp_path / "cache/replies")
+        asker.identify()
+        return asker.replies([Item("task", "setting", str(i), f"{i}?", None, "") for i in range(n)])
+
+    return ask
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    try:
+        sandbox.check()
+    except UserError as error:
+        pytest.skip(str(error))
 
 
 class Bench:

@@ -1,36 +1,61 @@
-"""FLoRE: deduction and induction on formal grammars, where world knowledge is of no use.
-
-mixing -> sampling, verifier -> questions -> recognition, induction <- prompts, replies
-Baselines: letter_pairs. For the report: paper, error_types, grammar_types
-"""
+"""FLoRE: deduction and induction on formal grammars, where world knowledge is of no use."""
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Literal, Self
 
-from reanalogy.suites.flore.error_types import ERROR_TYPES
-from reanalogy.suites.flore.grammar_types import BY_DERIVATION, BY_GRAMMAR
-from reanalogy.suites.flore.induction import induction_item
-from reanalogy.suites.flore.notation import NORMAL, SWAPPED
-from reanalogy.suites.flore.options import Options
+from pydantic import Field, model_validator
+
+from reanalogy.settings import OneOrMore, Settings
+from reanalogy.suites.flore import questions
+from reanalogy.suites.flore.breakdowns import BY_DERIVATION, BY_GRAMMAR, ERROR_TYPES
+from reanalogy.suites.flore.grammar import NORMAL, SWAPPED
+from reanalogy.suites.flore.items import induction_item, recognition_item
 from reanalogy.suites.flore.paper import PAPER, PLOTS
-from reanalogy.suites.flore.questions import example_sets, memberships
-from reanalogy.suites.flore.recognition import recognition_item
-from reanalogy.suites.suite import Item, Suite
+from reanalogy.suites.suite import Distinct, Item, Suite
+
+Prompt = Literal["plain", "with_path", "path_only", "guided"]
+
+
+class Options(Settings):
+    """conf/suite/flore.yaml explains each option and holds the defaults."""
+
+    tasks: Distinct[Literal["recognition", "induction"]]
+    normal: OneOrMore[Prompt]
+    swapped: OneOrMore[Prompt]
+    matched: bool
+    language: Literal["en", "zh"]
+    n_recognition: int = Field(ge=2, multiple_of=2)
+    n_induction: int = Field(ge=1)
+    n_inputs: int = Field(ge=1, le=30)
+    n_tests: int = Field(ge=1, le=30)
+    min_steps: int = Field(ge=2, le=20)
+    max_steps: int = Field(ge=2, le=20)
+    search_steps: int = Field(ge=1, le=100)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.min_steps > self.max_steps:
+            raise ValueError("min_steps is above max_steps; lower the one or raise the other")
+        if "recognition" in self.tasks and not self.normal + self.swapped:
+            raise ValueError("recognition has no prompt; name one in normal or swapped")
+        return self
 
 
 def _items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
+    steps, language = (options.min_steps, options.max_steps), options.language
     if "recognition" in options.tasks:
         settings = [(NORMAL, prompt) for prompt in dict.fromkeys(options.normal)]
         settings += [(SWAPPED, prompt) for prompt in dict.fromkeys(options.swapped)]
-        questions = islice(memberships(options, seed), options.n_recognition)
-        for index, question in enumerate(islice(questions, limit)):
+        strings = islice(questions.memberships(seed, steps, options.search_steps), limit)
+        for n, question in enumerate(islice(strings, options.n_recognition)):
             for notation, prompt in settings:
-                if question.positive or prompt != "path_only":
-                    yield recognition_item(index, question, notation, prompt, options)
+                if question.derivation or prompt != "path_only":
+                    yield recognition_item(n, question, notation, prompt, language, options.matched)
     if "induction" in options.tasks:
-        sets = islice(example_sets(options, seed), options.n_induction)
-        for index, examples in enumerate(islice(sets, limit)):
-            yield induction_item(index, examples, options.language)
+        sets = islice(questions.examples(seed, steps, options.n_inputs, options.n_tests), limit)
+        for n, examples in enumerate(islice(sets, options.n_induction)):
+            yield induction_item(n, examples, language)
 
 
 SUITE = Suite(

@@ -1,6 +1,7 @@
-"""Grammars and their derivations, in normal notation: a symbol is one letter."""
+"""Grammars, their derivations, and the two notations for them. A symbol is one letter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from string import ascii_letters
 from typing import NamedTuple
 
 START = "S"
@@ -37,7 +38,7 @@ def steps_from(form: str, grammar: Grammar) -> Iterator[Step]:
 
 
 def derives(grammar: Grammar, derivation: Derivation, string: str) -> bool:
-    """Whether these very steps lead from the start symbol to `string`."""
+    """Return whether exactly these steps lead from the start symbol to `string`."""
     form = START
     for step in derivation:
         if step not in steps_from(form, grammar):
@@ -46,12 +47,8 @@ def derives(grammar: Grammar, derivation: Derivation, string: str) -> bool:
     return form == string
 
 
-def terminals(grammar: Grammar) -> list[str]:
-    return sorted({symbol for _, right in grammar for symbol in right if symbol.islower()})
-
-
 def relaxed(grammar: Grammar) -> Grammar:
-    """Productions without context that derive all that `grammar` does, and perhaps more.
+    """Return context-free rules that derive every string of `grammar`, and perhaps more.
 
     `bA -> a` becomes `A -> a` and `b -> ε`, so here a terminal may stand alone on the left.
     """
@@ -61,3 +58,38 @@ def relaxed(grammar: Grammar) -> Grammar:
         productions.append(Production(head, right))
         productions += [Production(symbol, "") for symbol in left.replace(head, "", 1)]
     return tuple(dict.fromkeys(productions))
+
+
+class Notation(NamedTuple):
+    """How prompts and replies write symbols. All other code uses the normal notation."""
+
+    name: str
+    empty: str
+    spellings: dict[str, str]  # how each symbol is written
+
+    def write(self, form: str) -> str:
+        return "".join(self.spellings.get(symbol, "?") for symbol in form) or self.empty
+
+    def write_rule(self, left: str, right: str) -> str:
+        return f"{self.write(left)} -> {self.write(right)}"
+
+    def write_steps(self, derivation: Derivation) -> list[str]:
+        return [f"({self.write(s)}, {self.write_rule(*rule)}, {at})" for s, rule, at in derivation]
+
+    def write_grammar(self, grammar: Iterable[tuple[str, str]]) -> str:
+        choices: dict[str, list[str]] = {}
+        for left, right in grammar:
+            choices.setdefault(self.write(left), []).append(self.write(right))
+        return "\n".join(f"{left} -> {' | '.join(rights)}" for left, rights in choices.items())
+
+    def read(self, text: str) -> str:
+        """Translate `text` to normal notation, with "?" for a letter that is not a symbol."""
+        symbols = {spelling: symbol for symbol, spelling in self.spellings.items()}
+        symbols |= {self.empty: "", " ": ""}
+        return "".join(symbols.get(letter, "?") for letter in text)
+
+
+NORMAL = Notation("normal", "ε", {symbol: symbol for symbol in ascii_letters})
+# The terminal p would be written like the empty string, so it has no spelling.
+_SWAPPED_CASE = {symbol: symbol.swapcase() for symbol in ascii_letters if symbol != "p"}
+SWAPPED = Notation("swapped", "P", _SWAPPED_CASE | {START: "ε"})

@@ -1,49 +1,42 @@
 """The `letter_pairs` baselines, which know only which letter may start, follow which, and end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from reanalogy.suites.flore.grammar import START, Grammar, Production
+from reanalogy.suites.flore.grammar import START, Grammar
 
-EDGE = "|"  # stands before a string's first letter and after its last
-
-
-def grammar_of_pairs(strings: Iterable[str]) -> Grammar:
-    """A regular grammar for all strings with only the pairs of these. A is what may follow a."""
-    return tuple(
-        Production(
-            START if first == EDGE else first.upper(), "" if then == EDGE else then + then.upper()
-        )
-        for first, then in sorted(_pairs(strings), key=lambda pair: (pair[0] != EDGE, pair))
-    )
+EDGE = "|"  # marks the start and the end of a string
 
 
-def has_possible_pairs(grammar: Grammar, string: str) -> bool:
-    """Whether the context-free rules allow each pair of the string. No derivation is tried."""
-    productions = [rule for rule in grammar if len(rule.left) == 1]
-    productions.append(Production("", EDGE + START + EDGE))
+def induce(strings: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield a regular grammar for the letter pairs of `strings`. A derives what may follow a."""
+    pairs = {pair for string in strings for pair in pairwise(EDGE + string + EDGE)}
+    for first, then in sorted(pairs, key=lambda pair: (pair[0] != EDGE, pair)):
+        yield START if first == EDGE else first.upper(), "" if then == EDGE else then + then.upper()
+
+
+def is_plausible(grammar: Grammar, string: str) -> bool:
+    """Return whether the context-free rules allow each pair of neighbours in `string`."""
+    rules = [(left, right) for left, right in grammar if len(left) == 1]
+    rules.append(("", EDGE + START + EDGE))
     nullable: set[str] = set()
-    while more := {left for left, right in productions if nullable >= set(right)} - nullable:
+    while more := {left for left, right in rules if nullable >= set(right)} - nullable:
         nullable |= more
-    firsts = _first_letters(productions, nullable)
-    lasts = _first_letters([Production(left, right[::-1]) for left, right in productions], nullable)
+    firsts = _first_letters(rules, nullable)
+    lasts = _first_letters([(left, right[::-1]) for left, right in rules], nullable)
     possible = {
         (last, first)
-        for _, right in productions
+        for _, right in rules
         for at, symbol in enumerate(right)
         for neighbour in _leading(right[at + 1 :], nullable)
         for last in lasts[symbol]
         for first in firsts[neighbour]
     }
-    return _pairs([string]) <= possible
+    return possible.issuperset(pairwise(EDGE + string + EDGE))
 
 
-def _pairs(strings: Iterable[str]) -> set[tuple[str, str]]:
-    return {pair for string in strings for pair in pairwise(EDGE + string + EDGE)}
-
-
-def _first_letters(rules: list[Production], nullable: set[str]) -> dict[str, set[str]]:
-    """The FIRST set of each symbol."""
+def _first_letters(rules: list[tuple[str, str]], nullable: set[str]) -> dict[str, set[str]]:
+    """Return the FIRST set of each symbol."""
     symbols = {symbol for left, right in rules for symbol in (left, *right)}
     firsts = {symbol: set() if symbol.isupper() else {symbol} for symbol in symbols}
     links = [(left, symbol) for left, right in rules for symbol in _leading(right, nullable)]
@@ -54,5 +47,5 @@ def _first_letters(rules: list[Production], nullable: set[str]) -> dict[str, set
 
 
 def _leading(form: str, nullable: set[str]) -> str:
-    """The symbols that come first if all before them vanish."""
+    """Return the symbols that can come first, once those before them vanish."""
     return form[: len(form) - len(form.lstrip("".join(nullable))) + 1]

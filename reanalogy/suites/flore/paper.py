@@ -1,4 +1,4 @@
-"""The figures that the paper reports, quoted, and a plot of its main finding."""
+"""The scores that the paper reports, and a plot of its main finding."""
 
 from collections.abc import Iterator
 

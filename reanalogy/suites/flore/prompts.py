@@ -1,11 +1,5 @@
 """The prompts, reconstructed: they ask for what the paper's do, in our own words."""
 
-from collections.abc import Sequence
-
-from reanalogy.suites.flore.notation import NORMAL, Notation
-from reanalogy.suites.flore.options import Language, Prompt
-from reanalogy.suites.flore.questions import Membership
-
 ENGLISH = {
     "question": "Grammar:\n{grammar}\n\nString: {string}\n\n{legend}\n\n{request}",
     "start": "The start symbol is {start}.",
@@ -85,28 +79,3 @@ CHINESE = {
 }
 
 WORDING = {"en": ENGLISH, "zh": CHINESE}
-
-
-def recognition_prompt(
-    question: Membership, notation: Notation, prompt: Prompt, language: Language, matched: bool
-) -> str:
-    """Unless `matched`, the two notations are explained and asked about unequally."""
-    words = WORDING[language]
-    request = words[prompt]
-    if matched:
-        legend = words["start"] + words["empty"] + words[notation.name]
-    elif notation is NORMAL:
-        legend = words["start"]
-    else:
-        legend = words["start"] + words["empty"]
-        request = words["analysis"] if prompt == "plain" else request
-    return words["question"].format(
-        grammar=notation.write_grammar(question.grammar),
-        string=notation.write(question.string),
-        legend=legend.format(start=notation.start, empty=notation.empty),
-        request=request.format(start=notation.start),
-    )
-
-
-def induction_prompt(inputs: Sequence[str], language: Language) -> str:
-    return WORDING[language]["induction"].format(strings="\n".join(inputs))

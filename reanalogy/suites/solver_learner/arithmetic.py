@@ -9,7 +9,7 @@ from typing import Any
 
 from reanalogy.suites.answers import Claim, final_answer
 from reanalogy.suites.markup import plain
-from reanalogy.suites.solver_learner.task import CodeTask, Question, code_format
+from reanalogy.suites.solver_learner.task import Question, Task, code_format
 
 DIGITS = digits + ascii_uppercase
 SIGNATURE = "def solver(n1: str, n2: str) -> str:"
@@ -26,7 +26,7 @@ _SUM = re.compile(r"\(?(?:0x)?([0-9A-Z]+)\)?", re.IGNORECASE)
 
 
 def add(n1: str, n2: str, base: int) -> str | None:
-    """None if the numbers have digits that the base lacks."""
+    """Return the sum in `base`, or None if the numbers have digits that the base lacks."""
     if not set(n1 + n2) <= set(DIGITS[:base]):
         return None
     total, written = int(n1, base) + int(n2, base), ""
@@ -36,7 +36,7 @@ def add(n1: str, n2: str, base: int) -> str | None:
     return written or "0"
 
 
-class Addition(CodeTask):
+class Addition(Task):
     family = "arithmetic"
     introduction = "Each question is a sum of two numbers, written in one and the same base."
     answer_format = r"End your reply with the sum in that base, inside \boxed{}."
@@ -62,7 +62,7 @@ class Addition(CodeTask):
         while True:
             places = [known[1:], *[known] * (self.n_digits - 1)]
             n1, n2 = ("".join(map(random.choice, places)) for _ in range(2))
-            # As in Wu et al.'s sums, adding in decimal must not earn a mark in another base.
+            # As in Wu et al.'s sums, adding in decimal must not be right in another base.
             if self.base == 10 or add(n1, n2, self.base) != add(n1, n2, 10):
                 return n1, n2
 
@@ -71,11 +71,9 @@ class Addition(CodeTask):
         return add(n1, n2, self.base)
 
     def determined_by(self, shots: Sequence[Question]) -> bool:
-        return [self.base] == [
-            base
-            for base in range(2, len(DIGITS) + 1)
-            if all(add(n1, n2, base) == add(n1, n2, self.base) for n1, n2 in shots)
-        ]
+        sums = [(n1, n2, add(n1, n2, self.base)) for n1, n2 in shots]
+        others = (base for base in range(2, 37) if base != self.base)
+        return not any(all(add(a, b, base) == total for a, b, total in sums) for base in others)
 
     def conventional(self) -> "Addition":
         return Addition(10 if self.base <= 10 else 16)
@@ -87,7 +85,7 @@ class Addition(CodeTask):
         return rf"\boxed{{{answer}}}"
 
     def read(self, reply: str) -> str | None:
-        """A box or a stated answer, or else a closing sum. One in another base is a last resort."""
+        """Read a boxed or stated answer, or else a final equation. Prefer the task's own base."""
         text = plain(reply, boxes=True)
         found = [*_BOX.finditer(text), *_STATED.finditer(text)]
         claims = [claim for match in found for claim in self._claims(match)]
@@ -96,7 +94,7 @@ class Addition(CodeTask):
         return final_answer(text, own or [claim for claim, _ in claims])
 
     def _claims(self, match: re.Match[str]) -> Iterator[tuple[Claim, int | None]]:
-        """Each number that it equates, with the base that it names. A box may hold the question."""
+        """Yield each number in the match, with any base that it names. It may be an equation."""
         if match[1].strip() in ("", "sum", "result", "answer", "..."):
             return
         after = re.match(_BASE, match.string[match.end() : match.end() + 30])

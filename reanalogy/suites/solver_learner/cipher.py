@@ -1,7 +1,7 @@
 """Decoding a word: sorting its letters, undoing a Caesar shift, or reading Morse code."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 from string import ascii_lowercase
@@ -10,11 +10,28 @@ from typing import Any
 from reanalogy.suites.answers import Claim, Weight, final_answer
 from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.replies import marked
-from reanalogy.suites.solver_learner.task import CodeTask, Question, code_format
-from reanalogy.suites.solver_learner.vocabulary import MORSE, WORDS
+from reanalogy.suites.solver_learner.task import Question, Task, code_format
 
 SHIFT = 3
 SIGNATURE = "def solver(message: str) -> str:"
+# Any one word determines its cipher: none is in alphabetical order, or in the reverse order.
+WORDS = """
+    anchor animal autumn balance basket blanket bridge bronze butter cabinet camera candle canyon
+    carpet castle circle climate compass copper cotton country crystal curtain desert diamond
+    doctor dolphin dragon engine evening example fabric falcon feather forest fortune freezer
+    galaxy garden giraffe glacier guitar hammer harbor harvest helmet history horizon island
+    jacket jigsaw journal jungle kitchen ladder lantern leather library lizard machine magnet
+    market meadow mirror mixture monkey morning napkin needle number object ocean orange orchard
+    oxygen painter parrot pencil pepper picture planet pocket puzzle quarter question quiver rabbit
+    rainbow river rocket saddle science shadow silver spider square station summer teacher temple
+    thunder ticket tunnel turtle umbrella uniform valley velvet village violin volcano voyage
+    walnut weather whistle window winter wizard yellow yogurt zebra zipper
+"""
+_CODES = """
+    .- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. --
+    -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --..
+"""
+MORSE = dict(zip(ascii_lowercase, _CODES.split(), strict=True))
 
 _WORD = r"([a-z]+|[a-z](?:[ ,-]{1,2}[a-z])+)"  # Morse code's letters are often written apart
 _DECODING = re.compile(rf"\W*(?:[^:\n]{{1,40}}:\W*)?{_WORD}(?: \([^()]*\))?\W*", re.I)
@@ -28,7 +45,7 @@ _LETTERS = {code: letter for letter, code in MORSE.items()}
 
 
 @dataclass
-class Cipher(CodeTask):
+class Cipher(Task):
     family = "cipher"
     introduction = "Each question is a coded message, and the answer is its decoding."
     answer_format = "Put the decoding alone between START_DECODING and END_DECODING."
@@ -41,14 +58,10 @@ class Cipher(CodeTask):
     decode: Callable[[str], str]
 
     def draw(self, random: Random) -> Question:
-        return (self.encode(random.choice(WORDS)),)
+        return (self.encode(random.choice(WORDS.split())),)
 
     def answer(self, question: Question) -> str:
         return self.decode(question[0])
-
-    def determined_by(self, shots: Sequence[Question]) -> bool:
-        # One word fixes a shift, or names Morse code; sorting must not look like less.
-        return any(self.decode(text) not in (text, text[::-1]) for (text,) in shots)
 
     def conventional(self) -> "Cipher":
         return Cipher("none", "Nothing is coded.", _returning("message"), str, str)
@@ -76,9 +89,8 @@ class Cipher(CodeTask):
 
 
 def shifted(word: str, by: int) -> str:
-    return word.translate(
-        str.maketrans(ascii_lowercase, ascii_lowercase[by:] + ascii_lowercase[:by])
-    )
+    rotated = ascii_lowercase[by:] + ascii_lowercase[:by]
+    return word.translate(str.maketrans(ascii_lowercase, rotated))
 
 
 def _returning(expression: str) -> str:
@@ -89,7 +101,7 @@ def caesar(shift: int) -> Cipher:
     return Cipher(
         "caesar" if shift == SHIFT else f"caesar{shift}",
         f"The code is a Caesar cipher: to decode a message, move each letter {shift} "
-        f"place{'s' * (shift > 1)} back in the alphabet, wrapping from a to z.",
+        f"{'places' if shift > 1 else 'place'} back in the alphabet, wrapping from a to z.",
         _returning(f"''.join(chr((ord(c) - 97 - {shift}) % 26 + 97) for c in message)"),
         encode=lambda word: shifted(word, shift),
         decode=lambda text: shifted(text, -shift),

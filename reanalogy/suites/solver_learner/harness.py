@@ -1,6 +1,6 @@
 """The program inside the sandbox: it reads a job, calls the solver and reports the values.
 
-It runs on the standard library alone. Isolation is the business of sandbox.py, not of this file.
+It uses only the standard library. The isolation comes from sandbox.py.
 """
 
 import __future__
@@ -23,7 +23,7 @@ class Discard(io.TextIOBase):
 
 
 def is_test(statement: ast.stmt) -> bool:
-    """Whether it calls the solver at once, as the tests that models add do."""
+    """Return whether the statement calls the solver, like the tests that models add."""
     return not isinstance(statement, ast.FunctionDef | ast.ClassDef) and any(
         isinstance(node, ast.Call) and getattr(node.func, "id", None) == "solver"
         for node in ast.walk(statement)
@@ -38,7 +38,7 @@ def call_solver(code: str, calls: list[list[Any]]) -> tuple[list[Any], str | Non
         try:
             return action(*arguments)
         except MemoryError:
-            raise  # a limit, like time, ends the whole run
+            raise  # a limit, like time, fails every call
         except BaseException as error:
             errors.append(f"{type(error).__name__}: {error}"[:200])
             return None

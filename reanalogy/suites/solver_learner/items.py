@@ -1,138 +1,149 @@
-"""The settings: how a task's shots and tests become items, and how replies to them score."""
+"""One task's items in every setting: shots, tests, prompts and judges.
+
+The prompts are reconstructed in our own words. Settings differ only in what they reveal.
+"""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
+from itertools import permutations
+from random import Random
 from statistics import fmean
 
-from reanalogy.suites.solver_learner import prompts, sandbox
-from reanalogy.suites.solver_learner.arithmetic import Addition
-from reanalogy.suites.solver_learner.options import Options
-from reanalogy.suites.solver_learner.splits import SET_SIZE, shot_set, split
-from reanalogy.suites.solver_learner.task import CodeTask, Question, Task
+from reanalogy.suites.solver_learner.task import Question, Task, plain_text
 from reanalogy.suites.suite import Item, Verdict
+from reanalogy.utils.seeds import stable_seed
 
-
-def check(options: Options) -> None:
-    writes_code = any(isinstance(task, CodeTask) for task in options.chosen_tasks())
-    if writes_code and "solver_learner" in options.settings:
-        sandbox.check()
-
-
-def items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
-    for task in options.chosen_tasks():
-        yield from Experiment(task, options, seed, limit).items()
+SHOT_POOL = 16
+_INFER = "Work out the rule from the examples."
+_EXECUTE = "Apply this solver to the question, exactly as it is written."
 
 
 class Experiment:
-    """One task in every setting. Test i goes with shot set i modulo `repeats`."""
+    """Draws `size` distinct questions, and splits them into a pool of shots and the tests.
 
-    def __init__(self, task: Task, options: Options, seed: int, limit: int | None) -> None:
-        self.task, self.options = task, options
-        size = options.n_sums if isinstance(task, Addition) else SET_SIZE
-        pool, self.tests = split(task, size, seed)
+    Test i goes with shot set i modulo `repeats`. `limit` caps the questions and the solvers.
+    """
+
+    def __init__(
+        self, task: Task, size: int, repeats: int, cpu_seconds: int, seed: int, limit: int | None
+    ) -> None:
+        self.task, self.repeats, self.seed = task, repeats, seed
+        random = Random(stable_seed(seed, task.name))
+        distinct: dict[str, Question] = {}
+        while len(distinct) < size:
+            question = task.draw(random)
+            distinct[task.show(question)] = question
+        questions = list(distinct.values())
+        self.pool, self.tests = questions[:SHOT_POOL], questions[SHOT_POOL:]
         self.asked = range(len(self.tests))[:limit]
-        self.shot_sets = [shot_set(task, pool, seed, n) for n in range(options.repeats)[:limit]]
+        self.shot_sets = [self._shot_set(repeat) for repeat in range(repeats)[:limit]]
         # Each solver runs once, however many executor items and baselines ask about it.
-        self.run = cache(lambda solver: task.run(solver, self.tests, options.cpu_seconds))
+        self.run = cache(lambda solver: task.run(solver, self.tests, cpu_seconds))
 
-    def items(self) -> Iterator[Item]:
-        settings = self.options.settings
+    def items(self, settings: Sequence[str], shot_counts: Sequence[int]) -> Iterator[Item]:
         if "zero_shot" in settings:
             yield from (self._direct("zero_shot", 0, test) for test in self.asked)
-        for n_shots in self.options.shots:
+        for n_shots in shot_counts:
             for setting in ("with_mapping", "without_mapping"):
                 if setting in settings:
                     yield from (self._direct(setting, n_shots, test) for test in self.asked)
             if "solver_learner" in settings:
-                yield from (self._proposal(n_shots, n) for n in range(len(self.shot_sets)))
+                for repeat in range(len(self.shot_sets)):
+                    yield self._proposal(n_shots, repeat, "executor" in settings)
+
+    def _shot_set(self, repeat: int) -> list[Question]:
+        """Shuffle the pool so that its first n shots determine the rule, for every n."""
+        shots = Random(stable_seed(self.seed, self.task.name, repeat)).sample(self.pool, SHOT_POOL)
+        determine = self.task.determined_by  # no task needs more than two shots
+        pair = next(p for p in permutations(shots, 2) if determine(p[:1]) and determine(p))
+        return [*pair, *(shot for shot in shots if shot not in pair)]
 
     def _direct(self, setting: str, n_shots: int, test: int) -> Item:
-        task, question = self.task, self.tests[test]
-        repeat = test % self.options.repeats
+        """Ask for the answer to one test."""
+        task, question, repeat = self.task, self.tests[test], test % self.repeats
         shots, truth = self.shot_sets[repeat][:n_shots], task.answer(question)
-
-        def judge(reply: str) -> Verdict:
-            answer = task.read(reply)
-            return Verdict(answer, {"accuracy": float(answer == truth)})
-
-        varies = shots and self.options.repeats > 1
+        rule = _INFER if setting == "without_mapping" else task.mapping
         baselines = {"conventional": task.write(task.conventional().answer(question))}
         if shots:
             baselines["last_shot"] = task.write(task.answer(shots[-1]))
+        # A single shot set is a fixed part of the prompt, and the tests are the observations.
+        is_clustered = shots and self.repeats > 1
         return Item(
             task=task.name,
             setting=f"{setting}, {n_shots}-shot" if shots else setting,
             id=str(test),
-            prompt=prompts.direct(task, question, shots, setting != "without_mapping"),
-            judge=judge,
+            prompt=f"{task.introduction} {rule}\n\n{self._examples(shots)}{self._ask(question)}",
+            judge=partial(self._judge_answer, test, None),
             oracle=task.write(truth),
             baselines=baselines,
             details={"shots": self._solved(shots), "question": list(question), "answer": truth},
-            # A single shot set is a fixed part of the prompt, and the tests are the observations.
-            cluster=f"shots {self._first_alike(repeat, n_shots)}" if varies else None,
+            cluster=f"shots {self._cluster(repeat, n_shots)}" if is_clustered else None,
         )
 
-    def _proposal(self, n_shots: int, repeat: int) -> Item:
+    def _proposal(self, n_shots: int, repeat: int, with_executor: bool) -> Item:
+        """Ask for a solver, which is run on every test."""
         task, shots = self.task, self.shot_sets[repeat][:n_shots]
-
-        def judge(reply: str) -> Verdict:
-            solver = task.read_solver(reply)
-            if solver is None:
-                return Verdict(None, {"accuracy": 0.0, "solved": 0.0})
-            answers, error = self.run(solver)
-            right = [a == task.answer(test) for a, test in zip(answers, self.tests, strict=True)]
-            scores = {"accuracy": fmean(right), "solved": float(all(right))}
-            return Verdict({"solver": solver, "error": error}, scores)
-
-        def executions(reply: str) -> list[Item]:
-            solver = task.read_solver(reply)
-            if solver is None:
-                return []
-            tests = self.asked[repeat :: self.options.repeats]
-            return [self._execution(solver, n_shots, repeat, test) for test in tests]
-
         baselines = {"conventional": task.write_solver(task.conventional().solver)}
-        if isinstance(task, CodeTask):
+        if task.solver_kind == "CODE":
             constant = f"def solver(*question):\n    return {task.answer(shots[-1])!r}"
             baselines["last_shot"] = task.write_solver(constant)
         return Item(
             task=task.name,
             setting=f"solver_learner, {n_shots}-shot",
             id=str(repeat),
-            prompt=prompts.proposal(task, shots),
-            judge=judge,
+            prompt=f"{task.introduction}\n\n{self._examples(shots)}{_INFER} {task.solver_format}",
+            judge=self._judge_solver,
             oracle=task.write_solver(task.solver),
             baselines=baselines,
             details={"shots": self._solved(shots), "tests": self._solved(self.tests)},
-            cluster=f"solver {self._first_alike(repeat, n_shots)}",
-            follow_ups=executions if "executor" in self.options.settings else None,
+            cluster=f"solver {self._cluster(repeat, n_shots)}",
+            follow_ups=partial(self._executions, n_shots, repeat) if with_executor else None,
         )
 
-    def _execution(self, solver: str, n_shots: int, repeat: int, test: int) -> Item:
-        task, question = self.task, self.tests[test]
-        truth = task.answer(question)
+    def _executions(self, n_shots: int, repeat: int, reply: str) -> list[Item]:
+        """Ask the model to apply the solver in `reply` to that shot set's tests."""
+        task, solver = self.task, self.task.read_solver(reply)
+        if solver is None:
+            return []
+        return [
+            Item(
+                task=task.name,
+                setting=f"executor, {n_shots}-shot",
+                id=str(n),
+                prompt=f"{task.introduction} {_EXECUTE}\n\n{solver}\n\n{self._ask(self.tests[n])}",
+                judge=partial(self._judge_answer, n, solver),
+                oracle=task.write(task.answer(self.tests[n])),
+                details={"solver": solver, **self._solved([self.tests[n]])[0]},
+                cluster=f"solver {self._cluster(repeat, n_shots)}",
+            )
+            for n in self.asked[repeat :: self.repeats]
+        ]
 
-        def judge(reply: str) -> Verdict:
-            answer = task.read(reply)
-            scores = {"accuracy": float(answer == truth)}
-            computed = self.run(solver).values[test]
-            if computed is not None:
-                scores["agreement"] = float(answer == computed)
-            return Verdict(answer, scores)
+    def _judge_answer(self, test: int, solver: str | None, reply: str) -> Verdict:
+        answer = self.task.read(reply)
+        scores = {"accuracy": float(answer == self.task.answer(self.tests[test]))}
+        if solver and (computed := self.run(solver).values[test]) is not None:
+            scores["agreement"] = float(answer == computed)
+        return Verdict(answer, scores)
 
-        return Item(
-            task=task.name,
-            setting=f"executor, {n_shots}-shot",
-            id=str(test),
-            prompt=prompts.execution(task, solver, question),
-            judge=judge,
-            oracle=task.write(truth),
-            details={"solver": solver, "question": list(question), "answer": truth},
-            cluster=f"solver {self._first_alike(repeat, n_shots)}",
-        )
+    def _judge_solver(self, reply: str) -> Verdict:
+        if (solver := self.task.read_solver(reply)) is None:
+            return Verdict(None, {"accuracy": 0.0, "solved": 0.0})
+        answers, error = self.run(solver)
+        right = [a == self.task.answer(test) for a, test in zip(answers, self.tests, strict=True)]
+        scores = {"accuracy": fmean(right), "solved": float(all(right))}
+        return Verdict({"solver": solver, "error": error}, scores)
 
-    def _first_alike(self, repeat: int, n_shots: int) -> int:
-        """Shot sets that start alike give one prompt, and so one observation."""
+    def _examples(self, shots: Sequence[Question]) -> str:
+        """Show answers without the reply's markers, which a solver must not learn to return."""
+        pairs = [(self.task.show(shot), plain_text(self.task.answer(shot))) for shot in shots]
+        return "".join(f"Example: {question}\nAnswer: {answer}\n\n" for question, answer in pairs)
+
+    def _ask(self, question: Question) -> str:
+        return f"Question: {self.task.show(question)}\n{self.task.answer_format}"
+
+    def _cluster(self, repeat: int, n_shots: int) -> int:
+        """Return the first shot set that gives the same prompt, since they are one observation."""
         return [shots[:n_shots] for shots in self.shot_sets].index(self.shot_sets[repeat][:n_shots])
 
     def _solved(self, questions: Sequence[Question]) -> list[dict[str, object]]:

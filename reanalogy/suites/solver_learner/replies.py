@@ -1,4 +1,4 @@
-"""The marked part of a reply, and its code. A reply may be any text, so every search is linear."""
+"""Reading marked blocks and code from a reply. Every search takes linear time, on any text."""
 
 import builtins
 import re
@@ -13,11 +13,11 @@ MAX_CODE = 100_000  # characters
 
 _FENCED = re.compile(r"```[\w+-]*[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
 _DEFINITION = re.compile(r"^(?:def solver\b|solver *=)", re.MULTILINE)
-_MOST_BLOCKS = 20  # the last ones
+_MAX_BLOCKS = 20  # only the last ones are read
 
 
 def marked(reply: str, label: str) -> Iterator[Claim]:
-    """What stands between START_`label` and END_`label`. If the last has no end, it is None."""
+    """Yield each text between START_`label` and END_`label`, and None for an unclosed one."""
     opened = None
     for marker in re.finditer(rf"(START|END)\\?[_ ]{label}", reply):  # Markdown may escape the _
         if marker[1] == "START":
@@ -32,16 +32,16 @@ def marked(reply: str, label: str) -> Iterator[Claim]:
 
 
 def read_code(reply: str) -> str | None:
-    """The final `solver`, after any other block that defines a name which it needs."""
+    """Return the final `solver`, preceded by any other code block that defines a name it needs."""
     reply = reply.replace("\r\n", "\n")
     between = [
         claim._replace(value="\n".join(_FENCED.findall(claim.value)) or claim.value)
         for claim in marked(reply, "CODE")
         if claim.value
-    ][-_MOST_BLOCKS:]
+    ][-_MAX_BLOCKS:]
     fenced = [
         Claim(*block.span(), block[1], Weight.MENTION if between else Weight.CONCLUSION)
-        for block in list(_FENCED.finditer(reply))[-_MOST_BLOCKS:]
+        for block in list(_FENCED.finditer(reply))[-_MAX_BLOCKS:]
         if not any(block.start() < other.end and other.start < block.end() for other in between)
     ]
     blocks = [claim._replace(value=_code(claim.value)) for claim in between + fenced]
@@ -55,7 +55,7 @@ def read_code(reply: str) -> str | None:
 
 
 def _code(block: str) -> str:
-    """Without what is left of the markers' own lines, as in **START_CODE** or # END_CODE."""
+    """Strip what remains of the markers' own lines, as in **START_CODE** or # END_CODE."""
     lines = block.split("\n") if len(block) <= MAX_CODE else [""]
     for edge in (0, -1):
         if re.fullmatch(r"[ \t*`#:\"'<>/]*(?:(?:START|END)_CODE)?", lines[edge]):
@@ -64,7 +64,7 @@ def _code(block: str) -> str:
 
 
 def _names(code: str) -> tuple[set[str], set[str]]:
-    """The globals that it defines, and those that it lacks. Neither, if it isn't Python."""
+    """Return the globals that the code defines, and the undefined ones that it uses."""
     try:
         with warnings.catch_warnings(action="ignore"):
             scopes = [symtable.symtable(code, "<solver>", "exec")]
@@ -72,7 +72,7 @@ def _names(code: str) -> tuple[set[str], set[str]]:
         return set(), set()
     defined = {symbol.get_name() for symbol in scopes[0].get_symbols() if symbol.is_local()}
     used: set[str] = set()
-    for scope in scopes:  # which grows
+    for scope in scopes:  # it grows as nested scopes are found
         scopes += scope.get_children()
         used |= {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
     return defined, used - defined - vars(builtins).keys()

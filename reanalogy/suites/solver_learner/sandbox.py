@@ -1,4 +1,4 @@
-"""Runs model-written code under bubblewrap, and nowhere else. It knows nothing about tasks."""
+"""Running model-written code under bubblewrap, and never outside it."""
 
 import json
 import os
@@ -26,19 +26,19 @@ class Outcome(NamedTuple):
 
 
 def check() -> None:
-    """Raises `UserError` unless code can run in the sandbox on this machine."""
+    """Raise `UserError` unless code can run in the sandbox on this machine."""
     outcome = run("def solver(): return 1", [[]], cpu_seconds=5)
     if outcome.values != [1]:
         raise _unavailable(f"a trial solver failed ({outcome.error})")
 
 
 def run(code: str, calls: Sequence[Sequence[Any]], cpu_seconds: int) -> Outcome:
-    """What the `solver` in `code` returns for each call. Passing a limit fails every call."""
+    """Call the `solver` in `code` with each argument list. Exceeding a limit fails every call."""
     job = {"code": code, "calls": calls, "cpu_seconds": cpu_seconds, "memory": MAX_MEMORY}
-    output = _converse(json.dumps(job).encode(), CLOCK_PER_CPU_SECOND * cpu_seconds)
-    complaint, started, report = output.partition(harness.STARTED)
-    if not started:  # no fault of the solver's, so it must not become a score
-        raise _unavailable(f"it didn't start ({complaint.decode(errors='replace').strip()})")
+    output = _communicate(json.dumps(job).encode(), CLOCK_PER_CPU_SECOND * cpu_seconds)
+    stderr, started, report = output.partition(harness.STARTED)
+    if not started:  # not the solver's fault, so it must not be scored
+        raise _unavailable(f"it didn't start ({stderr.decode(errors='replace').strip()})")
     if len(output) > MAX_OUTPUT:
         return Outcome([None] * len(calls), "It returned too much output.")
     # The solver shares a process with the harness, so the report may be anything.
@@ -49,8 +49,8 @@ def run(code: str, calls: Sequence[Sequence[Any]], cpu_seconds: int) -> Outcome:
     return Outcome([None] * len(calls), "It ran out of time or memory, or crashed.")
 
 
-def _converse(job: bytes, seconds: float) -> bytes:
-    """Everything that the sandbox writes, up to just over the limit."""
+def _communicate(job: bytes, seconds: float) -> bytes:
+    """Send the job, and return the sandbox's output, up to one byte over the limit."""
     with _start() as process:
         assert process.stdin and process.stdout
         deadline = threading.Timer(seconds, process.kill)
@@ -90,7 +90,7 @@ def _start() -> subprocess.Popen[bytes]:
 
 
 def _arguments() -> list[str]:
-    """An empty, read-only world that holds the interpreter and the libraries it loads."""
+    """Return bwrap's arguments for a read-only root with only Python and its libraries."""
     # Outside any virtual environment, which may lie among the user's files.
     python = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
     own = [str(Path(sys.base_prefix).resolve() / name) for name in ("lib", "lib64")]

@@ -42,7 +42,7 @@ _FIRST_X32_CALL = 0x40000000
 
 
 def program(machine: str) -> bytes:
-    """Classic BPF: each step is (operation, steps to skip if true, if false, operand)."""
+    """Return classic BPF. A step is (operation, steps to skip if true, if false, operand)."""
     column = list(MACHINES).index(machine)
     refuse = (_RETURN, 0, 0, _REFUSE)
     # Other calling conventions number the calls differently, so they are refused outright.

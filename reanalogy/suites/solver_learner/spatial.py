@@ -1,23 +1,29 @@
 """Placing a room's objects when the compass points have unfamiliar directions."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
-from reanalogy.suites.answers import Claim, Weight, final_answer
+from reanalogy.suites.answers import Claim, final_entries
 from reanalogy.suites.markup import plain
-from reanalogy.suites.solver_learner.task import CodeTask, Question, code_format
-from reanalogy.suites.solver_learner.vocabulary import OBJECTS_BY_ROOM
+from reanalogy.suites.solver_learner.task import Question, Task, code_format
 
 COMPASS = ("north", "south", "east", "west")
 UP, DOWN, RIGHT, LEFT = (0, 1), (0, -1), (1, 0), (-1, 0)
 SIDE = 500
 N_OBJECTS = 3
 SIGNATURE = "def solver(room: dict) -> list[dict]:"
+OBJECTS_BY_ROOM = {
+    "bathroom": "bathtub cabinet mirror shower sink toilet",
+    "bedroom": "bed chair desk dresser nightstand wardrobe",
+    "dining room": "bench chair clock painting sideboard table",
+    "kitchen": "dishwasher fridge microwave oven sink toaster",
+    "laundry room": "basket dryer hamper shelf sink washer",
+    "living room": "armchair bookcase fireplace piano sofa television",
+    "study": "bookcase chair computer desk lamp printer",
+}
 
-Vector = tuple[int, int]
 Placed = list[dict[str, Any]]
 
 _RECORD = re.compile(r"\{[^{}]{1,300}\}")
@@ -28,7 +34,7 @@ _FIELDS = [
 ]
 
 
-class Coordinates(CodeTask):
+class Coordinates(Task):
     family = "spatial"
     introduction = (
         f"Each question is a room whose x and y run from 0 to {SIDE}. Every object stands at the "
@@ -40,7 +46,7 @@ class Coordinates(CodeTask):
         SIGNATURE, "It takes a room as the questions show it and returns a list like the answers."
     )
 
-    def __init__(self, variant: str, *vectors: Vector) -> None:
+    def __init__(self, variant: str, *vectors: tuple[int, int]) -> None:
         self.variant = variant
         self.vectors = dict(zip(COMPASS, vectors, strict=True))
         stated = ", ".join(f"{point} is {vector}" for point, vector in self.vectors.items())
@@ -57,11 +63,9 @@ class Coordinates(CodeTask):
     def draw(self, random: Random) -> Question:
         room = random.choice(list(OBJECTS_BY_ROOM))
         # Sorted, so that one layout can't pass for two questions.
-        names = sorted(random.sample(OBJECTS_BY_ROOM[room], N_OBJECTS))
-        objects = [
-            {"name": name, "direction": direction}
-            for name, direction in zip(names, random.sample(COMPASS, N_OBJECTS), strict=True)
-        ]
+        names = sorted(random.sample(OBJECTS_BY_ROOM[room].split(), N_OBJECTS))
+        pairs = zip(names, random.sample(COMPASS, N_OBJECTS), strict=True)
+        objects = [{"name": name, "direction": direction} for name, direction in pairs]
         return ({"name": room, "width": SIDE, "height": SIDE, "objects": objects},)
 
     def answer(self, question: Question) -> Placed:
@@ -79,46 +83,24 @@ class Coordinates(CodeTask):
     def conventional(self) -> "Coordinates":
         return VARIANTS[0]
 
-    def show(self, question: Question) -> str:
-        return json.dumps(question[0])
-
-    def write(self, answer: Placed) -> str:
-        return json.dumps(answer)
-
     def read(self, reply: str) -> Placed | None:
-        """A list ends at a bracket, or where an object comes again. A short one only mentions."""
         text = plain(reply).lower()
-        lists: list[Claim] = []
-        for record, name, place in _records(text):
-            last = lists[-1] if lists else None
-            if (
-                last
-                and name not in last.value
-                and not {"[", "]"} & {*text[last.end : record.start()]}
-            ):
-                lists[-1] = last._replace(end=record.end(), value=last.value | {name: place})
-            else:
-                lists.append(Claim(*record.span(), {name: place}))
-        claims = [
-            each._replace(weight=Weight.MENTION) if len(each.value) < N_OBJECTS else each
-            for each in lists
-        ]
-        places = final_answer(text, claims)
+        places = final_entries(text, _records(text), N_OBJECTS, breaks="[]")
         return _placed(places.items()) if places and all(places.values()) else None
 
     def read_value(self, value: Any) -> Placed | None:
-        records = _records(str(value).lower())
-        return _placed((name, place) for _, name, place in records if place) or None
+        entries = [entry for claim in _records(str(value).lower()) for entry in claim.value.items()]
+        return _placed((name, place) for name, place in entries if place) or None
 
 
-def _records(text: str) -> Iterator[tuple[re.Match[str], str, tuple[float, float] | None]]:
-    """Each object that is given coordinates, with None if they aren't plain numbers."""
+def _records(text: str) -> Iterator[Claim]:
+    """Yield `{name: (x, y)}` for each object, with None for coordinates that aren't numbers."""
     for record in _RECORD.finditer(text):
         name, x, y = (field.search(record[0]) for field in _FIELDS)
         if name and re.search(r"\bx\b", record[0]) and name[1].strip(". "):
             # Rounded, because a solver may rotate with sines and cosines.
             place = (round(float(x[1]), 6), round(float(y[1]), 6)) if x and y else None
-            yield record, name[1].strip(), place
+            yield Claim(*record.span(), {name[1].strip(): place})
 
 
 def _placed(places: Iterable[tuple[str, tuple[float, float]]]) -> Placed:

@@ -1,5 +1,6 @@
-"""What the settings need to know about a task: its questions, its rule and its wording."""
+"""The interface of a task: its questions, its rule, and how its answers are written and read."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from random import Random
@@ -9,16 +10,17 @@ from reanalogy.suites.solver_learner import sandbox
 from reanalogy.suites.solver_learner.replies import read_code
 
 Question = tuple[Any, ...]  # the arguments of a solver, fit for JSON
-Answer = Any  # fit for JSON, and in one spelling, so that == compares two
+Answer = Any  # fit for JSON, and normalised so that == compares two
 
 
 class Task(ABC):
-    """One variant of a task, such as addition in base 9."""
+    """One variant of a task, such as addition in base 9. By default, its solver is Python code."""
 
     family: ClassVar[str]
     introduction: ClassVar[str]  # true of every variant, so that it gives no rule away
     answer_format: ClassVar[str]
     solver_format: ClassVar[str]
+    solver_kind: ClassVar[str] = "CODE"  # as in the markers START_CODE and END_CODE
 
     variant: str
     mapping: str  # the rule, in words
@@ -35,51 +37,41 @@ class Task(ABC):
     def answer(self, question: Question) -> Answer: ...
 
     @abstractmethod
-    def determined_by(self, shots: Sequence[Question]) -> bool:
-        """Whether these questions and their answers leave one rule of this kind."""
-
-    @abstractmethod
     def conventional(self) -> "Task":
-        """The variant that a model would assume from habit."""
-
-    def show(self, question: Question) -> str:
-        return str(question[0])
-
-    @abstractmethod
-    def write(self, answer: Answer) -> str:
-        """An answer in the format that `answer_format` asks for."""
+        """Return the variant that a model would assume from habit."""
 
     @abstractmethod
     def read(self, reply: str) -> Answer | None: ...
 
-    @abstractmethod
-    def write_solver(self, solver: str) -> str:
-        """A solver in the format that `solver_format` asks for."""
+    def determined_by(self, shots: Sequence[Question]) -> bool:
+        """Return whether these questions and their answers fit only one variant."""
+        return True
 
-    @abstractmethod
-    def read_solver(self, reply: str) -> str | None: ...
+    def show(self, question: Question) -> str:
+        return plain_text(question[0])
 
-    @abstractmethod
-    def run(self, solver: str, questions: Sequence[Question], cpu_seconds: int) -> sandbox.Outcome:
-        """The solver's answer to each question; None where it gives none."""
-
-
-class CodeTask(Task):
-    """A task whose solver is a Python function."""
-
-    @abstractmethod
-    def read_value(self, value: Any) -> Answer | None:
-        """The answer in whatever a solver returned."""
+    def write(self, answer: Answer) -> str:
+        """Write an answer as `answer_format` asks."""
+        return plain_text(answer)
 
     def write_solver(self, solver: str) -> str:
-        return f"START_CODE\n{solver}\nEND_CODE"
+        return f"START_{self.solver_kind}\n{solver}\nEND_{self.solver_kind}"
 
     def read_solver(self, reply: str) -> str | None:
         return read_code(reply)
 
+    def read_value(self, value: Any) -> Answer | None:
+        """Normalise a value that a solver returned."""
+        return value
+
     def run(self, solver: str, questions: Sequence[Question], cpu_seconds: int) -> sandbox.Outcome:
+        """Return the solver's answer to each question, with None where it gives none."""
         values, error = sandbox.run(solver, questions, cpu_seconds)
         return sandbox.Outcome([self.read_value(value) for value in values], error)
+
+
+def plain_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def code_format(signature: str, contract: str) -> str:

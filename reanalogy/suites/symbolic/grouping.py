@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import cycle, product
 from random import Random
 
-from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, Unclear, numbered
+from reanalogy.suites.symbolic.problem import Parts, Puzzle, numbered
 
 RULES = 15
 POLYGONS = 30
@@ -31,12 +31,13 @@ class Grouping(Puzzle):
     )
     rules_format = "Rule <number>: <count> sides, <color>, <material>"
     results_format = "Group <number>: Polygon <number>, Polygon <number>, ..."
+    rule_template = "Rule {}: {}"
     vocabulary = frozenset(
         [*_COLORS, *_MATERIALS, "rule", "group", "polygon", "polygons", "p", "none", "empty"]
     ) | {"side", "sides", "sided", "color", "colour", "material", "corrected", "new"}
 
     def __init__(self, rng: Random, count: int) -> None:
-        self.rules = numbered(rng.sample(_KINDS, RULES))
+        self.rules = self.revealed = numbered(rng.sample(_KINDS, RULES))
         # Polygons come from the rules, since few random ones would fit any.
         groups = [*self.rules, *rng.choices(list(self.rules), k=count - RULES)]
         rng.shuffle(groups)
@@ -51,10 +52,7 @@ class Grouping(Puzzle):
             for number, group in self.results.items()
         )
 
-    def write_rules(self, rules: Parts) -> str:
-        return "\n".join(f"Rule {number}: {kind}" for number, kind in rules.items())
-
-    def read_rules(self, text: str) -> Parts:
+    def read_rules(self, text: str) -> Parts | None:
         rules = {}
         for number, entry in _entries("(?:rule|group)", text):
             latest = re.split("->|should be", entry)[-1]
@@ -64,7 +62,7 @@ class Grouping(Puzzle):
             elif len(sides) == 1 and latest.count(",") == 2:
                 rules[number] = latest.strip()  # with a value that no polygon has
             elif sides or colors or materials:
-                raise Unclear
+                return None
         return rules
 
     def write_results(self, results: Parts) -> str:
@@ -73,14 +71,14 @@ class Grouping(Puzzle):
             members[group].append(f"Polygon {polygon}")
         return "\n".join(f"Group {n}: {', '.join(names) or 'none'}" for n, names in members.items())
 
-    def read_results(self, text: str) -> Parts:
+    def read_results(self, text: str) -> Parts | None:
         homes = defaultdict(list)
         for group, entry in dict(_entries("group", text)).items():
             if _RANGE.search(entry):
-                raise Unclear
+                return None
             for polygon in dict.fromkeys(_POLYGON.findall(entry)):
                 homes[polygon].append(group)
-        # A polygon in several groups is wrong, or listing it everywhere would pay.
+        # A polygon in several groups is wrong, or else listing it everywhere would score.
         return {polygon: " and ".join(groups) for polygon, groups in homes.items()}
 
     def wrong_rules(self, count: int, rng: Random) -> Parts:
@@ -97,20 +95,19 @@ class Grouping(Puzzle):
             for polygon in rng.sample(list(self.results), count)
         }
 
-    def copied_rules(self) -> Parts:
+    def copied(self, of_results: bool) -> Parts:
+        if of_results:
+            return dict(zip(self.results, cycle(self.rules)))
         return numbered([self.rules[group] for group in self.results.values()][:RULES])
-
-    def copied_results(self) -> Parts:
-        return dict(zip(self.results, cycle(self.rules)))
 
 
 def _neighbours(kind: str) -> Iterator[str]:
-    """The kinds that differ from this one in at most one attribute."""
+    """Yield the kinds that differ from this one in at most one attribute."""
     for old, choices in zip(kind.split(", "), (_SIDES, _COLORS, _MATERIALS), strict=True):
         yield from (kind.replace(old, new) for new in choices)
 
 
 def _entries(label: str, text: str) -> Iterator[tuple[str, str]]:
-    """The number of each heading such as "Group 3:", and what stands under it."""
+    """Yield the number of each heading such as "Group 3:", with the text that follows it."""
     pieces = re.split(rf"\b{label} ?(\d{{1,4}}) ?(?:\([^()\n]{{0,60}}\) ?)?[:=-]", text.lower())
     return zip(pieces[1::2], pieces[2::2], strict=True)

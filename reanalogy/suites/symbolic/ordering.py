@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from reanalogy.suites.symbolic.puzzle import Parts, Puzzle, Unclear, numbered, rotated
+from reanalogy.suites.symbolic.problem import Parts, Puzzle, numbered, rotated
 
 RANKS = 20
 REPEATS = 5  # as many colors are left out of the list, so it is no copy of the ranking
@@ -33,16 +33,15 @@ class Ordering(Puzzle):
     )
     rules_format = "Rank <number>: <color>"
     results_format = "Sorted: <color>, <color>, ..."
+    rule_template = "Rank {}: {}"
     vocabulary = frozenset([*COLORS, "rank", "corrected"])
-    results_label = (
-        r"(?:- )?(?:(?:the|final|correct(?:ed)?) )*sorted(?: list| result)?(?: is)? ?: ?"
-    )
+    results_label = "sorted(?: list| result)?"
 
     def __init__(self, rng: Random) -> None:
         ranking = rng.sample(COLORS, RANKS)
         kept = rng.sample(ranking, RANKS - REPEATS)
         self.unsorted = rng.sample(kept + kept[:REPEATS], RANKS)
-        self.rules = numbered(ranking)
+        self.rules = self.revealed = numbered(ranking)
         self.results = numbered(sorted(self.unsorted, key=ranking.index))
         # Each sub-list starts where another ends, so together they allow only one order.
         self.sub_lists = [ranking[n : n + _SUB_LIST] for n in range(0, RANKS - 1, _SUB_LIST - 1)]
@@ -60,16 +59,12 @@ class Ordering(Puzzle):
         in_order = ", ".join(rank[color] for color in self.results.values())
         return f"{lookups}\nIn rising order, these ranks are {in_order}."
 
-    def write_rules(self, rules: Parts) -> str:
-        return "\n".join(f"Rank {rank}: {color}" for rank, color in rules.items())
-
-    def read_rules(self, text: str) -> Parts:
-        """Ranks with their colors, or the whole ranking as a list."""
+    def read_rules(self, text: str) -> Parts | None:
+        """Read ranks with their colors, or a complete ranking as a list."""
         if not (rules := dict(_RULE.findall(text))):
             return colors if len(colors := self.read_results(text)) >= len(self.rules) else {}
-        if set(_WORD.findall(_RULE.sub("", text))) & set(COLORS):
-            raise Unclear
-        return rules
+        unranked_colors = set(_WORD.findall(_RULE.sub("", text))) & set(COLORS)
+        return None if unranked_colors else rules
 
     def write_results(self, results: Parts) -> str:
         return f"Sorted: {', '.join(results.values())}"
@@ -79,7 +74,7 @@ class Ordering(Puzzle):
         return numbered(words) if 2 * sum(word in COLORS for word in words) > len(words) else {}
 
     def continues(self, above: str, line: str, of_results: bool) -> bool:
-        """A list may be wrapped, but a whole one isn't continued by another."""
+        """Join a list that wraps over lines, but not a complete list and the next one."""
         may_be_another = of_results and not above.endswith(",") and len(_WORD.findall(line)) > 1
         is_another = may_be_another and len(_WORD.findall(above)) >= len(self.results)
         return super().continues(above, line, of_results) and not is_another
@@ -90,8 +85,7 @@ class Ordering(Puzzle):
         place_of = {self.results[place]: place for place in places}
         return rotated(self.results, rng.sample(list(place_of.values()), count))
 
-    def copied_rules(self) -> Parts:
+    def copied(self, of_results: bool) -> Parts:
+        if of_results:
+            return self.rules
         return numbered(list(dict.fromkeys(color for row in self.sub_lists for color in row)))
-
-    def copied_results(self) -> Parts:
-        return self.rules

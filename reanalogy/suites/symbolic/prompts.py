@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from reanalogy.suites.symbolic.experiments import Experiment, Problem
-from reanalogy.suites.symbolic.puzzle import Parts
+from reanalogy.suites.symbolic.problem import Experiment, Parts, Problem
 
 _REQUESTS: dict[Experiment, str] = {
     "application": "Apply the rules, and give the whole result.",
@@ -33,51 +32,45 @@ def prompt(problem: Problem, shots: Sequence[Problem], chain_of_thought: bool) -
 
 
 def solution(problem: Problem, chain_of_thought: bool) -> str:
-    parts = problem.needed
-    if parts and problem.asks_for_results:
-        parts = problem.truth
-    answer = _reply(problem, parts)
+    """Write the right reply. Results are given in full, and rules only where they are needed."""
+    needed = problem.needed
+    answer = _reply(problem, problem.truth if needed and problem.asks_for_results else needed)
     return f"{problem.puzzle.steps()}\n{answer}" if chain_of_thought else answer
 
 
 def baselines(problem: Problem) -> dict[str, str]:
-    """The replies of strategies that do no reasoning."""
-    puzzle = problem.puzzle
-    if problem.flaw:
-        replies = {f"always_{word}": f"{problem.flaw.label}: {word}" for word in ("yes", "no")}
+    """Return the replies of strategies that do no reasoning, by name."""
+    if problem.check:
+        replies = {f"always_{word}": f"{problem.check.label}: {word}" for word in ("yes", "no")}
     else:
-        copied = puzzle.copied_results() if problem.asks_for_results else puzzle.copied_rules()
-        replies = {"copy": _reply(problem, copied)}
-    constants = {} if problem.asks_for_results else puzzle.constant_rules()
+        replies = {"copy": _reply(problem, problem.puzzle.copied(problem.asks_for_results))}
+    constants = {} if problem.asks_for_results else problem.puzzle.constant_rules
     return replies | {name: _reply(problem, rules) for name, rules in constants.items()}
 
 
 def _format(problem: Problem) -> str:
-    puzzle, flaw = problem.puzzle, problem.flaw
+    puzzle, check = problem.puzzle, problem.check
     parts = puzzle.results_format if problem.asks_for_results else f"{puzzle.rules_format}\n..."
-    if not flaw:
-        return f"End your reply in this form:\nAnswer:\n{parts}"
-    return (
-        f"End your reply in this form:\nAnswer:\n{flaw.line(found=False)}\n\n"
-        f"Or in this one:\nAnswer:\n{flaw.line(found=True)}\n{parts}"
-    )
+    if check:
+        flawed = f"{check.label}: {check.flawed}\n{parts}"
+        parts = f"{check.label}: {check.clean}\n\nOr in this one:\nAnswer:\n{flawed}"
+    return f"End your reply in this form:\nAnswer:\n{parts}"
 
 
 def _question(problem: Problem) -> str:
     puzzle = problem.puzzle
     if not problem.asks_for_results:
-        rules = f"Rules:\n{puzzle.write_rules(problem.shown) or 'none'}\n" if problem.flaw else ""
+        rules = f"Rules:\n{puzzle.write_rules(problem.shown) or 'none'}\n" if problem.check else ""
         return f"{rules}Results:\n{puzzle.evidence()}"
-    result = f"\nResult to check:\n{puzzle.write_results(problem.shown)}" if problem.flaw else ""
+    result = f"\nResult to check:\n{puzzle.write_results(problem.shown)}" if problem.check else ""
     return f"Rules:\n{puzzle.write_rules(puzzle.rules)}\nInput:\n{puzzle.units()}{result}"
 
 
 def _reply(problem: Problem, parts: Parts) -> str:
-    lines = ["Answer:"]
-    if problem.flaw:
-        lines.append(problem.flaw.line(found=bool(parts)))
+    lines, puzzle, check = ["Answer:"], problem.puzzle, problem.check
+    if check:
+        lines.append(f"{check.label}: {check.flawed if parts else check.clean}")
     if parts:
-        puzzle = problem.puzzle
         write = puzzle.write_results if problem.asks_for_results else puzzle.write_rules
         lines.append(write(parts))
     return "\n".join(lines)

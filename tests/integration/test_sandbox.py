@@ -8,14 +8,6 @@ from reanalogy.errors import UserError
 from reanalogy.suites.solver_learner import SUITE, sandbox
 
 
-@pytest.fixture(scope="module")
-def bubblewrap():
-    try:
-        sandbox.check()
-    except UserError as error:
-        pytest.skip(str(error))
-
-
 def options(**changes):
     values = {"tasks": "cipher_sorting", "settings": "solver_learner", "shots": 8, "repeats": 1}
     return SUITE.options.parse({**values, "n_sums": 100, "cpu_seconds": 1, **changes})
@@ -57,7 +49,7 @@ class TestInside:
         assert_fails_alone(sorter(statement), error)
 
     def test_a_sleeping_solver_is_stopped(self, monkeypatch):
-        monkeypatch.setattr(sandbox, "CLOCK_PER_CPU_SECOND", 3)
+        monkeypatch.setattr(sandbox, "CLOCK_PER_CPU_SECOND", 2)
         verdict = judged(sorter("import time; time.sleep(600)"))
         assert verdict.scores["accuracy"] == 0
         assert "time" in verdict.answer["error"]
