@@ -1,16 +1,49 @@
 """The ReGPT that comes with the package: `reanalogy export` of `experiment=shipped_reward`."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from reanalogy.models.generation.beams import BeamLimits
+import numpy as np
+
+from reanalogy.data.vocabulary import RULE
+from reanalogy.induction.prefixes import PartialRule
+from reanalogy.models.generation.beams import BRANCHES, BeamLimits, Beams, rule_prompts
+from reanalogy.models.numpy_runtime.cache import NumpyCache
 from reanalogy.models.numpy_runtime.lfm2 import NumpyLfm2
-from reanalogy.models.numpy_runtime.search import NumpyBeamSearch
 
 FOLDER = Path(__file__).parent / "weights"
 
 
+@dataclass(frozen=True)
+class NumpyBeamSearch:
+    """A `Proposer` that needs no torch. With the default limits, it agrees with `BeamSearch`."""
+
+    model: NumpyLfm2
+    limits: BeamLimits
+
+    def propose(
+        self, prompts: Sequence[Sequence[str]], partials: Sequence[PartialRule | None]
+    ) -> list[dict[str, float]]:
+        """Return the rules that a beam search finds for each prompt, with log-probabilities."""
+        prefixes = [NumpyCache() for _ in prompts]
+        for prefix, prompt in zip(prefixes, rule_prompts(prompts), strict=True):
+            self.model.extend(prefix, np.array([list(prompt[:-1])]))
+        beams, rows = Beams(partials, self.limits), NumpyCache(prefixes)
+        tokens, sources = [RULE] * len(prompts), list(range(len(prompts)))
+        while tokens:
+            rows.select(sources)
+            logits = self.model.extend(rows, np.array(tokens)[:, None])[:, 0]
+            logits -= logits.max(1, keepdims=True)
+            gains = logits - np.log(np.exp(logits).sum(1, keepdims=True))
+            best = gains.argpartition(-BRANCHES)[:, -BRANCHES:]
+            gains = np.take_along_axis(gains, best, axis=1)
+            tokens, sources = beams.advance(gains.tolist(), best.tolist())
+        return beams.found
+
+
 @cache
 def shipped_proposer() -> NumpyBeamSearch:
-    """The model in NumPy, for `infer`, which has little use for unlikely rules and can't wait."""
+    """Load the model for `infer`. Its tight limits skip unlikely rules, to answer sooner."""
     return NumpyBeamSearch(NumpyLfm2(FOLDER), BeamLimits(margin=5, floor=-15))

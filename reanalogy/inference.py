@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import get_args
 
 from reanalogy.induction.inferring import Examples, infer_rules
 from reanalogy.induction.outliers import outliers as find_outliers
 from reanalogy.rules import MAX_LENGTH, Rule, RuleError
-from reanalogy.rules.dialects.portable import Syntax, respelled
+from reanalogy.rules.dialects.export import Syntax, to_syntax
 from reanalogy.rules.errors import quoted
 
 __all__ = ["InferredRule", "infer"]
@@ -37,7 +37,7 @@ def infer(
     syntax: Syntax = "python",
     anchored: bool = False,
 ) -> list[InferredRule]:
-    """From one to `n` rules, best first. Each fully matches every fact, and no counterexample.
+    """Return up to `n` rules, best first. Each fully matches every fact, and no counterexample.
 
     Keep repeated facts, since how often each occurs counts. With `outliers`, a few odd ones may
     be left out, and each rule lists them. `syntax` is "python", "javascript" or "pcre". With
@@ -48,14 +48,9 @@ def infer(
 
 
 def infer_each(
-    sets: Sequence[Examples],
-    n: int,
-    *,
-    outliers: bool = False,
-    syntax: Syntax = "python",
-    anchored: bool = False,
+    sets: Sequence[Examples], n: int, *, outliers: bool, syntax: Syntax, anchored: bool
 ) -> list[list[InferredRule]]:
-    """`infer` for several `checked` sets at once, which is faster."""
+    """Run `infer` on several sets from `checked` at once, which is faster."""
     if not isinstance(n, int) or n < 1:
         raise RuleError(f"Can't give {n!r} rules. Ask for at least 1.")
     if syntax not in SYNTAXES:
@@ -63,13 +58,17 @@ def infer_each(
     from reanalogy.models.shipped import shipped_proposer  # `import reanalogy` needs no NumPy
 
     def presented(rule: Rule, given: Examples, left_out: tuple[str, ...]) -> InferredRule:
-        fresh = _fresh(rule, given[0])
+        fresh = _new_examples(rule, given[0])
         texts = (*given[0], *given[1], *fresh)
-        pattern = respelled(rule.pattern, syntax, anchored=anchored, texts=texts)
+        pattern = to_syntax(rule.pattern, syntax, anchored=anchored, texts=texts)
         return InferredRule(pattern, fresh, left_out)
 
-    dropped = [find_outliers(given[0]) if outliers else () for given in sets]
-    found = infer_rules(shipped_proposer(), list(map(_without, sets, dropped)))
+    dropped = [find_outliers(facts) if outliers else () for facts, _ in sets]
+    kept = [
+        (tuple(filterfalse(set(left_out).__contains__, facts)), counterexamples)
+        for (facts, counterexamples), left_out in zip(sets, dropped, strict=True)
+    ]
+    found = infer_rules(shipped_proposer(), kept)
     return [
         [presented(rule, given, left_out) for rule in rules[:n]]
         for given, left_out, rules in zip(sets, dropped, found, strict=True)
@@ -77,7 +76,7 @@ def infer_each(
 
 
 def checked(facts: Iterable[str], counterexamples: Iterable[str]) -> Examples:
-    """The facts with their repeats, and the counterexamples without, if all are within limits."""
+    """Validate the input. Return the facts with their repeats, and the counterexamples without."""
     wanted, unwanted = _strings(facts, "examples"), _strings(counterexamples, "counterexamples")
     if not wanted:
         raise RuleError("There are no examples. Give at least one string to match.")
@@ -107,13 +106,8 @@ def _strings(given: Iterable[str], name: str) -> tuple[str, ...]:
     return strings
 
 
-def _without(given: Examples, left_out: Iterable[str]) -> Examples:
-    (facts, counterexamples), gone = given, set(left_out)
-    return tuple(fact for fact in facts if fact not in gone), counterexamples
-
-
-def _fresh(rule: Rule, facts: tuple[str, ...]) -> tuple[str, ...]:
-    """Other strings that it matches; printable ones first, since they are for people to read."""
+def _new_examples(rule: Rule, facts: tuple[str, ...]) -> tuple[str, ...]:
+    """Draw other strings that the rule matches, printable ones first."""
     draws: list[str] = []
     with suppress(RuleError):
         draws = rule.sample(40, seed=0, max_length=max(MAX_LENGTH, 2 * max(map(len, facts))))

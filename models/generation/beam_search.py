@@ -8,7 +8,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from reanalogy.data.vocabulary import encode_facts
-from reanalogy.induction.drafts import Draft
+from reanalogy.induction.prefixes import PartialRule
 from reanalogy.models.generation.beams import BRANCHES, WIDTH, BeamLimits, Beams, rule_prompts
 from reanalogy.models.generation.decoding import decode, log_likelihoods
 
@@ -21,13 +21,13 @@ class BeamSearch:
     width: int = WIDTH
 
     def propose(
-        self, prompts: Sequence[Sequence[str]], drafts: Sequence[Draft | None]
+        self, prompts: Sequence[Sequence[str]], partials: Sequence[PartialRule | None]
     ) -> list[dict[str, float]]:
-        """For each prompt, the rules that a beam search finds, with their log-probabilities."""
-        beams = Beams(drafts, BeamLimits(self.width))
+        """Return the rules that a beam search finds for each prompt, with log-probabilities."""
+        beams = Beams(partials, BeamLimits(self.width))
 
         def advance(logits: Tensor) -> tuple[Tensor, Tensor]:
-            # Drafts prune on the host, so each step has to wait for the device.
+            # Pruning runs on the host, so each step has to wait for the device.
             gains, best = logits.log_softmax(1).topk(BRANCHES)
             tokens, sources = beams.advance(gains.tolist(), best.tolist())
             return torch.tensor(tokens, device=logits.device), torch.tensor(sources)
@@ -38,6 +38,6 @@ class BeamSearch:
     def log_probabilities(
         self, prompts: Sequence[Sequence[str]], patterns: Sequence[str]
     ) -> list[float]:
-        """The log-probability of each pattern after its prompt."""
+        """Return the log-probability of each pattern after its prompt."""
         slots = [encode_facts([pattern]) for pattern in patterns]
         return log_likelihoods(self.backbone, rule_prompts(prompts), slots)

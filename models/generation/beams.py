@@ -1,4 +1,4 @@
-"""The beam search for likely rules, apart from the network: torch and NumPy both drive it."""
+"""The bookkeeping of the beam search for rules, shared by the torch and NumPy models."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from reanalogy.data.vocabulary import END, PAD, RULE, encode_prompt
-from reanalogy.induction.drafts import Draft
+from reanalogy.induction.prefixes import PartialRule
 from reanalogy.rules import MAX_LENGTH
 
 WIDTH = 12
@@ -15,73 +15,64 @@ BRANCHES = 8  # next bytes tried for each beam
 
 class BeamLimits(NamedTuple):
     width: int = WIDTH
-    margin: float = 7  # nats behind the leader, beyond which a beam is dropped
+    margin: float = 7  # nats behind the best, beyond which a beam is dropped
     floor: float = -math.inf  # the log-probability below which it is dropped anyway
 
 
 def rule_prompts(prompts: Sequence[Sequence[str]]) -> list[bytes]:
-    """The tokens that ask for the rule of each prompt's facts."""
+    """Return the tokens that ask for the rule of each prompt's facts."""
     return [encode_prompt(facts) + bytes([RULE]) for facts in prompts]
-
-
-class Beams:
-    """The beams of a batch of prompts, as rows. At first, each prompt has one empty beam."""
-
-    def __init__(self, drafts: Sequence[Draft | None], limits: BeamLimits) -> None:
-        self._searches = [_Search(draft, row, limits) for row, draft in enumerate(drafts)]
-
-    @property
-    def found(self) -> list[dict[str, float]]:
-        """Each prompt's finished rules, with their log-probabilities."""
-        return [search.found for search in self._searches]
-
-    def advance(
-        self, log_probabilities: list[list[float]], tokens: list[list[int]]
-    ) -> tuple[list[int], list[int]]:
-        """Take each row's likeliest tokens. Return each new row's last token and source row."""
-        choices, first_row = list(zip(log_probabilities, tokens, strict=True)), 0
-        for search in self._searches:
-            count = len(search.beams)
-            search.advance(first_row, choices)
-            first_row += count
-        beams = [beam for search in self._searches for beam in search.beams]
-        return [beam.text[-1] for beam in beams], [beam.source for beam in beams]
 
 
 class _Beam(NamedTuple):
     text: bytes
     log_probability: float
-    draft: Draft | None  # None if nothing is pruned
-    source: int  # the row of the cache that it goes on from
+    partial: PartialRule | None  # None if nothing is pruned
+    source: int  # the row of the cache that it continues
 
 
-class _Search:
-    def __init__(self, draft: Draft | None, row: int, limits: BeamLimits) -> None:
-        self.beams = [_Beam(b"", 0.0, draft, row)]
-        self.found: dict[str, float] = {}
+class Beams:
+    """The beams of a batch of prompts, one per row. At first, each prompt has one empty beam."""
+
+    def __init__(self, partials: Sequence[PartialRule | None], limits: BeamLimits) -> None:
+        self.found: list[dict[str, float]] = [{} for _ in partials]  # rules, by prompt
+        self._beams = [[_Beam(b"", 0.0, partial, row)] for row, partial in enumerate(partials)]
         self._limits = limits
 
-    def advance(self, first_row: int, choices: list[tuple[list[float], list[int]]]) -> None:
-        """`choices` has the best log-probabilities of each row, and the tokens that have them."""
-        options = [
-            (beam.log_probability + gain, row, token, beam)
-            for row, beam in enumerate(self.beams, first_row)
-            for gain, token in zip(*choices[row], strict=True)
-        ]
-        self.beams, floor = [], self._floor()
-        for total, row, token, (text, _, draft, _) in sorted(options, reverse=True):
-            if total < floor or len(self.beams) == self._limits.width:
-                break
-            if token == END and (not draft or draft.fits()):
-                with suppress(UnicodeDecodeError):
-                    self.found[text.decode()] = total
-            elif token < PAD and len(text) < MAX_LENGTH:
-                longer = draft and draft.extended(token)
-                if longer or not draft:
-                    self.beams.append(_Beam(text + bytes([token]), total, longer, row))
-                    floor = max(floor, total - self._limits.margin)
+    def advance(
+        self, log_probabilities: list[list[float]], tokens: list[list[int]]
+    ) -> tuple[list[int], list[int]]:
+        """Take each row's likeliest tokens. Return each new row's last token and source row."""
+        first_row = 0
+        for prompt, beams in enumerate(self._beams):
+            options = [
+                (beam.log_probability + gain, row, token, beam)
+                for row, beam in enumerate(beams, first_row)
+                for gain, token in zip(log_probabilities[row], tokens[row], strict=True)
+            ]
+            self._beams[prompt] = self._select(options, self.found[prompt])
+            first_row += len(beams)
+        rows = [beam for beams in self._beams for beam in beams]
+        return [beam.text[-1] for beam in rows], [beam.source for beam in rows]
 
-    def _floor(self) -> float:
+    def _select(
+        self, options: list[tuple[float, int, int, _Beam]], found: dict[str, float]
+    ) -> list[_Beam]:
+        """Return one prompt's next beams, and add its finished rules to `found`."""
         width, margin, floor = self._limits
-        best = sorted(self.found.values(), reverse=True)
-        return max([floor, *best[width - 1 :], *(top - margin for top in best[:1])])
+        best = sorted(found.values(), reverse=True)
+        if best:
+            floor = max(floor, best[0] - margin, *best[width - 1 :])
+        beams: list[_Beam] = []
+        for total, row, token, (text, _, partial, _) in sorted(options, reverse=True):
+            if total < floor or len(beams) == width:
+                break
+            if token == END and (not partial or partial.fits()):
+                with suppress(UnicodeDecodeError):
+                    found[text.decode()] = total
+            elif token < PAD and len(text) < MAX_LENGTH:
+                longer = partial and partial.extended(token)
+                if longer or not partial:
+                    beams.append(_Beam(text + bytes([token]), total, longer, row))
+                    floor = max(floor, total - margin)
+        return beams

@@ -13,7 +13,7 @@ Indices: TypeAlias = NDArray[np.intp]
 class NumpyCache:
     """Rows that each continue a prefix. A prefix's rows are adjacent, and attend to one copy of it.
 
-    Each of `prefixes` is a cache of one row and no prefix, as `NumpyCache()` is. None is changed.
+    Each of `prefixes` is a one-row cache with no prefix of its own, and is never changed.
     """
 
     def __init__(self, prefixes: Sequence["NumpyCache"] = ()) -> None:
@@ -43,7 +43,7 @@ class NumpyCache:
         return self._prefix_lengths[self._prefix_of_row, None] + steps
 
     def preceded(self, layer: int, inputs: Floats, count: int) -> Floats:
-        """`inputs` (rows, tokens, width), after the `count` positions that came before them."""
+        """Return `inputs` (rows, tokens, width) with the `count` earlier positions in front."""
         if layer not in self._conv_inputs:
             self._conv_inputs[layer] = np.zeros((len(inputs), count, inputs.shape[2]), np.float32)
         joined = np.concatenate([self._conv_inputs[layer], inputs], axis=1)
@@ -51,7 +51,7 @@ class NumpyCache:
         return joined
 
     def attend(self, layer: int, query: Floats, key: Floats, value: Floats) -> Floats:
-        """Causal attention for (heads, rows, tokens, size). The query is already scaled."""
+        """Apply causal attention to (heads, rows, tokens, size). The query is already scaled."""
         if layer in self._keys:
             key = np.concatenate([self._keys[layer], key], axis=2)
             value = np.concatenate([self._values[layer], value], axis=2)
@@ -74,7 +74,7 @@ class NumpyCache:
         return mixed / weights.sum(3, keepdims=True)
 
     def _runs(self) -> Iterator[tuple["NumpyCache", slice, slice]]:
-        """Each prefix that still has rows, with those rows and its columns among the scores."""
+        """Yield each prefix that still has rows, with its rows and columns in the scores."""
         start, own = 0, self._appended
         for prefix, count in zip(self._prefixes, np.bincount(self._prefix_of_row), strict=False):
             if count:
@@ -83,6 +83,6 @@ class NumpyCache:
 
 
 def _times_shared(rows: Floats, matrix: Floats) -> Floats:
-    """(heads, rows, tokens, m) @ (heads, 1, m, n), as one product a head and not one a row."""
+    """Compute (heads, rows, tokens, m) @ (heads, 1, m, n) with one product for each head."""
     product = rows.reshape(len(rows), 1, -1, rows.shape[3]) @ matrix
     return product.reshape(*rows.shape[:3], -1)

@@ -1,6 +1,6 @@
 """An exported LFM2's forward pass in NumPy, which loads in a fraction of the time that torch takes.
 
-It covers the LFM2 that `build_backbone` makes, at any size: no biases, and unscaled RoPE.
+It covers the shipped architecture at any size: no biases, no grouped heads, and unscaled RoPE.
 """
 
 import json
@@ -17,12 +17,11 @@ class NumpyLfm2:
     def __init__(self, folder: Path) -> None:
         config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
         self._layer_types = config["layer_types"]
-        self._heads, self._kv_heads = config["num_attention_heads"], config["num_key_value_heads"]
+        self._heads = config["num_attention_heads"]
         self._eps = config["norm_eps"]
         size = config["hidden_size"] // self._heads
-        self._frequencies = config["rope_parameters"]["rope_theta"] ** -(
-            np.arange(0, size, 2) / size
-        )
+        theta = config["rope_parameters"]["rope_theta"]
+        self._frequencies = theta ** -(np.arange(0, size, 2) / size)
         # Transposed, so that a linear layer is `inputs @ weight`.
         self._weights = {
             name.removeprefix("model.").removesuffix(".weight"): weight.T.astype(np.float32, "C")
@@ -63,16 +62,14 @@ class NumpyLfm2:
     ) -> Floats:
         name = f"layers.{layer}.self_attn"
 
-        def heads(projection: str, count: int) -> Floats:
-            split = self._linear(f"{name}.{projection}", inputs).reshape(
-                *inputs.shape[:2], count, -1
-            )
-            return split.transpose(2, 0, 1, 3).repeat(self._heads // count, axis=0)
+        def heads(projection: str) -> Floats:
+            flat = self._linear(f"{name}.{projection}", inputs)
+            return flat.reshape(*inputs.shape[:2], self._heads, -1).transpose(2, 0, 1, 3).copy()
 
-        query = self._rms_norm(f"{name}.q_layernorm", heads("q_proj", self._heads))
-        key = self._rms_norm(f"{name}.k_layernorm", heads("k_proj", self._kv_heads))
+        query = self._rms_norm(f"{name}.q_layernorm", heads("q_proj"))
+        key = self._rms_norm(f"{name}.k_layernorm", heads("k_proj"))
         query, key = _rotated(query, *rotation) * query.shape[3] ** -0.5, _rotated(key, *rotation)
-        mixed = cache.attend(layer, query, key, heads("v_proj", self._kv_heads))
+        mixed = cache.attend(layer, query, key, heads("v_proj"))
         return self._linear(f"{name}.out_proj", mixed.transpose(1, 2, 0, 3).reshape(inputs.shape))
 
     def _mlp(self, layer: int, inputs: Floats) -> Floats:
@@ -82,7 +79,7 @@ class NumpyLfm2:
         return self._linear(f"{name}.w2", silu * self._linear(f"{name}.w3", inputs))
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
-        """As one matrix product: given three axes, NumPy would do one for each row."""
+        """Apply a linear layer as one product. Given three axes, NumPy would do one per row."""
         outputs = inputs.reshape(-1, inputs.shape[2]) @ self._weights[name]
         return outputs.reshape(*inputs.shape[:2], -1)
 
@@ -92,6 +89,6 @@ class NumpyLfm2:
 
 
 def _rotated(heads: Floats, cos: Floats, sin: Floats) -> Floats:
-    """RoPE, which pairs each number in a head's first half with one in its second."""
+    """Apply RoPE, which pairs each number in a head's first half with one in its second."""
     half = heads.shape[3] // 2
     return heads * cos + np.concatenate([heads[..., half:], heads[..., :half]], axis=3) * sin

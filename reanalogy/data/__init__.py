@@ -1,4 +1,9 @@
-"""Rules as tokens: the vocabulary, the layouts of a sequence, the stream and its DataModule."""
+"""Rules as batches of tokens.
+
+vocabulary.py defines the tokens, and layout.py turns a rule into one row of them. stream.py yields
+batches, from the rows that blocks.py sorts by length. loader.py runs it in worker processes, and
+datamodule.py in Lightning. augmentation.py and exrex_rule.py are optional sources of rows.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -13,17 +18,10 @@ if TYPE_CHECKING:
 
 __all__ = ["Batch", "FactDataModule", "FactStream", "Layout", "StreamLoader", "decode"]
 
-# Imported on first use, since `infer` needs the vocabulary and can't wait for torch.
-_MODULE_OF = {
-    "Batch": "stream",
-    "FactDataModule": "datamodule",
-    "FactStream": "stream",
-    "Layout": "layout",
-    "StreamLoader": "loader",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
+    """Import on first use, since `infer` needs the vocabulary and must start without torch."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    module = {"FactDataModule": "datamodule", "StreamLoader": "loader"}.get(name, "stream")
+    return getattr(import_module(f"{__name__}.{module}"), name)

@@ -1,4 +1,4 @@
-"""More rules than the corpus has, so that a long run can't learn it by heart, and natural facts."""
+"""Data augmentation: varied rules, so that a long run can't memorise them, and natural facts."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -58,13 +58,13 @@ class BlockPlan:
         return max(n for n in range(1, min(series, most) + 1) if series % n == 0)
 
     def locate(self, step: int, shard: int) -> tuple[BlockKey, int]:
-        """The block that holds a step's shard, and its index there, counted back from the end."""
+        """Return the block that holds a step's shard, and its negative index in that block."""
         turn, lane = divmod(step, LANES)
         number, position = divmod(turn + self._head_start(lane), BLOCK_STEPS)
         return BlockKey(lane, number, shard), position - BLOCK_STEPS
 
     def draw(self, key: BlockKey, draw_row: Callable[[Sequence[str], Random], Row]) -> list[Shard]:
-        """A shard for each step of the block. `draw_row` makes a row of one of the patterns."""
+        """Draw a shard for each step of a block. `draw_row` makes a row of one of the patterns."""
         rng = Random(stable_seed(self.seed, *(key if self._is_large else key[:2])))
         steps = BLOCK_STEPS
         if self._is_large and key.number == 0:  # drawing the skipped steps would delay the start
@@ -86,7 +86,7 @@ class BlockPlan:
         return self.batch_tokens >= _SHARING_TOKENS
 
     def _head_start(self, lane: int) -> int:
-        """Lanes start part-way into their first block, so that they don't all run out at once."""
+        """Return how many steps a lane skips at first, so that lanes don't all run out at once."""
         place = LANES - 1 - lane if self._is_large else lane
         return place * BLOCK_STEPS // LANES
 
@@ -103,7 +103,7 @@ def _sorted_into_shards(rows: list[Row], shard_tokens: int) -> list[Shard]:
 
 
 def _width(row: Row) -> int:
-    """The row's length, rounded up so that the model sees few shapes."""
+    """Return the row's length, rounded up so that the model sees few shapes."""
     inputs = len(row.tokens) - 1
     grain = 1 << max(inputs.bit_length() - _WIDTHS_PER_OCTAVE.bit_length(), 0)
     return math.ceil(inputs / grain) * grain + 1

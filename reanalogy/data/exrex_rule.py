@@ -5,17 +5,14 @@ import random
 import warnings
 from contextlib import redirect_stderr, redirect_stdout, suppress
 
-from reanalogy.rules import MAX_LENGTH, Rule
+from reanalogy.rules import Rule
 
 _REPEAT_CHOICES = 11  # so that `*` stops at 10
 
 
 class ExrexRule(Rule):
-    def sample(
-        self, n: int = 1, seed: int | random.Random | None = None, max_length: int = MAX_LENGTH
-    ) -> list[str]:
-        """Those of `n` draws that really are facts."""
-        rng = seed if isinstance(seed, random.Random) else random.Random(seed)
+    def _draw(self, n: int, rng: random.Random, max_length: int) -> list[str]:
+        """Make `n` draws, and return the ones that do match."""
         draws = exrex_draws(self.pattern, n, rng.getrandbits(64))
         return [draw for draw in draws if len(draw) <= max_length and self._is_fact(draw)]
 
@@ -28,16 +25,12 @@ class ExrexRule(Rule):
 
 
 def exrex_draws(pattern: str, n: int, seed: int) -> list[str]:
-    """What exrex makes of a pattern, right or wrong; nothing if it crashes."""
+    """Return exrex's draws from a pattern, right or wrong, or none if it crashes."""
     outer_state = random.getstate()
     random.seed(seed)  # exrex draws from the global generator
     try:
-        complaints = io.StringIO()
-        with (
-            warnings.catch_warnings(action="ignore"),
-            redirect_stdout(complaints),
-            redirect_stderr(complaints),
-        ):
+        sink = io.StringIO()
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(sink), redirect_stderr(sink):
             import exrex
 
             with suppress(Exception):

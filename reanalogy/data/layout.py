@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-from reanalogy.data.vocabulary import encode_facts, encode_rule, opened
+from reanalogy.data.vocabulary import encode_facts, encode_row, encode_rule
 from reanalogy.errors import UserError
 from reanalogy.rules import MAX_LENGTH, Rule, distinct_facts
 from reanalogy.scoring.episodes import MAX_FACTS
@@ -35,7 +35,7 @@ class Layout:
         check_negatives(self.n_counterexamples, self.noise)
 
     def sequence(self, rule: Rule, rng: Random) -> bytes | None:
-        """None if the rule or its facts don't fit their slots."""
+        """Return one row of tokens, or None if the rule or its facts don't fit their slots."""
         counts = range(self.n_facts[0], self.n_facts[1] + 1)
         # Long sequences are drawn less often, so that each count gets about as many tokens.
         (n,) = rng.choices(counts, [1 / count for count in counts])
@@ -49,10 +49,8 @@ class Layout:
             unwanted = draw_counterexamples(rule, rng.randint(0, self.n_counterexamples), rng)
         noisy = with_noise(rule, facts[:n], self.noise, rng)
         if not self.with_rule:
-            return opened(encode_facts([*noisy, facts[n]]), unwanted)
-        shown = encode_rule(self._spelling(rule))
-        return opened(encode_facts(noisy[:slot]) + shown + encode_facts(facts[slot:n]), unwanted)
-
-    def _spelling(self, rule: Rule) -> str:
+            return encode_row(encode_facts([*noisy, facts[n]]), unwanted)
         plain = rule.plain_spelling if self.plain_rules else None
-        return plain if plain and len(plain.encode()) <= MAX_LENGTH else rule.pattern
+        shown = plain if plain and len(plain.encode()) <= MAX_LENGTH else rule.pattern
+        slots = encode_facts(noisy[:slot]) + encode_rule(shown) + encode_facts(facts[slot:n])
+        return encode_row(slots, unwanted)

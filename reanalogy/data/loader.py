@@ -1,4 +1,4 @@
-"""Worker processes for the stream. They share out its blocks, so any number of them is useful."""
+"""Worker processes for the stream. They divide its blocks, so any number of them is useful."""
 
 import multiprocessing
 from collections.abc import Iterator
@@ -40,11 +40,11 @@ class StreamLoader:
         return batches
 
     def close(self) -> None:
-        """Ends the workers, even a busy one."""
+        """Kill the workers, even a busy one."""
         _end_workers(self._queues, self._processes)
 
     def _start_worker(self, worker: int) -> Iterator[list[Shard] | UserError]:
-        """Each has a `DataLoader` to itself, since those of a shared one must take strict turns."""
+        """Start a worker in its own `DataLoader`. In a shared one, workers must take turns."""
         loader = DataLoader(
             _Blocks(self.stream, worker, self.workers),
             batch_size=None,
@@ -89,7 +89,7 @@ def _end_workers(queues: list[Iterator], processes: set[BaseProcess]) -> None:
 
 
 def _owner(stream: FactStream, key: BlockKey, workers: int) -> int:
-    """A share of the rules stays with one worker. With too few shares for all, they take turns."""
+    """Return a block's worker. Each share of the rules has one, unless there are too few shares."""
     shards = stream.own_shards
     series, n_series = key.lane * len(shards) + shards.index(key.shard), LANES * len(shards)
     if workers <= (shares := min(stream.plan.shares, n_series)):

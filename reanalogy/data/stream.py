@@ -1,12 +1,12 @@
-"""An endless stream of batches of fresh facts. It knows nothing of Lightning.
+"""An endless stream of batches of fresh facts. It doesn't depend on Lightning.
 
 A step's batch is a pure function of the seed and the step's number. Ranks, workers and
-accumulation only share out the work, and a resumed run needs no state but the step.
+accumulation only divide the work, and a resumed run needs no state but the step.
 """
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from random import Random
 from typing import Literal, NamedTuple
@@ -42,7 +42,7 @@ class Batch(NamedTuple):
     shapes: tuple[tuple[int, int], ...] = ()  # the rows and width of each shard in `tokens`
 
     def shards(self) -> list[torch.Tensor]:
-        """`tokens` in groups of rows, each cut to its own width and so with little padding."""
+        """Split `tokens` into groups of rows, each cut to its own width to save padding."""
         if not self.shapes:
             return [self.tokens]
         groups = self.tokens.split([rows for rows, _ in self.shapes])
@@ -80,8 +80,7 @@ class FactStream(IterableDataset[Batch]):
             raise UserError(f"batch_tokens must be at least {CONTEXT}, to hold any one sequence.")
         check_sampler(sampler, dialect)
         self._layout = layout
-        self._dialect = dialect
-        self._sampler = sampler
+        self._compiled = partial(compiled_rule, dialect=dialect, sampler=sampler)
         self._augmentation = None
         if varied_rules or natural_facts:
             if (dialect, sampler) != ("python", "reanalogy"):
@@ -95,42 +94,42 @@ class FactStream(IterableDataset[Batch]):
         self.plan = BlockPlan(patterns, batch_tokens, seed)
         self.first_step = first_step
         self._accumulation = accumulation
-        self._parts = world_size * accumulation  # micro-batches in a step
-        self._own_parts = range(rank * accumulation, (rank + 1) * accumulation)
-        self.own_shards = self._shards_under(self._own_parts)
+        self._n_micro = world_size * accumulation  # micro-batches in a step
+        self._own_micro = range(rank * accumulation, (rank + 1) * accumulation)
+        self.own_shards = self._shards_for(self._own_micro)
 
     def __iter__(self) -> Iterator[Batch]:
         worker = get_worker_info()
-        me, given = (worker.id, worker.num_workers) if worker else (0, 1)
+        worker_id, given = (worker.id, worker.num_workers) if worker else (0, 1)
         # A DataLoader's workers take turns. With any other number, two would draw the same block.
         workers = max(n for n in range(1, given + 1) if LANES * self._accumulation % n == 0)
-        return self.batches(self.draw, me, workers) if me < workers else iter(())
+        return self.batches(self.draw, worker_id, workers) if worker_id < workers else iter(())
 
     def batches(
         self, get_block: Callable[[BlockKey], list[Shard]], start: int = 0, stride: int = 1
     ) -> Iterator[Batch]:
-        """This rank's micro-batches, or every `stride`-th of them from `start` on."""
-        held: dict[tuple[int, int], tuple[BlockKey, list[Shard]]] = {}
+        """Yield this rank's micro-batches, or every `stride`-th of them from `start` on."""
+        cached: dict[tuple[int, int], tuple[BlockKey, list[Shard]]] = {}
 
         def shard_of(step: int, shard: int) -> Shard:
             key, index = self.plan.locate(step, shard)
-            if (series := (key.lane, shard)) not in held or held[series][0] != key:
-                held[series] = key, get_block(key)
-            return held[series][1][index]
+            if (series := (key.lane, shard)) not in cached or cached[series][0] != key:
+                cached[series] = key, get_block(key)
+            return cached[series][1][index]
 
-        # Whether the step can be counted at no further cost. All its micro-batches must agree.
-        alone = self._parts == 1 or (self._parts == self._accumulation and stride == 1)
+        # The step's tokens are counted only if that needs no extra shards, on any micro-batch.
+        alone = self._n_micro == 1 or (self._n_micro == self._accumulation and stride == 1)
         exact = alone or self.plan.shards == 1
         estimate = round(_USUAL_FILL * self.plan.batch_tokens), self.plan.batch_tokens
         for index in count(start, stride):
-            steps, part = divmod(index, self._accumulation)
-            needed = self._own_parts if exact else self._own_parts[part : part + 1]
-            shards = {n: shard_of(self.first_step + steps, n) for n in self._shards_under(needed)}
+            steps, micro = divmod(index, self._accumulation)
+            needed = self._own_micro if exact else self._own_micro[micro : micro + 1]
+            shards = {n: shard_of(self.first_step + steps, n) for n in self._shards_for(needed)}
             step_size = _size(shards.values()) if exact else estimate
-            yield _batch(self._rows_of(self._own_parts[part], shards), *step_size)
+            yield _batch(self._rows_of(self._own_micro[micro], shards), *step_size)
 
     def block_keys(self) -> Iterator[BlockKey]:
-        """This rank's blocks, in the order in which `batches` asks for them."""
+        """Yield this rank's blocks, in the order in which `batches` asks for them."""
         for step in count(self.first_step):
             for shard in self.own_shards:
                 key, _ = self.plan.locate(step, shard)
@@ -141,27 +140,24 @@ class FactStream(IterableDataset[Batch]):
     def draw(self, key: BlockKey) -> list[Shard]:
         return self.plan.draw(key, self._row)
 
-    def _shards_under(self, parts: range) -> range:
-        """The shards of a step that these micro-batches take rows from."""
-        first, last = (part * self.plan.shards / self._parts for part in (parts.start, parts.stop))
+    def _shards_for(self, micros: range) -> range:
+        """Return the shards of a step that these micro-batches take rows from."""
+        first, last = (n * self.plan.shards / self._n_micro for n in (micros.start, micros.stop))
         return range(math.floor(first), math.ceil(last))
 
-    def _rows_of(self, part: int, shards: dict[int, Shard]) -> list[Shard]:
-        """A micro-batch's rows, by shard.
+    def _rows_of(self, micro: int, shards: dict[int, Shard]) -> list[Shard]:
+        """Return a micro-batch's rows, by shard.
 
-        Picture every shard cut in as many slices as the step has micro-batches. Each micro-batch
-        takes the next few slices, as many as there are shards.
+        Every shard is cut into as many slices as the step has micro-batches. Each micro-batch takes
+        the next few slices, as many as there are shards.
         """
         taken = []
         for number, (rows, width) in shards.items():
-            first = part * self.plan.shards - number * self._parts
+            first = micro * self.plan.shards - number * self._n_micro
             slices = max(first, 0), max(first + self.plan.shards, 0)
-            start, stop = (len(rows) * n // self._parts for n in slices)
+            start, stop = (len(rows) * n // self._n_micro for n in slices)
             taken.append(Shard(rows[start:stop], width))
         return [shard for shard in taken if shard.rows]
-
-    def _compiled(self, pattern: str) -> Rule:
-        return compiled_rule(pattern, self._dialect, self._sampler)
 
     def _row(self, patterns: Sequence[str], rng: Random) -> Row:
         for _ in range(_UNUSABLE_IN_A_ROW):
@@ -177,7 +173,7 @@ class FactStream(IterableDataset[Batch]):
 
 
 def _size(shards: Collection[Shard]) -> tuple[int, int]:
-    """The real tokens to predict, and the same with padding."""
+    """Count the real tokens to predict, and the same with padding."""
     targets = sum(len(row.tokens) - 1 for rows, _ in shards for row in rows)
     return targets, sum(len(rows) * (width - 1) for rows, width in shards)
 

@@ -25,13 +25,13 @@ def encode_rule(pattern: str) -> bytes:
 
 
 def encode_prompt(facts: Iterable[str], counterexamples: Iterable[str] = ()) -> bytes:
-    return opened(encode_facts(facts), counterexamples, CONTEXT - _LONGEST_REPLY)
+    return encode_row(encode_facts(facts), counterexamples, CONTEXT - _LONGEST_REPLY)
 
 
-def opened(slots: bytes, counterexamples: Iterable[str], limit: int = CONTEXT) -> bytes:
-    """`slots` after BEGIN and as many counterexamples as fit within `limit` tokens.
+def encode_row(slots: bytes, counterexamples: Iterable[str], limit: int = CONTEXT) -> bytes:
+    """Return BEGIN, as many counterexamples as fit within `limit` tokens, and then `slots`.
 
-    They come first, so that a model which has seen a fact never expects another counterexample.
+    Counterexamples come first, so that a model which has seen a fact never expects another one.
     """
     marked = [bytes([NOT]) + text.encode() + _END for text in counterexamples]
     fitting = sum(size + len(slots) < limit for size in accumulate(map(len, marked)))
@@ -39,7 +39,7 @@ def opened(slots: bytes, counterexamples: Iterable[str], limit: int = CONTEXT) -
 
 
 def decode(tokens: Iterable[int]) -> tuple[list[str], str | None]:
-    """The facts in a row of tokens, and its rule if it has one. An unfinished slot is dropped."""
+    """Return a row's facts, and its rule if it has one. An unfinished slot is dropped."""
     slots = bytes(map(int, tokens)).translate(None, bytes([PAD, BEGIN])).split(_END)[:-1]
     facts, rule = [], None
     for slot in slots:

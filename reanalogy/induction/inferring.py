@@ -1,4 +1,4 @@
-"""Rules for people's examples, which may be few, many, long, dirty, and anything but uniform."""
+"""The pipeline behind `infer`, for examples that may be few, many, long or dirty."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,39 +6,38 @@ from contextlib import suppress
 from itertools import filterfalse, islice
 from random import Random
 
+from reanalogy.induction.atoms import ClassRuns, enumeration
+from reanalogy.induction.candidates import Candidate, Column, by_bits
 from reanalogy.induction.charsets import shape
-from reanalogy.induction.drafts import PrefixMatcher
-from reanalogy.induction.fits import Column, Fit, by_bits
-from reanalogy.induction.leaves import Runs, enumeration
 from reanalogy.induction.outliers import branches, rare_values
-from reanalogy.induction.proposals import proposed_fits
+from reanalogy.induction.prefixes import PrefixMatcher
+from reanalogy.induction.proposals import proposed_candidates
 from reanalogy.induction.repair import Repairer
 from reanalogy.induction.search import Search
-from reanalogy.induction.verifying import Evidence, Proposer, fits
-from reanalogy.induction.writing import written
+from reanalogy.induction.verifying import Proposer, fits, prompt_facts
 from reanalogy.rules import Rule, RuleError
-from reanalogy.rules.syntax.plain import literal
-from reanalogy.rules.syntax.tree import Node, Text, either
+from reanalogy.rules.syntax import ast
+from reanalogy.rules.syntax.plain import literal, readable
 
 Examples = tuple[tuple[str, ...], tuple[str, ...]]  # to match, with their repeats; and to reject
 
 _BATCH_SIZE = 48
-_MOST_STUDIED = 50  # of the examples, and of the counterexamples; the rest only check the result
-_MOST_LISTED = 300  # different values
+_SAMPLE_SIZE = 50  # of the examples, and of the counterexamples; the rest only check the result
+_MAX_LISTED = 300  # different values
 _ROUNDS = 6
-_MOST_RULES = 5
-_FAR_FETCHED = 25  # bits more than the best rule
+_MAX_RULES = 5
+_MAX_EXTRA_BITS = 25  # over the best rule, for another to be shown
 
 
 def infer_rules(model: Proposer, sets: Sequence[Examples]) -> list[list[Rule]]:
-    """For each set, at least one rule, best first. No example may be a counterexample too."""
+    """Return each set's rules, best first. No example may also be a counterexample."""
     tasks = [_Task(*examples) for examples in sets]
     asked = sorted((task for task in tasks if task.prompt), key=lambda t: len("".join(t.prompt)))
     proposals: dict[_Task, dict[str, float]] = {}
     for start in range(0, len(asked), _BATCH_SIZE):
         batch = asked[start : start + _BATCH_SIZE]
-        drafts = [PrefixMatcher(task.studied).blank() for task in batch]
-        proposals |= zip(batch, model.propose([t.prompt for t in batch], drafts), strict=True)
+        partials = [PrefixMatcher(task.sample).empty_rule() for task in batch]
+        proposals |= zip(batch, model.propose([t.prompt for t in batch], partials), strict=True)
     return [task.rules(proposals.get(task, {})) for task in tasks]
 
 
@@ -49,10 +48,10 @@ class _Task:
         self._rare = rare_values(examples)
         self._counts = Counter(filterfalse(set(self._rare).__contains__, examples))
         self._unwanted = unwanted
-        self.studied = _sample(list(self._counts))
+        self.sample = _sample(list(self._counts))
         # The model has seen few letters or digits beyond ASCII, and its rules for them are loose.
-        foreign = any(char.isalnum() and not char.isascii() for char in "".join(self.studied))
-        self.prompt = [] if foreign else Evidence(self.studied).prompt
+        foreign = any(char.isalnum() and not char.isascii() for char in "".join(self.sample))
+        self.prompt = [] if foreign else prompt_facts(self.sample)
 
     def rules(self, proposals: Mapping[str, float]) -> list[Rule]:
         found: dict[str, Rule] = {}
@@ -60,67 +59,67 @@ class _Task:
             with suppress(RuleError):
                 rule = self._with_rare_values(tree)
                 if not found:
-                    rule = self._naming_counterexamples(rule)
+                    rule = self._excluding_counterexamples(rule)
                 if rule.normal_form not in found and fits(rule, [*self._counts], self._unwanted):
                     found[rule.normal_form] = rule
         if found:
             return list(found.values())
-        with suppress(RuleError):  # too many to name, so the examples are named instead
-            return [Rule(written(either(map(Text, [*self._counts, *self._rare]))))]
+        with suppress(RuleError):  # too many counterexamples to list, so list the examples
+            return [Rule(readable(ast.alternation(map(ast.Literal, [*self._counts, *self._rare]))))]
         raise RuleError(
             "Found no rule of a usable size for these strings. Give fewer or shorter ones."
         )
 
-    def _trees(self, proposals: Mapping[str, float]) -> Iterator[Node]:
-        """The best fits to a sample, which grows by what the best fit so far gets wrong."""
-        wanted, unwanted = self.studied, _sample(self._unwanted)
+    def _trees(self, proposals: Mapping[str, float]) -> Iterator[ast.Node]:
+        """Yield the best trees for a sample, which grows by the best tree's mistakes."""
+        wanted, unwanted = self.sample, _sample(self._unwanted)
         for _ in range(_ROUNDS):
             ranked = self._ranked(wanted, unwanted, proposals)
-            missed, taken = self._mistakes(ranked[0].tree)
-            if not missed and set(taken) <= set(unwanted):
+            missed, accepted = self._mistakes(ranked[0].tree)
+            if not missed and set(accepted) <= set(unwanted):
                 break
             wanted += _varied(missed)
-            unwanted += _varied(list(filterfalse(unwanted.__contains__, taken)))
-        close = (fit.tree for fit in ranked if fit.bits < ranked[0].bits + _FAR_FETCHED)
-        yield from islice({written(tree): tree for tree in close}.values(), _MOST_RULES)
+            unwanted += _varied(list(filterfalse(unwanted.__contains__, accepted)))
+        close = (one.tree for one in ranked if one.bits < ranked[0].bits + _MAX_EXTRA_BITS)
+        yield from islice({readable(tree): tree for tree in close}.values(), _MAX_RULES)
         if missed:  # the values are too irregular for any sample to stand for them
-            yield Runs(tuple(self._counts)).best().tree
+            yield ClassRuns(tuple(self._counts), any_script=False).best().tree
 
     def _ranked(
         self, wanted: Column, unwanted: Column, proposals: Mapping[str, float]
-    ) -> list[Fit]:
+    ) -> list[Candidate]:
         search = Search(wanted)
-        found = [*search.fits(wanted), *proposed_fits(proposals, wanted, search)]
+        found = [*search.candidates(wanted), *proposed_candidates(proposals, wanted, search)]
         found = list(filter(search.is_safe, found))
-        if len(self._counts) <= min(_MOST_LISTED, self._counts.total() - 1):
+        if len(self._counts) <= min(_MAX_LISTED, self._counts.total() - 1):
             found.append(enumeration(self._counts, min(found, key=by_bits)))
         if unwanted:
             found = Repairer(search, unwanted).repaired(found)
         return sorted(found, key=by_bits)
 
-    def _mistakes(self, tree: Node) -> tuple[list[str], list[str]]:
-        """The examples that it misses, and the counterexamples that it takes."""
+    def _mistakes(self, tree: ast.Node) -> tuple[list[str], list[str]]:
+        """Return the examples that the tree rejects, and the counterexamples that it accepts."""
         with suppress(RuleError):
-            matches = Rule(written(tree)).matches
+            matches = Rule(readable(tree)).matches
             return list(filterfalse(matches, self._counts)), list(filter(matches, self._unwanted))
         return list(self._counts), []
 
-    def _with_rare_values(self, tree: Node) -> Rule:
-        rule = Rule(written(tree))
-        return Rule(written(either([tree, *branches(self._rare, rule, self._unwanted)])))
+    def _with_rare_values(self, tree: ast.Node) -> Rule:
+        rule = Rule(readable(tree))
+        return Rule(readable(ast.alternation([tree, *branches(self._rare, rule, self._unwanted)])))
 
-    def _naming_counterexamples(self, rule: Rule) -> Rule:
-        if taken := list(filter(rule.matches, self._unwanted)):
-            return Rule(rf"(?!(?:{'|'.join(map(literal, taken))})\Z){rule.pattern}")
+    def _excluding_counterexamples(self, rule: Rule) -> Rule:
+        if accepted := list(filter(rule.matches, self._unwanted)):
+            return Rule(rf"(?!(?:{'|'.join(map(literal, accepted))})\Z){rule.pattern}")
         return rule
 
 
 def _sample(texts: Sequence[str]) -> Column:
-    return tuple(Random(0).sample(texts, _MOST_STUDIED) if len(texts) > _MOST_STUDIED else texts)
+    return tuple(Random(0).sample(texts, _SAMPLE_SIZE) if len(texts) > _SAMPLE_SIZE else texts)
 
 
 def _varied(texts: Sequence[str]) -> Column:
-    """The shortest, the longest, and a few with different kinds of character."""
+    """Pick the shortest text, the longest, and a few with different kinds of character."""
     kinds = {frozenset(shape(text)): text for text in texts}
     ends = [min(texts, key=len), max(texts, key=len)] if texts else []
     return tuple(dict.fromkeys([*ends, *kinds.values()]))[:12]

@@ -1,103 +1,109 @@
-"""Patterns from outside the search as fits, so that they are judged and repaired like any other."""
+"""Turn outside patterns into candidates, so that they are scored and repaired like any other."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress
 
-from reanalogy.induction.amounts import amount_pattern
+from reanalogy.induction import candidates
+from reanalogy.induction.candidates import Candidate, Column, by_bits, joined
 from reanalogy.induction.charsets import charset
-from reanalogy.induction.fits import Column, Fit, by_bits, joined, loop, optional, sequence, union
 from reanalogy.induction.search import Search
-from reanalogy.induction.writing import written
 from reanalogy.rules import RuleError
 from reanalogy.rules.matching.backtracking import safe_length
-from reanalogy.rules.syntax import python_syntax
+from reanalogy.rules.syntax import ast, python_parser
 from reanalogy.rules.syntax.charclass import CharClass, compile_quietly
-from reanalogy.rules.syntax.spelling import spell
-from reanalogy.rules.syntax.tree import Concat, Either, Node, Repeat, Text
+from reanalogy.rules.syntax.plain import literal, readable
+from reanalogy.rules.syntax.printer import to_pattern
 
-_MOST_PROPOSALS = 8
+_MAX_PROPOSALS = 8
 _CREDIT = 10.0  # bits taken off a rule that the model is sure of
 _CREDIT_PER_NAT = 1.0  # of log-probability
 _KEPT = 0.5  # the share of its credit that a refitted rule keeps
 _AMOUNT_CREDIT = 22.0  # so that it takes many values to bound the width of an amount
 _UNSEEN = 2.0  # bits for each character of a branch that no example takes
 
+_AMOUNT = re.compile(r"([-+]?)([$€£¥]?)(0|[1-9][0-9]*)(?:([.,])([0-9]+))?([eE][-+]?[0-9]+)?(%?)")
 
-def proposed_fits(proposals: Mapping[str, float], column: Column, search: Search) -> Iterator[Fit]:
-    """The model's rules, by log-probability, and the usual one for amounts. Each gets a credit."""
 
-    def refitted(leaf: Fit) -> Fit:
-        return min(leaf, search.unsplit(leaf.column), key=by_bits) if any(leaf.column) else leaf
+def proposed_candidates(
+    proposals: Mapping[str, float], column: Column, search: Search
+) -> Iterator[Candidate]:
+    """Yield the model's rules, and the usual rule for amounts, each with a bonus in bits.
 
-    for pattern in sorted(proposals, key=proposals.__getitem__, reverse=True)[:_MOST_PROPOSALS]:
+    `proposals` maps each of the model's patterns to its log-probability.
+    """
+
+    def refitted(atom: Candidate) -> Candidate:
+        return min(atom, search.unsplit(atom.column), key=by_bits) if any(atom.column) else atom
+
+    for pattern in sorted(proposals, key=proposals.__getitem__, reverse=True)[:_MAX_PROPOSALS]:
         with suppress(RuleError):
-            fit = _parsed(pattern, column, search)
+            candidate = _parsed(pattern, column, search)
             credit = max(0.0, _CREDIT + _CREDIT_PER_NAT * proposals[pattern])
-            yield fit.plus(-credit)
+            yield candidate.plus(-credit)
             # The model may have the structure right, and a class or a count wrong.
-            yield fit.with_leaves(refitted).plus(-credit * _KEPT)
-    if amounts := amount_pattern(column):
+            yield candidate.with_atoms(refitted).plus(-credit * _KEPT)
+    if amounts := _amount_pattern(column):
         yield _parsed(amounts, column, search).plus(-_AMOUNT_CREDIT)
 
 
-def _parsed(pattern: str, column: Column, search: Search) -> Fit:
-    tree, compiled = python_syntax.parse(pattern)
+def _parsed(pattern: str, column: Column, search: Search) -> Candidate:
+    tree, compiled = python_parser.parse(pattern)
     if not compiled or safe_length(tree) < search.longest:
         raise RuleError("it could be slow to match")
     for value in column:
         _matched(compiled, value)
-    fit = _fitted(tree, column, search)
-    return fit if fit.parts else Fit(column, 0, joined, [fit])  # so that a repair keeps its credit
+    found = _convert(tree, column, search)
+    # An atom is wrapped, so that a repair which replaces it keeps the credit.
+    return found if found.parts else Candidate(column, 0, joined, [found])
 
 
-def _fitted(node: Node, column: Column, search: Search) -> Fit:
+def _convert(node: ast.Node, column: Column, search: Search) -> Candidate:
     if not column:
-        return Fit(column, _UNSEEN * len(written(node)), lambda: node)
+        return Candidate(column, _UNSEEN * len(readable(node)), lambda: node)
     match node:
-        case Text():
+        case ast.Literal():
             return search.literal(column)
         case CharClass():
-            return search.runs(column).fit(charset(node.source), (1, 1))
-        case Repeat(CharClass() as chars, low, high):
-            return search.runs(column).fit(charset(chars.source), (low, high))
-    return search.priced(_compound(node, column, search))
+            return search.class_runs(column).candidate(charset(node.source), (1, 1))
+        case ast.Repeat(CharClass() as chars, low, high):
+            return search.class_runs(column).candidate(charset(chars.source), (low, high))
+    return search.with_part_cost(_compound(node, column, search))
 
 
-def _compound(node: Node, column: Column, search: Search) -> Fit:
+def _compound(node: ast.Node, column: Column, search: Search) -> Candidate:
     match node:
-        case Concat(items) if items:
-            groups = compile_quietly("".join(f"({_source(item)})" for item in items))
+        case ast.Concat(items) if items:
+            groups = compile_quietly("".join(f"({to_pattern(item)})" for item in items))
             columns = zip(*(_matched(groups, value).groups() for value in column), strict=True)
-            return sequence(
-                column, *(_fitted(*x, search) for x in zip(items, columns, strict=True))
-            )
-        case Either(options):
-            groups = compile_quietly("|".join(f"({_source(option)})" for option in options))
+            parts = [_convert(*pair, search) for pair in zip(items, columns, strict=True)]
+            return candidates.sequence(column, *parts)
+        case ast.Alternation(options):
+            groups = compile_quietly("|".join(f"({to_pattern(option)})" for option in options))
             taken = [_matched(groups, value).lastindex for value in column]
             branches = [
-                _fitted(option, tuple(compress(column, (at == n for at in taken))), search)
+                _convert(option, tuple(compress(column, (at == n for at in taken))), search)
                 for n, option in enumerate(options, 1)
             ]
-            return union(column, *branches)
-        case Repeat(body, 0, 1):
-            return optional(column, _fitted(body, tuple(filter(None, column)), search))
-        case Repeat(body, low, high):
+            return candidates.union(column, *branches)
+        case ast.Repeat(body, 0, 1):
+            return candidates.optional(column, _convert(body, tuple(filter(None, column)), search))
+        case ast.Repeat(body, low, high):
             rows = [_items(node, value) for value in column]
-            item = _fitted(body, tuple(item for row in rows for item in row), search)
-            return loop(column, Counter(map(len, rows)), (low, high), item)
-    raise RuleError("it has a construct that no fit has")
+            item = _convert(body, tuple(item for row in rows for item in row), search)
+            return candidates.loop(column, Counter(map(len, rows)), (low, high), item)
+    raise RuleError("it has a construct that no candidate has")
 
 
-def _items(node: Repeat, text: str) -> list[str]:
-    """The text as one match of the repeat's body after another."""
+def _items(node: ast.Repeat, text: str) -> list[str]:
+    """Split the text into consecutive matches of the repeat's body."""
     items: list[str] = []
     while text or len(items) < node.low:
         done = len(items) + 1
-        rest = Repeat(node.body, max(0, node.low - done), node.high and node.high - done)
-        item = _matched(compile_quietly(f"({_source(node.body)}){_source(rest)}"), text)[1]
+        rest = ast.Repeat(node.body, max(0, node.low - done), node.high and node.high - done)
+        item = _matched(compile_quietly(f"({to_pattern(node.body)}){to_pattern(rest)}"), text)[1]
         if not item:
             raise RuleError("it repeats an empty text")
         items.append(item)
@@ -111,5 +117,24 @@ def _matched(pattern: re.Pattern[str], text: str) -> re.Match[str]:
     raise RuleError("it doesn't match an example")
 
 
-def _source(node: Node) -> str:
-    return spell(node, lambda chars: chars.source)
+def _amount_pattern(column: Sequence[str]) -> str | None:
+    """Return the usual regex for amounts, or None. One width of 4 or more digits is a code."""
+    matches = list(filter(None, map(_AMOUNT.fullmatch, column)))
+    if len(matches) < len(column):
+        return None
+    signs, currency, wholes, points, fractions, exponents, percent = (
+        set(part) for part in zip(*(match.groups("") for match in matches), strict=True)
+    )
+    widths, places = set(map(len, wholes)), set(map(len, fractions - {""}))
+    is_code = not places and (any(exponents) or (len(widths) == 1 and max(widths) > 3))
+    if is_code or max(len(currency), len(percent), len(points - {""})) > 1:
+        return None
+    sign = {"": "", "-": "-?"}.get("".join(signs), "[+-]?")
+    fraction = ""
+    if places:
+        # A zero at the end is padding, which shows that the number of places is fixed.
+        padded = len(places) == 1 and any(digits.endswith("0") for digits in fractions)
+        fraction = literal(max(points)) + (rf"\d{{{max(places)}}}" if padded else r"\d+")
+        fraction = f"({fraction})?" if "" in points else fraction
+    exponent = r"([Ee][+-]?\d+)?" if any(exponents) else ""
+    return rf"{sign}{literal(*currency)}\d+{fraction}{exponent}{literal(*percent)}"

@@ -1,4 +1,4 @@
-"""The ways to take a column apart: into a sequence, into alternatives, or into a repeated item."""
+"""The ways to split a column: into a sequence, into alternatives, or into a repeated item."""
 
 import re
 import string
@@ -9,9 +9,9 @@ from itertools import pairwise
 from operator import add
 from typing import NamedTuple
 
+from reanalogy.induction.candidates import Candidate, Column, loop, optional, sequence, union
 from reanalogy.induction.charsets import shape, squeezed
-from reanalogy.induction.codes import all_bounds
-from reanalogy.induction.fits import Column, Fit, loop, optional, sequence, union
+from reanalogy.induction.code_lengths import all_bounds
 
 _MAX_BRANCHES = 4
 _MAX_SEPARATORS = 4
@@ -21,30 +21,33 @@ _FAMILIES = ("0", "a", "A", "aA", "0aA", "0aA_", string.whitespace)
 
 
 class Split(NamedTuple):
-    join: Callable[..., Fit]  # takes a fit for each column
+    join: Callable[..., Candidate]  # takes a candidate for each column
     columns: tuple[Column, ...]
 
 
 def splits(column: Column, any_script: bool) -> Iterator[Split]:
-    """Into an optional part, a sequence, or alternatives."""
+    """Yield the splits into an optional part, a sequence, or alternatives."""
     if not all(column):
         yield Split(partial(optional, column), (tuple(filter(None, column)),))
         return
     shapes = list(map(shape, column))
-    if any_script:  # no portable class tells the capitals of every script apart
+    if any_script:  # no portable class matches the capitals of every script
         shapes = [one.replace("A", "a") for one in shapes]
     for columns in dict.fromkeys(_sequences(column, shapes)):
         if len(columns := tuple(filter(any, columns))) > 1:
             yield Split(partial(sequence, column), columns)
-    for columns in dict.fromkeys(_grouped(column, keys) for keys in _groupings(shapes)):
+    groupings = (group_by(column, keys) for keys in _groupings(shapes))
+    for columns in dict.fromkeys(tuple(sorted(g, key=len, reverse=True)) for g in groupings):
         if 1 < len(columns) <= _MAX_BRANCHES:
             yield Split(partial(union, column), columns)
 
 
 def loops(column: Column, *, tight: bool = False) -> Iterator[Split]:
-    """Into the items of a list. With `tight`, for every quantifier and not only the usual one."""
-    marks = [f"{re.escape(mark)} ?" for mark in _separators(map(shape, column))]
-    for separator in marks + [r"[\W_]+"] * (len(marks) > 1):
+    """Yield the splits into a list's items. `tight` gives every quantifier, not just the usual."""
+    symbols = [f"{re.escape(symbol)} ?" for symbol in _separators(map(shape, column))]
+    if len(symbols) > 1:
+        symbols.append(r"[\W_]+")
+    for separator in symbols:
         rows = [re.split(f"({separator})", value) for value in column]
         counts = Counter(len(row) // 2 for row in rows)
         if columns := _pooled(rows, max(counts)):
@@ -60,15 +63,15 @@ def cut(column: Column, places: Sequence[int]) -> tuple[Column, Column]:
 
 
 def _separators(shapes: Iterable[str]) -> list[str]:
-    """The punctuation that most values have."""
-    marks = Counter(mark for one in shapes for mark in dict.fromkeys(one) if mark not in "0aA")
-    return [mark for mark, _ in marks.most_common(_MAX_SEPARATORS)]
+    """Return the punctuation that most values have."""
+    symbols = Counter(char for one in shapes for char in dict.fromkeys(one) if char not in "0aA")
+    return [symbol for symbol, _ in symbols.most_common(_MAX_SEPARATORS)]
 
 
 def _pooled(rows: list[list[str]], most: int) -> tuple[Column, ...]:
-    """Items and separators; or items alone, if each begins or ends with its separator."""
+    """Return columns of items and separators, or of items that each include their separator."""
     items = tuple(item for row in rows for item in row[::2])
-    separators = tuple(mark for row in rows for mark in row[1::2])
+    separators = tuple(symbol for row in rows for symbol in row[1::2])
     # One separator makes a list of words, but 1.5 is no list of numbers.
     if most < (1 if "".join(items).isalpha() or set(separators) == {" "} else 2):
         return ()
@@ -88,22 +91,22 @@ def _sequences(column: Column, shapes: list[str]) -> Iterator[tuple[Column, ...]
             rows = [[v[a:b] for a, b in pairwise(at)] for v, at in zip(column, ends, strict=True)]
             yield tuple(zip(*rows, strict=True))
     places = list(_ends_of_runs(shapes))
-    for mark in _separators(shapes):
-        counts = {one.count(mark) for one in shapes}
+    for symbol in _separators(shapes):
+        counts = {one.count(symbol) for one in shapes}
         if 0 not in counts:
-            yield tuple(zip(*(value.partition(mark) for value in column), strict=True))
-            yield tuple(zip(*(value.rpartition(mark) for value in column), strict=True))
+            yield tuple(zip(*(value.partition(symbol) for value in column), strict=True))
+            yield tuple(zip(*(value.rpartition(symbol) for value in column), strict=True))
         if len(counts) > 1:  # what is cut off may repeat, as in 1,000,000 and www.example.com
-            places.append(tuple([len(one.partition(mark)[0]) for one in shapes]))
-            places.append(tuple([one.rfind(mark) + 1 for one in shapes]))
+            places.append(tuple([len(one.partition(symbol)[0]) for one in shapes]))
+            places.append(tuple([one.rfind(symbol) + 1 for one in shapes]))
         if 0 in counts:
-            places.append(tuple([one.find(mark) + 1 for one in shapes]))
-            places.append(tuple([one.rfind(mark) % (len(one) + 1) for one in shapes]))
+            places.append(tuple([one.find(symbol) + 1 for one in shapes]))
+            places.append(tuple([one.rfind(symbol) % (len(one) + 1) for one in shapes]))
     yield from (cut(column, each) for each in dict.fromkeys(places))
 
 
 def _ends_of_runs(shapes: list[str]) -> Iterator[tuple[int, ...]]:
-    """Where each value's first or last run of some family ends. Codes may also cut it short."""
+    """Yield where each value's first or last run of a family ends. Codes may cut it short."""
     kinds, lengths = set("".join(shapes)), list(map(len, shapes))
     is_code = max(lengths) - min(lengths) <= (0 if "a" in kinds else 3)
     firsts, lasts = {one[0] for one in shapes}, {one[-1] for one in shapes}
@@ -128,8 +131,9 @@ def _groupings(shapes: list[str]) -> Iterator[Sequence[Hashable]]:
         yield [kind in one for one in shapes]
 
 
-def _grouped(column: Column, keys: Sequence[Hashable]) -> tuple[Column, ...]:
+def group_by(values: Iterable[str], keys: Iterable[Hashable]) -> list[Column]:
+    """Group the values that have equal keys, in order of first appearance."""
     groups: dict[Hashable, list[str]] = {}
-    for value, key in zip(column, keys, strict=True):
+    for value, key in zip(values, keys, strict=True):
         groups.setdefault(key, []).append(value)
-    return tuple(sorted(map(tuple, groups.values()), key=len, reverse=True))
+    return list(map(tuple, groups.values()))

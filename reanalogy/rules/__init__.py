@@ -1,4 +1,9 @@
-"""What a pattern means: parsing, normal form, sampling and matching. Knows nothing of torch."""
+"""What a pattern means. This package doesn't import torch.
+
+rule.py has `Rule`, which is built on syntax/, matching/ and sampling/. Three subclasses draw in
+other ways: dfa.py faster from brics rules, authors.py as the paper's authors did, and natural.py
+like people's values. dialects/ translates to and from JavaScript and PCRE.
+"""
 
 from reanalogy.rules.errors import (
     GaveUp,

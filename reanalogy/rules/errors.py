@@ -1,4 +1,4 @@
-"""The ways in which a rule can fail."""
+"""The errors that a rule can raise."""
 
 from reanalogy.errors import UserError
 
@@ -28,6 +28,6 @@ class MatchTimeout(RuleError):
 
 
 def quoted(pattern: str) -> str:
-    """A pattern as messages show it."""
+    """Quote and shorten a pattern for an error message."""
     pattern = pattern.encode(errors="backslashreplace").decode()  # a surrogate can't be printed
     return f"'{pattern}'" if len(pattern) <= 80 else f"'{pattern[:77]}...'"

@@ -9,8 +9,8 @@ from random import Random
 from string import ascii_lowercase, ascii_uppercase, digits
 
 from reanalogy.rules.rule import MAX_LENGTH, Rule
+from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.charclass import CharClass
-from reanalogy.rules.syntax.tree import Concat, Either, Node, Repeat, Text
 
 Draw = Callable[[], str]
 
@@ -20,44 +20,41 @@ _SEPARATORS = " -_./"
 
 
 class NaturalRule(Rule):
-    """`pattern` must be a plain spelling. The draws of one call are alike, as in a column."""
+    """A rule whose draws in one call resemble a real column. `pattern` must be a plain spelling."""
 
     def __init__(self, pattern: str, words: Sequence[str]) -> None:
         super().__init__(pattern)
         self._words = words
 
-    def sample(
-        self, n: int = 1, seed: int | Random | None = None, max_length: int = MAX_LENGTH
-    ) -> list[str]:
-        """Those of `n` draws that are short enough."""
-        rng = seed if isinstance(seed, Random) else Random(seed)
-        draw = _Column(self._words, rng).of(self._matcher.tree)
+    def _draw(self, n: int, rng: Random, max_length: int) -> list[str]:
+        """Make `n` draws, and return the ones that are short enough."""
+        draw = _Column(self._words, rng).compile(self.tree)
         return [fact for _ in range(n) if len(fact := draw()) <= min(max_length, MAX_LENGTH)]
 
 
 class _Column:
-    """Each node becomes a function that draws its part of a value. Its habits are chosen once."""
+    """Compiles each node to a function that draws it. The style of the values is chosen once."""
 
     def __init__(self, words: Sequence[str], rng: Random) -> None:
         self._words = words
         self._rng = rng
 
-    def of(self, node: Node) -> Draw:
+    def compile(self, node: ast.Node) -> Draw:
         match node:
-            case Text(text):
+            case ast.Literal(text):
                 return lambda: text
             case CharClass():
                 return lambda: self._rng.choice(node.pool)
-            case Concat(items):
-                parts = list(map(self.of, items))
+            case ast.Concat(items):
+                parts = list(map(self.compile, items))
                 return lambda: "".join([part() for part in parts])
-            case Either(options):
-                choices = list(map(self.of, options))
+            case ast.Alternation(options):
+                choices = list(map(self.compile, options))
                 return lambda: self._rng.choice(choices)()
-            case Repeat(CharClass() as chars, low, high):
+            case ast.Repeat(CharClass() as chars, low, high):
                 return self._run(chars, min(low, _TOO_LONG), min(high or _TOO_LONG, _TOO_LONG))
-            case Repeat(body, low, high):
-                return self._repeated(self.of(body), low, min(low + 3, high or low + 3))
+            case ast.Repeat(body, low, high):
+                return self._repeated(self.compile(body), low, min(low + 3, high or low + 3))
         raise TypeError(f"a plain spelling has no {type(node).__name__}")
 
     def _repeated(self, part: Draw, low: int, high: int) -> Draw:
@@ -71,7 +68,7 @@ class _Column:
         return draw
 
     def _run(self, chars: CharClass, low: int, high: int) -> Draw:
-        """Words and numbers, as far as the class allows them."""
+        """Compile a repeated class to words and numbers, as far as the class allows them."""
         rng, (cases, has_digits, others) = self._rng, _contents(chars)
         pieces = list(map(self._word, cases))
         if has_digits and (pieces or not others):
@@ -95,7 +92,7 @@ class _Column:
         return lambda: case(self._rng.choice(self._words))
 
     def _number(self, width: int) -> Draw:
-        """Of `width` digits, or if that is 0, of a few. Leading digits vary least."""
+        """Compile a number of `width` digits, or a few if 0. Leading digits vary least."""
         rng = self._rng
         if width:
             stem = "".join(rng.choices(digits, k=rng.choice([0, rng.randint(0, min(width, 4))])))
@@ -113,9 +110,9 @@ class _Column:
 
 @lru_cache(maxsize=4096)
 def _contents(chars: CharClass) -> tuple[list[Callable[[str], str]], bool, str]:
-    """The cases that a word may have, whether a number may stand, and the remaining members."""
+    """Return a class's letter cases, whether it has all digits, and its other members."""
     pool = set(chars.pool)
-    whole = [alphabet for alphabet in (*_CASES, digits) if pool.issuperset(alphabet)]
-    cases: list[Callable[[str], str]] = [_CASES[each] for each in whole if each in _CASES]
+    complete = [alphabet for alphabet in (*_CASES, digits) if pool.issuperset(alphabet)]
+    cases: list[Callable[[str], str]] = [_CASES[each] for each in complete if each in _CASES]
     cases += [str.title, str.lower] * (len(cases) == 2)
-    return cases, digits in whole, "".join(sorted(pool.difference(*whole)))
+    return cases, digits in complete, "".join(sorted(pool.difference(*complete)))

@@ -1,4 +1,4 @@
-"""`Rule`, the face of this package."""
+"""`Rule`, the public interface of this package."""
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -6,10 +6,10 @@ from random import Random, getrandbits
 from typing import Literal
 
 from reanalogy.rules.errors import InvalidRule, RuleError, quoted
-from reanalogy.rules.likelihood import log_likelihood
 from reanalogy.rules.matching.matcher import Matcher
+from reanalogy.rules.sampling.likelihood import log_likelihood
 from reanalogy.rules.sampling.sampler import Sampler
-from reanalogy.rules.syntax import brics_syntax, python_syntax, tree
+from reanalogy.rules.syntax import ast, brics_parser, python_parser
 from reanalogy.rules.syntax.charclass import CharClass
 from reanalogy.rules.syntax.normal_form import normal_form
 from reanalogy.rules.syntax.plain import plain_spelling
@@ -21,15 +21,15 @@ MAX_PATTERN_LENGTH = 20_000
 
 _FEATURES: dict[type, str] = {
     CharClass: "class",
-    tree.Either: "alternation",
-    tree.Repeat: "repeat",
-    tree.Anchor: "anchor",
-    tree.Look: "lookaround",
-    tree.Backref: "backreference",
-    tree.Conditional: "conditional",
-    tree.Atomic: "atomic",
-    tree.Both: "intersection",
-    tree.Not: "complement",
+    ast.Alternation: "alternation",
+    ast.Repeat: "repeat",
+    ast.Anchor: "anchor",
+    ast.Lookaround: "lookaround",
+    ast.Backref: "backreference",
+    ast.Conditional: "conditional",
+    ast.Atomic: "atomic",
+    ast.Intersection: "intersection",
+    ast.Complement: "complement",
 }
 
 
@@ -48,58 +48,62 @@ class Rule:
             if len(pattern) > MAX_PATTERN_LENGTH:
                 raise InvalidRule(f"it is longer than {MAX_PATTERN_LENGTH:,} characters")
             if dialect == "python":
-                self._matcher = Matcher(*python_syntax.parse(pattern))
+                self._matcher = Matcher(*python_parser.parse(pattern))
             else:
-                self._matcher = Matcher(brics_syntax.parse(pattern), None)
+                self._matcher = Matcher(brics_parser.parse(pattern), None)
         except InvalidRule as error:
             raise InvalidRule(f"{quoted(pattern)} is not a valid rule: {error}") from None
+        self.tree = self._matcher.tree
 
     def sample(
         self, n: int = 1, seed: int | Random | None = None, max_length: int = MAX_LENGTH
     ) -> list[str]:
-        """Independent draws, so repeats can occur. A seed gives the same ones in any process."""
+        """Return `n` independent draws, which may repeat. A seed gives the same in any process."""
         if n < 0:
             raise RuleError(f"can't draw {n} facts; ask for 0 or more")
-        if self._sampler is None or self._sampler.room != max_length:
-            if not 0 <= max_length <= 10_000:
-                raise RuleError(f"the maximum length must be from 0 to 10,000, not {max_length}")
-            self._sampler = self._new_sampler(max_length)
+        if not 0 <= max_length <= 10_000:
+            raise RuleError(f"the maximum length must be from 0 to 10,000, not {max_length}")
         if not isinstance(seed, Random):
             seed = Random(getrandbits(64) if seed is None else seed)
         try:
-            return self._sampler.sample(n, seed)
+            return self._draw(n, seed, max_length)
         except RuleError as error:
             raise type(error)(f"can't sample {quoted(self.pattern)}: {error}") from None
+
+    def _draw(self, n: int, rng: Random, max_length: int) -> list[str]:
+        if self._sampler is None or self._sampler.room != max_length:
+            self._sampler = self._new_sampler(max_length)
+        return self._sampler.sample(n, rng)
 
     def _new_sampler(self, room: int) -> Sampler:
         return Sampler(self._matcher, room)
 
     def matches(self, text: str) -> bool:
-        """Whether the whole text matches, as with `re.fullmatch`."""
+        """Return whether the whole text matches, as `re.fullmatch` does."""
         return self._matcher.matches(text, whole=True)
 
     def matches_prefix(self, text: str) -> bool:
-        """Whether the start of the text matches, as with `re.match`."""
+        """Return whether the start of the text matches, as `re.match` does."""
         return self._matcher.matches(text, whole=False)
 
     def log_likelihood(self, facts: Iterable[str]) -> float:
-        """Roughly, the log of the chance that draws would be these facts: how tightly it fits."""
-        return log_likelihood(self._matcher.tree, facts)
+        """Return roughly the log-probability of drawing these facts. Higher is a tighter fit."""
+        return log_likelihood(self.tree, facts)
 
     @cached_property
     def normal_form(self) -> str:
-        """A spelling shared by rules that plainly mean the same on ASCII text."""
-        return normal_form(self._matcher.tree)
+        """A canonical pattern. Rules that share one match the same ASCII strings."""
+        return normal_form(self.tree)
 
     @cached_property
     def plain_spelling(self) -> str | None:
-        """The rule in short, everyday Python syntax, without its assertions, if it can be."""
-        return plain_spelling(self._matcher.tree)
+        """The rule in short, everyday Python syntax and without assertions, or None."""
+        return plain_spelling(self.tree)
 
     @property
     def features(self) -> frozenset[str]:
         """The kinds of syntax used, such as "alternation" or "lookaround"."""
-        kinds = set(map(type, tree.walk(self._matcher.tree, into_anchors=False)))
+        kinds = set(map(type, ast.walk(self.tree, into_anchors=False)))
         return frozenset(name for kind, name in _FEATURES.items() if kind in kinds)
 
     def __repr__(self) -> str:
@@ -111,7 +115,7 @@ class Rule:
 
 
 def distinct_facts(rule: Rule, n: int, rng: Random, *, exclude: Collection[str] = ()) -> list[str]:
-    """Up to `n` different, non-empty facts of at most 64 bytes; fewer if no more turn up."""
+    """Draw up to `n` distinct, non-empty facts of at most 64 bytes that aren't in `exclude`."""
     facts: dict[str, None] = {}
     for size in (n, n + 4, 4 * n + 16, 200):
         if len(facts) >= n:

@@ -11,6 +11,8 @@ from reanalogy.data import FactStream, decode
 from reanalogy.errors import UserError
 from reanalogy.rules.natural import NaturalRule
 
+pytestmark = pytest.mark.usefixtures("small_blocks")
+
 PATTERNS = [r"alpha=\d+", r"^(beta|Gamma)\.[a-f]{2}\n", r"[\]x(]+ delta(,\w+)*", r"(a|b)\1-\d\d"]
 
 

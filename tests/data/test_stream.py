@@ -1,7 +1,6 @@
 import random
 import re
 from itertools import islice
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,8 +13,8 @@ from reanalogy.errors import UserError
 from reanalogy.utils.seeds import stable_seed
 
 
-def steps(patterns, n, *, workers=0, world_size=1, accumulation=1, batch_tokens=1024, **options):
-    """The sorted rows of each of `n` steps, put back together from all their parts."""
+def steps(patterns, n, *, world_size=1, accumulation=1, batch_tokens=1024, **options):
+    """The sorted rows of each of `n` steps, put back together from all their micro-batches."""
     rows = [[] for _ in range(n)]
     for rank in range(world_size):
         share = FactStream(
@@ -26,7 +25,7 @@ def steps(patterns, n, *, workers=0, world_size=1, accumulation=1, batch_tokens=
             accumulation=accumulation,
             **options,
         )
-        loader = DataLoader(share, batch_size=None, num_workers=workers)
+        loader = DataLoader(share, batch_size=None)
         for index, batch in enumerate(islice(loader, n * accumulation)):
             tokens = [row for shard in batch.shards() for row in shard.tolist()]
             real = zip(tokens, batch.rules, strict=True)
@@ -36,11 +35,11 @@ def steps(patterns, n, *, workers=0, world_size=1, accumulation=1, batch_tokens=
 
 @pytest.mark.parametrize(
     "sharing",
-    [{"workers": 2}, {"world_size": 2}, {"accumulation": 3}, {"world_size": 2, "accumulation": 9}],
+    [{"world_size": 2}, {"accumulation": 3}, {"world_size": 2, "accumulation": 9}],
     ids=str,
 )
-@pytest.mark.parametrize("tokens", [1024, 50000], ids=["one shard", "three"])
-def test_sharing_out_the_work_leaves_the_batches_alone(patterns, sharing, tokens):
+@pytest.mark.parametrize("tokens", [1024, 3200], ids=["one shard", "three"])
+def test_sharing_out_the_work_leaves_the_batches_alone(patterns, small_blocks, sharing, tokens):
     options = {"batch_tokens": tokens}
     assert steps(patterns, 2, **sharing, **options) == steps(patterns, 2, **options)
 
@@ -124,15 +123,15 @@ def test_a_change_of_batches_raises_the_version(patterns):
     assert (stream.STREAM_VERSION, stable_seed(str(large))) == (3, 3041028355563478105)
 
 
-def test_the_step_and_the_seed_decide_a_batch(patterns):
-    straight = steps(patterns, 400)
-    assert steps(patterns, 3, first_step=397) == straight[397:]
+def test_the_step_and_the_seed_decide_a_batch(patterns, small_blocks):
+    straight = steps(patterns, 100)
+    assert steps(patterns, 3, first_step=97) == straight[97:]
     assert steps(patterns, 1, seed=1) != straight[:1]
-    assert len({str(step) for step in straight}) == 400
+    assert len({str(step) for step in straight}) == 100
 
 
 @pytest.mark.parametrize("sampler", ["reanalogy", "exrex"])
-def test_rows_hold_distinct_true_facts(sampler):
+def test_rows_hold_distinct_true_facts(small_blocks, sampler):
     patterns = [r"é\w+", r"\s.?x\b.", "[α-ω]{28,36}"]
     (batch,) = islice(
         FactStream(patterns, Layout(n_facts=(3, 3)), sampler=sampler, batch_tokens=1024), 1
@@ -144,13 +143,13 @@ def test_rows_hold_distinct_true_facts(sampler):
         assert all(re.fullmatch(rule, fact) and len(fact.encode()) <= 64 for fact in facts)
 
 
-def test_exrex_is_seeded_and_leaves_the_global_generator_alone(patterns):
+def test_exrex_is_seeded_and_leaves_the_global_generator_alone(patterns, small_blocks):
     before = random.getstate()
     assert steps(patterns, 1, sampler="exrex") == steps(patterns, 1, sampler="exrex")
     assert random.getstate() == before
 
 
-def test_gpt_and_regpt_have_as_many_slots(patterns):
+def test_gpt_and_regpt_have_as_many_slots(patterns, small_blocks):
     (gpt,) = islice(FactStream(patterns, Layout(with_rule=False, n_facts=(4, 4))), 1)
     assert RULE not in gpt.tokens
     assert {len(decode(row)[0]) for row in gpt.tokens} == {5}
@@ -175,7 +174,7 @@ def test_rules_that_cannot_fill_a_sequence_are_an_error():
         next(iter(FactStream(["a"])))
 
 
-def test_the_example_in_the_docs(capsys):
-    page = (Path(__file__).parents[2] / "docs/stream.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert "1.0" in capsys.readouterr().out
+def test_no_two_ranks_compile_the_same_rule(patterns, small_blocks):
+    ranks = [FactStream(patterns, batch_tokens=4096, world_size=4, rank=n) for n in range(4)]
+    met = [{rule for batch in islice(rank, 80) for rule in batch.rules} for rank in ranks]
+    assert sorted(rule for rules in met for rule in rules) == sorted(patterns)

@@ -20,7 +20,7 @@ class Proposes:
     def __init__(self, proposals=None):
         self.proposals, self.prompts = proposals or {}, []
 
-    def propose(self, prompts, drafts):
+    def propose(self, prompts, partials):
         self.prompts += prompts
         return [self.proposals] * len(prompts)
 

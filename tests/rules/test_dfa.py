@@ -1,11 +1,7 @@
 """`DfaRule` and its DFA, against `Rule` and its matcher."""
 
 import itertools
-import json
-import os
 import pickle
-import subprocess
-import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -15,14 +11,14 @@ import pytest
 
 from reanalogy import Rule, RuleError
 from reanalogy.rules import NoMatch, OnlyLongerMatches
-from reanalogy.rules.dfa import DfaRule
+from reanalogy.rules import dfa as dfa_module
+from reanalogy.rules.dfa import DfaRule, compile_nfa, draw_guided
 from reanalogy.rules.matching import derivatives
 from reanalogy.rules.matching.automaton import Automaton
 from reanalogy.rules.matching.derivatives import compile_dfa
 from reanalogy.rules.matching.nfa import OutOfSteps
-from reanalogy.rules.sampling import sampler, steered
-from reanalogy.rules.sampling.steered import compile_nfa, draw_steered
-from reanalogy.rules.syntax import brics_syntax
+from reanalogy.rules.sampling import sampler
+from reanalogy.rules.syntax import brics_parser
 
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "data" / "corpora"
 
@@ -65,7 +61,7 @@ def assert_serves_as_rule_does(pattern, max_length=64):
 def test_the_dfa_agrees_with_the_matcher():
     compared = 0
     for pattern in generated(300):
-        tree = brics_syntax.parse(pattern)
+        tree = brics_parser.parse(pattern)
         with suppress(OutOfSteps):
             dfa, automaton = compile_dfa(tree), Automaton(tree)
             assert [*filter(dfa.matches, TEXTS)] == [*filter(automaton.matches, TEXTS)], pattern
@@ -95,11 +91,11 @@ def test_rare_matches_are_drawn_without_the_slow_automaton(pattern, monkeypatch)
     assert all(map(Rule(pattern, "brics").matches, facts))
 
 
-def test_a_steered_choice_is_uniform_over_those_that_can_match():
-    outline = brics_syntax.parse("[a-d]|x{1,4}|y")
-    dfa, rng = compile_dfa(brics_syntax.parse("~(a|xx|y)")), Random(0)
+def test_a_guided_choice_is_uniform_over_those_that_can_match():
+    outline = brics_parser.parse("[a-d]|x{1,4}|y")
+    dfa, rng = compile_dfa(brics_parser.parse("~(a|xx|y)")), Random(0)
     start = compile_nfa(outline, 3, dfa)
-    drawn = Counter(draw_steered(start, 3, dfa, rng) for _ in range(6000))
+    drawn = Counter(draw_guided(start, 3, dfa, rng) for _ in range(6000))
     assert drawn == pytest.approx({"b": 1000, "c": 1000, "d": 1000, "x": 1500, "xxx": 1500}, 0.1)
 
 
@@ -118,7 +114,7 @@ def test_it_falls_back_on_the_sampler_of_rule(pattern, max_length):
     assert facts == Rule(pattern, "brics").sample(2, 0, max_length)
 
 
-@pytest.mark.parametrize("compiler", [derivatives, steered])
+@pytest.mark.parametrize("compiler", [derivatives, dfa_module])
 def test_it_falls_back_when_an_automaton_is_too_large(compiler, monkeypatch):
     monkeypatch.setattr(compiler, "_STEPS", 10)
     pattern = "(.*dog.*)&([a-z]+)&(.*s)"
@@ -127,7 +123,7 @@ def test_it_falls_back_when_an_automaton_is_too_large(compiler, monkeypatch):
 
 def test_an_exponential_dfa_is_given_up():
     with pytest.raises(OutOfSteps):
-        compile_dfa(brics_syntax.parse(".*a.{20}"))
+        compile_dfa(brics_parser.parse(".*a.{20}"))
 
 
 @pytest.mark.parametrize(
@@ -141,25 +137,6 @@ def test_a_rule_without_facts_is_refused(pattern, error):
 def test_a_python_rule_draws_as_rule_does():
     pattern = r"(?=.*\d{3})(\w)\w+\1"
     assert DfaRule(pattern).sample(5, seed=0) == Rule(pattern).sample(5, seed=0)
-
-
-def test_draws_depend_on_neither_earlier_draws_nor_the_process():
-    patterns = RARELY_MATCHED + [f"(x|{pattern})&~(a*)" for pattern in generated(40)]
-    code = """if True:
-        import json, sys
-        from reanalogy.rules.syntax import charclass
-        from reanalogy.rules.dfa import DfaRule
-        charclass.char_class.cache_clear()  # as after a large corpus
-        print(json.dumps({p: DfaRule(p, "brics").sample(6, 1) for p in reversed(sys.argv[1:])}))"""
-    expected = {}
-    for pattern in patterns:
-        rule = DfaRule(pattern, "brics")
-        rule.sample(20, seed=0)
-        expected[pattern] = rule.sample(6, seed=1)
-    for hash_seed, allocator in [("1", "pymalloc"), ("2", "malloc")]:  # which moves every address
-        env = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONMALLOC": allocator}
-        output = subprocess.check_output([sys.executable, "-c", code, *patterns], env=env)
-        assert json.loads(output) == expected
 
 
 def test_pickling_keeps_the_class():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from reanalogy import Rule, RuleError
 from reanalogy.rules import GaveUp
 from reanalogy.rules.matching.automaton import Automaton
-from reanalogy.rules.syntax import python_syntax
+from reanalogy.rules.syntax import python_parser
 
 TEXTS = ["".join(chars) for n in range(4) for chars in itertools.product("aB1-\n", repeat=n)]
 ATOMS = [*"aB1-.", "[a1]", "[^a]", r"\w", r"\W", r"\d", r"\n", "(?i:b)", ""]
@@ -65,7 +65,7 @@ def test_normal_form_matches_the_same_ascii(pattern):
 def test_automaton_agrees_with_re(pattern, whole):
     """The patterns and texts are so small that running out of steps is a failure."""
     language(pattern)
-    tree, compiled = python_syntax.parse(pattern)[0], re.compile(pattern)
+    tree, compiled = python_parser.parse(pattern)[0], re.compile(pattern)
     automaton, match = Automaton(tree, whole=whole), compiled.fullmatch if whole else compiled.match
     try:
         expected = list(filter(match, TEXTS))

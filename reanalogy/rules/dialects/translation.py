@@ -1,7 +1,7 @@
-"""JavaScript and PCRE patterns as Python ones.
+"""Translate JavaScript and PCRE patterns to Python's syntax.
 
-Exact spellings are long: JavaScript's `.` is `[^\\n\\r\\u2028\\u2029]`. So a piece keeps its short
-spelling where that agrees on printable ASCII and on whatever else the rule can draw.
+Exact translations are long: JavaScript's `.` is `[^\\n\\r\\u2028\\u2029]`. So a piece keeps its
+short form where that agrees on printable ASCII and on whatever else the rule can draw.
 """
 
 import re
@@ -10,23 +10,15 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, get_args
 
-from reanalogy.rules.dialects.foreign_classes import POSIX
-from reanalogy.rules.dialects.foreign_syntax import Piece, Reference, read_pieces
+from reanalogy.rules.dialects.js_pcre_classes import POSIX
+from reanalogy.rules.dialects.js_pcre_parser import Piece, Token, read_pieces
 from reanalogy.rules.errors import InvalidRule, RuleError, quoted
 from reanalogy.rules.rule import MAX_LENGTH, MAX_PATTERN_LENGTH, Dialect, Rule
-from reanalogy.rules.sampling.outline import is_plain
-from reanalogy.rules.syntax import python_syntax, tree
+from reanalogy.rules.sampling.outline import has_conditions
+from reanalogy.rules.syntax import ast, python_parser
 from reanalogy.rules.syntax.anchors import without_outer_anchors
-from reanalogy.rules.syntax.charclass import (
-    ENCODABLE,
-    CharClass,
-    Ranges,
-    characters,
-    complement,
-    intersection,
-    merged,
-    ranges_of,
-)
+from reanalogy.rules.syntax.charclass import ENCODABLE, CharClass, characters
+from reanalogy.rules.syntax.ranges import Ranges, complement, intersection, merged, ranges_of
 
 ForeignDialect = Literal["javascript", "pcre"]
 SourceDialect = Literal[Dialect, ForeignDialect]  # what rules may be written in
@@ -42,25 +34,25 @@ _LITERALS = {
 
 
 def translate(pattern: str, dialect: str) -> str:
-    """A pattern of one of FOREIGN_DIALECTS, bare or as `/.../flags`, in Python's syntax."""
+    """Translate a pattern of one of `FOREIGN_DIALECTS`, given bare or as `/.../flags`."""
     try:
         if len(pattern) > MAX_PATTERN_LENGTH:
             raise InvalidRule(f"it is longer than {MAX_PATTERN_LENGTH:,} characters")
         pieces = read_pieces(*_body_and_flags(pattern, dialect), pcre=dialect == "pcre")
-        short = python_syntax.parse(_joined(pieces, set(), set()))[0]
+        short = python_parser.parse(_joined(pieces, set(), set()))[0]
         optional = _optional_groups(short) if dialect == "javascript" else set()
         choices = {piece for piece in pieces if isinstance(piece, Piece)}
         exact: set[Piece] = set()
-        # An exact spelling can draw further characters, which other pieces then have to agree on.
-        while wrong := _wrong(choices - exact, _joined(pieces, exact, optional)):
-            exact |= wrong
+        # An exact form can draw further characters, which other pieces then have to agree on.
+        while inexact := _inexact(choices - exact, _joined(pieces, exact, optional)):
+            exact |= inexact
     except InvalidRule as error:
         raise InvalidRule(f"can't translate {quoted(pattern)} from {dialect}: {error}") from None
     return _joined(pieces, exact, optional)
 
 
 def is_delimited(pattern: str, dialect: str) -> bool:
-    """Whether it is written as `/.../flags`, or with another of the dialect's delimiters."""
+    """Return whether it is written as `/.../flags`, or with another of the dialect's delimiters."""
     return bool(_LITERALS[dialect].fullmatch(pattern))
 
 
@@ -69,7 +61,7 @@ def how_to_choose(dialect: str) -> str:
 
 
 def translation_hint(pattern: str) -> str:
-    """To follow Python's error about a pattern, if it is valid in another dialect."""
+    """Return advice to append to Python's error, if the pattern is valid in another dialect."""
     if re.search(r"\(\?[a-z]+\)\Z", pattern):  # older Pythons took flags there; PCRE ignores them
         return ""
     has_flags = re.search(r"\(\?[a-z-]+\)", pattern)  # JavaScript has no such switch
@@ -93,9 +85,7 @@ def _body_and_flags(pattern: str, dialect: str) -> tuple[str, set[str]]:
     return literal["body"], flags
 
 
-def _joined(
-    pieces: Sequence[str | Piece | Reference], exact: Set[Piece], optional: Set[int]
-) -> str:
+def _joined(pieces: Sequence[Token], exact: Set[Piece], optional: Set[int]) -> str:
     parts: list[str] = []
     for piece in reversed(pieces):
         if isinstance(piece, Piece):
@@ -112,10 +102,10 @@ def _joined(
     return text
 
 
-def _wrong(choices: Set[Piece], pattern: str) -> set[Piece]:
-    """The pieces whose short spelling would give a false fact, or lose a printable one."""
-    root = without_outer_anchors(python_syntax.parse(pattern)[0])
-    if is_plain(root):  # each class sees only its own draws
+def _inexact(choices: Set[Piece], pattern: str) -> set[Piece]:
+    """Return the pieces whose short form would give a false fact, or lose a printable one."""
+    root = without_outer_anchors(python_parser.parse(pattern)[0])
+    if not has_conditions(root):  # each class sees only its own draws
         return {piece for piece in choices if not piece.is_anchor and _differs(piece, ())}
     drawn = merged(_drawn(root))
     try:
@@ -127,16 +117,16 @@ def _wrong(choices: Set[Piece], pattern: str) -> set[Piece]:
     return {piece for piece in choices if _differs(piece, drawn)}
 
 
-def _drawn(node: tree.Node) -> Ranges:
-    if isinstance(node, tree.Text | CharClass):
+def _drawn(node: ast.Node) -> Ranges:
+    if isinstance(node, ast.Literal | CharClass):
         return node.pool_ranges if isinstance(node, CharClass) else ranges_of(node.text)
-    parts = () if isinstance(node, tree.Look | tree.Anchor) else tree.children(node)
+    parts = () if isinstance(node, ast.Lookaround | ast.Anchor) else ast.children(node)
     return tuple(span for part in parts for span in _drawn(part))
 
 
 @lru_cache(maxsize=4096)
 def _differs(piece: Piece, drawn: Ranges) -> bool:
-    test = python_syntax.parse(piece.test)[0]
+    test = python_parser.parse(piece.test)[0]
     probe = merged(POSIX["print"] + drawn + (() if piece.is_anchor else _drawn(test)))
     if not isinstance(test, CharClass):
         found = _drawn(test)
@@ -146,35 +136,35 @@ def _differs(piece: Piece, drawn: Ranges) -> bool:
     return intersection(found, probe) != intersection(piece.members, probe)
 
 
-def _optional_groups(root: tree.Node) -> set[int]:
-    """The groups that may be unset when referred to, which JavaScript takes as empty."""
+def _optional_groups(root: ast.Node) -> set[int]:
+    """Return the groups that may be unset when referred to, which JavaScript takes as empty."""
     optional: set[int] = set()
-    unlike: set[int] = set()  # JavaScript also unsets these, where Python would keep them
+    reset: set[int] = set()  # JavaScript also unsets these, where Python would keep them
 
-    def visit(node: tree.Node, known: Set[int]) -> Set[int]:
-        """The groups that are sure to be set after `node`."""
-        if isinstance(node, tree.Backref):
+    def visit(node: ast.Node, known: Set[int]) -> Set[int]:
+        """Return the groups that are sure to be set after `node`."""
+        if isinstance(node, ast.Backref):
             optional.update({node.index} - known)
-        if isinstance(node, tree.Look) and not node.ahead and tree.has(node, tree.Backref):
+        if isinstance(node, ast.Lookaround) and not node.ahead and ast.contains(node, ast.Backref):
             raise InvalidRule(
                 "a backreference in a lookbehind has no equivalent in Python's syntax"
             )
         after = known
-        for child in tree.children(node):
-            after = visit(child, known if isinstance(node, tree.Either) else after)
-        if isinstance(node, tree.Look) or (isinstance(node, tree.Repeat) and node.high != 1):
-            unlike.update(part.index for part in tree.walk(node) if isinstance(part, tree.Group))
+        for child in ast.children(node):
+            after = visit(child, known if isinstance(node, ast.Alternation) else after)
+        if isinstance(node, ast.Lookaround) or (isinstance(node, ast.Repeat) and node.high != 1):
+            reset.update(part.index for part in ast.walk(node) if isinstance(part, ast.Group))
         match node:
-            case tree.Group(_, index):
+            case ast.Group(_, index):
                 return after | {index}
-            case tree.Either() | tree.Look(wanted=False):
+            case ast.Alternation() | ast.Lookaround(positive=False):
                 return known
-            case tree.Repeat(body, low) if not (low and tree.shortest(body)):
+            case ast.Repeat(body, low) if not (low and ast.min_length(body)):
                 return known
         return after
 
     visit(root, set())
-    if both := optional & unlike:
+    if both := optional & reset:
         raise InvalidRule(
             f"group {min(both)} is in a repeat or lookaround and may be unset where it is referred "
             "to, which has no equivalent in Python's syntax"

@@ -1,21 +1,15 @@
-"""A rule as a deterministic automaton, built only as far as it is visited."""
+"""A lazy DFA: its states are sets of NFA threads, and are built when they are first visited."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from reanalogy.rules.matching.nfa import (
-    Budget,
-    Mark,
-    OutOfSteps,
-    Reader,
-    Threads,
-    begin,
-    split_finished,
-    succeeded,
-)
+from reanalogy.rules.matching import nfa
+from reanalogy.rules.matching.nfa import Budget, OutOfSteps, Threads
+from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.charclass import ASCII, BEYOND_ASCII, CharClass
-from reanalogy.rules.syntax.tree import EMPTY, Group, Look, Node, Text, walk
 
 STEPS = 100_000  # about a third of a second
 
@@ -29,30 +23,31 @@ class State:
 
 
 class Automaton:
-    """Raises `OutOfSteps` when its budget is spent.
+    """A lazy DFA that raises `OutOfSteps` when its budget is spent.
 
     Each job builds its own, so that what a budget can pay for never depends on earlier jobs.
     """
 
-    def __init__(self, tree: Node, *, whole: bool = True) -> None:
-        nodes = list(dict.fromkeys(walk(tree)))
+    def __init__(self, tree: ast.Node, *, whole: bool = True) -> None:
+        nodes = list(dict.fromkeys(ast.walk(tree)))
         self.budget = Budget(STEPS)
-        self.refers_back = any(isinstance(node, Group) for node in nodes)
-        self.literals = {char for node in nodes if isinstance(node, Text) for char in node.text}
+        self.has_backrefs = any(isinstance(node, ast.Group) for node in nodes)
+        texts = [node.text for node in nodes if isinstance(node, ast.Literal)]
+        self._literals = "".join(sorted(set("".join(texts))))
         self._classes = [node for node in nodes if isinstance(node, CharClass)]
-        bodies = [node.body for node in nodes if isinstance(node, Look) and not node.ahead]
-        self._lookbehinds = [] if self.refers_back else list(dict.fromkeys(bodies))
+        bodies = [n.body for n in nodes if isinstance(n, ast.Lookaround) and not n.ahead]
+        self._lookbehinds = [] if self.has_backrefs else list(dict.fromkeys(bodies))
         self._kinds: dict[str, str] = {"": ""}
         self._first_of_kind: dict[tuple[bool, ...], str] = {}
         self._states: dict[tuple[object, ...], State] = {}
-        threads = begin(tree, Mark.FINISH) if whole else begin(tree)
+        threads = nfa.begin(tree, nfa.Marker.FINISH) if whole else nfa.begin(tree)
         self.start = self._state(threads, (frozenset(),) * len(self._lookbehinds), "")
 
     def matches(self, text: str) -> bool:
         return self.accepts(self.follow(self.start, text))
 
     def accepts(self, state: State) -> bool:
-        return succeeded(self.follow(state, [""]).threads)
+        return nfa.succeeded(self.follow(state, [""]).threads)
 
     def follow(self, state: State, text: Iterable[str]) -> State:
         for char in text:
@@ -62,8 +57,8 @@ class Automaton:
         return state
 
     def kind(self, char: str) -> str:
-        """One character for all those that no literal or class of the rule tells apart."""
-        if char in self.literals:
+        """Return one representative for all the characters that the rule treats like `char`."""
+        if char in self._literals:
             return char
         if char not in self._kinds:
             self.budget.spend(len(self._classes) // 8)
@@ -73,35 +68,35 @@ class Automaton:
 
     @cached_property
     def alphabet(self) -> list[str]:
-        """A character of every kind, surrogates aside."""
-        probes = [*ASCII[0x20:], *ASCII[:0x20], *BEYOND_ASCII, *sorted(self.literals)]
-        if (
-            not all(chars.written_in_ascii for chars in self._classes)
-            or not "".join(self.literals).isascii()
-        ):
+        """One character of each kind, without surrogates."""
+        probes = [*ASCII[0x20:], *ASCII[:0x20], *BEYOND_ASCII, *self._literals]
+        if not (self._literals.isascii() and all(c.written_in_ascii for c in self._classes)):
             ranges = [span for chars in self._classes for span in chars.ranges]
-            ranges += [(code, code) for code in map(ord, self.literals)] + [(0xD800, 0xDFFF)]
+            ranges += [(code, code) for code in map(ord, self._literals)] + [(0xD800, 0xDFFF)]
             self.budget.spend(len(ranges) // 8)
             edges = {code for first, last in ranges for code in (first, last + 1)}
             probes += map(chr, sorted(edges - {0x110000}))
-        return list(
-            {self.kind(c): c for c in probes[::-1] if not "\ud800" <= c <= "\udfff"}.values()
-        )
+        by_kind = {self.kind(c): c for c in probes[::-1] if not "\ud800" <= c <= "\udfff"}
+        return list(by_kind.values())
 
-    def levels(self) -> Iterator[list[State]]:
-        """The live states first reached after 0, 1, 2... characters."""
-        level, seen = [self.start], {self.start}
-        while level:
-            yield level
-            self.budget.spend(len(level) * len(self.alphabet) // 4)
-            reached = (self.follow(state, char) for state in level for char in self.alphabet)
-            level = [
-                state for state in dict.fromkeys(reached) if state.threads and state not in seen
-            ]
-            seen.update(level)
+    def min_length(self) -> float:
+        """Return a proven lower bound on the length of a match, or infinity if there is none."""
+        level, seen, length = [self.start], {self.start}, 0
+        with suppress(OutOfSteps):
+            while level:  # a breadth-first search
+                # One character stands for its whole kind, unless a backreference may compare them.
+                is_inexact = any(state.text.strip(self._literals) for state in level)
+                if is_inexact or any(map(self.accepts, level)):
+                    break
+                length += 1
+                self.budget.spend(len(level) * len(self.alphabet) // 4)
+                reached = (self.follow(state, char) for state in level for char in self.alphabet)
+                level = [new for new in dict.fromkeys(reached) if new.threads and new not in seen]
+                seen.update(level)
+        return length if level else math.inf
 
     def _add_edge(self, state: State, char: str) -> State:
-        kind = char if self.refers_back else self.kind(char)
+        kind = char if self.has_backrefs else self.kind(char)
         if kind not in state.edges:
             try:
                 state.edges[kind] = self._read(state, kind)
@@ -112,12 +107,13 @@ class Automaton:
 
     def _read(self, state: State, char: str) -> State:
         self.budget.spend(2 + len(state.text) // 256)
-        reader = Reader(char, len(state.text), state.text, self.budget)
+        reader = nfa.Reader(char, len(state.text), state.text, self.budget)
         behind = []
         for body, threads in zip(self._lookbehinds, state.behind, strict=True):  # inner ones first
-            reader.behind[body], going = split_finished(reader.read(threads | begin(body, EMPTY)))
-            behind.append(going)
-        text = state.text + char if self.refers_back else ""
+            read = reader.read(threads | nfa.begin(body, ast.EMPTY))
+            reader.behind[body], unfinished = nfa.split_finished(read)
+            behind.append(unfinished)
+        text = state.text + char if self.has_backrefs else ""
         return self._state(reader.read(state.threads), tuple(behind), text)
 
     def _state(self, threads: Threads, behind: tuple[Threads, ...], text: str) -> State:

@@ -1,4 +1,4 @@
-"""Matching that always ends.
+"""Matching that always terminates.
 
 `re` can't be interrupted, so it gets only the texts on which it provably does little work. The
 automaton gets the rest, and if that runs out of steps, the `regex` package with a time limit.
@@ -11,31 +11,24 @@ from reanalogy.rules.errors import MatchTimeout
 from reanalogy.rules.matching.automaton import Automaton
 from reanalogy.rules.matching.backtracking import safe_length
 from reanalogy.rules.matching.nfa import OutOfSteps
-from reanalogy.rules.syntax.charclass import compile_quietly, spell_ranges
-from reanalogy.rules.syntax.spelling import spell
-from reanalogy.rules.syntax.tree import (
-    Both,
-    Node,
-    Not,
-    Repeat,
-    children,
-    has,
-)
+from reanalogy.rules.syntax import ast
+from reanalogy.rules.syntax.charclass import compile_quietly
+from reanalogy.rules.syntax.printer import to_pattern
 
 _SECONDS = 0.25
-_UNROLLED_NODES = 5000  # `regex` writes out counted repeats, which no time limit covers
+_UNROLLED_NODES = 5000  # `regex` unrolls counted repeats, which no time limit covers
 
 
 class Matcher:
-    def __init__(self, tree: Node, compiled: re.Pattern[str] | None) -> None:
+    def __init__(self, tree: ast.Node, compiled: re.Pattern[str] | None) -> None:
         self.tree = tree
-        if compiled is None and not has(tree, Both, Not):
-            compiled = compile_quietly(spell(tree, lambda chars: chars.source))
+        if compiled is None and not ast.contains(tree, ast.Intersection, ast.Complement):
+            compiled = compile_quietly(to_pattern(tree))
         self.compiled = compiled
 
     @cached_property
     def safe_length(self) -> int:
-        """`compiled` may be run on texts up to this long."""
+        """The length of the longest text that `compiled` may be run on."""
         return safe_length(self.tree) if self.compiled else -1
 
     def matches(self, text: str, *, whole: bool) -> bool:
@@ -44,14 +37,18 @@ class Matcher:
         try:
             return Automaton(self.tree, whole=whole).matches(text)
         except OutOfSteps:
-            return self._matches_in_time(text, whole)
+            return self._timed_match(text, whole)
 
-    def _matches_in_time(self, text: str, whole: bool) -> bool:
+    def confirms(self, text: str) -> bool:
+        """Return whether `re` accepts a draw, or True if it is too long to ask `re` safely."""
+        return len(text) > self.safe_length or self.matches(text, whole=True)
+
+    def _timed_match(self, text: str, whole: bool) -> bool:
         import regex
 
-        if self.compiled and _unrolled(self.tree) <= _UNROLLED_NODES:
-            # Respelt, because `regex` has its own ideas about `{d}`, `[[:alpha:]]`, `\w` and `\s`.
-            pattern = spell(self.tree, lambda chars: spell_ranges(chars.ranges))
+        if self.compiled and _unrolled_size(self.tree) <= _UNROLLED_NODES:
+            # Reprinted, because `regex` reads `{d}`, `[[:alpha:]]`, `\w` and `\s` differently.
+            pattern = to_pattern(self.tree, lambda chars: chars.ranges)
             try:
                 if len(pattern) <= 20 * _UNROLLED_NODES:
                     match = regex.fullmatch if whole else regex.match
@@ -64,6 +61,6 @@ class Matcher:
         )
 
 
-def _unrolled(node: Node) -> int:
-    copies = node.low + 1 if isinstance(node, Repeat) else 1
-    return 1 + copies * sum(map(_unrolled, children(node)))
+def _unrolled_size(node: ast.Node) -> int:
+    copies = node.low + 1 if isinstance(node, ast.Repeat) else 1
+    return 1 + copies * sum(map(_unrolled_size, ast.children(node)))

@@ -1,7 +1,7 @@
-"""How a rule reads one character: the exact meaning of every construct, with no backtracking.
+"""An NFA simulation that gives every construct its exact meaning, with no backtracking.
 
-A thread is one way of being part-way through the rule: what is left to do, and the conditions
-(lookaheads, mostly) that are still undecided. Reading a character turns a set of threads into
+A thread is one way of being part-way through the rule: its remaining tasks, and the conditions
+(mostly lookaheads) that are still undecided. Reading a character turns one set of threads into
 another. The end of the string is read as the character "".
 """
 
@@ -12,29 +12,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
+from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.charclass import CharClass, char_class
-from reanalogy.rules.syntax.tree import (
-    EMPTY,
-    Anchor,
-    Atomic,
-    Backref,
-    Both,
-    Concat,
-    Conditional,
-    Either,
-    Group,
-    Look,
-    Node,
-    Not,
-    Repeat,
-    Text,
-    has,
-    shortest,
-)
 
 
 class OutOfSteps(Exception):
-    pass
+    """A `Budget` was used up."""
 
 
 class Budget:
@@ -49,14 +32,14 @@ class Budget:
             raise OutOfSteps
 
 
-class Mark(IntEnum):
+class Marker(IntEnum):
     FINISH = 0  # the string must end here
     COMMIT = 1  # an atomic group ends here
     IDLE = 2  # this iteration has read nothing so far
 
 
 class Loop(NamedTuple):
-    repeat: Repeat
+    repeat: ast.Repeat
     done: int
 
 
@@ -70,12 +53,12 @@ class Rewind(NamedTuple):
 
 
 class Inside(NamedTuple):
-    """Part-way through an intersection or a complement."""
+    """The state of an intersection or a complement that has been partly read."""
 
     operands: tuple[Condition, ...]
 
 
-Task: TypeAlias = Node | str | Mark | Loop | Close | Rewind | Inside
+Task: TypeAlias = ast.Node | str | Marker | Loop | Close | Rewind | Inside
 Tasks: TypeAlias = tuple[Task, ...]
 
 
@@ -98,24 +81,24 @@ def succeeded(threads: Threads) -> bool:
 
 
 def split_finished(threads: Threads) -> tuple[Threads, Threads]:
-    """Those that ended just before the last character, and the others.
+    """Return the threads that ended just before the last character, and the others.
 
-    The threads must have begun with a final `EMPTY`, which keeps those that ended just after it
-    from looking finished already.
+    The threads must have started with a final `EMPTY`, so that a thread which ends just after that
+    character doesn't look finished yet.
     """
     finished = frozenset(thread for thread in threads if not thread.todo)
     return finished, threads - finished
 
 
 class Reader:
-    """Reads `char`, which stands at `position`.
+    """Advances threads over `char`, which is at `position` in the text.
 
-    Lookbehinds are answered from `behind`, the threads of each that end here. Rules with
-    backreferences need the `text` read so far, and answer lookbehinds by reading it again.
+    `behind` maps each lookbehind to its threads that end here. A rule with backreferences needs
+    the `text` read so far, and evaluates its lookbehinds by reading that text again.
     """
 
     def __init__(self, char: str, position: int, text: str, budget: Budget) -> None:
-        self.behind: dict[Node, Threads] = {}
+        self.behind: dict[ast.Node, Threads] = {}
         self._char = char
         self._position = position
         self._text = text
@@ -125,7 +108,7 @@ class Reader:
         pending: list[Thread] = []
         for thread in threads:
             conditions = [(wanted, self.read(inner)) for wanted, inner in thread.conditions]
-            pending += _provided(Thread(thread.todo, thread.captures), conditions)
+            pending += _guarded(Thread(thread.todo, thread.captures), conditions)
         seen: set[Thread] = set()
         after: set[Thread] = set()
         while pending:
@@ -140,7 +123,7 @@ class Reader:
         return frozenset(after)
 
     def _expand(self, thread: Thread, after: set[Thread]) -> Iterable[Thread]:
-        """Do the first task. Threads that read the character go to `after`; others are returned."""
+        """Do the first task. Add threads that consume the character to `after`; return the rest."""
         todo, captures, conditions = thread
         task, rest = todo[0], todo[1:]
         onward = Thread(rest, captures, conditions)
@@ -149,14 +132,14 @@ class Reader:
             return [Thread(tasks + rest, captures, conditions)]
 
         def advance(*tasks: Task) -> None:
-            moved = tuple(task for task in rest if task is not Mark.IDLE)
+            moved = tuple(task for task in rest if task is not Marker.IDLE)
             after.add(Thread(tasks + moved, captures, conditions))
 
         match task:
             case CharClass():
                 if self._char in task:
                     advance()
-            case Text(text) | (str() as text):
+            case ast.Literal(text) | (str() as text):
                 if text[0] == self._char:
                     advance(*filter(None, [text[1:]]))
             case Loop(repeat, done):
@@ -164,74 +147,75 @@ class Reader:
                     return then(repeat.body, Loop(repeat, done + 1))
                 if done == repeat.high:
                     return [onward]
-                again = repeat.body, Mark.IDLE, Loop(repeat, done + (repeat.high is not None))
+                again = repeat.body, Marker.IDLE, Loop(repeat, done + (repeat.high is not None))
                 return self._choose([again, ()] if repeat.greedy else [(), again], onward)
-            case Repeat():
+            case ast.Repeat():
                 return then(Loop(task, 0))
-            case Concat(items):
+            case ast.Concat(items):
                 return then(*items)
-            case Either(options):
+            case ast.Alternation(options):
                 return self._choose([(option,) for option in options], onward)
-            case Mark.FINISH:
+            case Marker.FINISH:
                 if not self._char:
                     advance()
-            case Mark.IDLE:  # like `re`, leave a loop after an empty iteration
+            case Marker.IDLE:  # like `re`, leave a loop after an empty iteration
                 return [Thread(rest[1:], captures, conditions)]
-            case Mark.COMMIT:
+            case Marker.COMMIT:
                 return [onward]
-            case Atomic(body):
-                return then(body, Mark.COMMIT)
-            case Anchor(body):
+            case ast.Atomic(body):
+                return then(body, Marker.COMMIT)
+            case ast.Anchor(body):
                 return then(body)
-            case Look(body, True, True) if has(body, Group):  # its captures are needed afterwards
-                return then(body, Mark.COMMIT, Rewind(self._position))
-            case Look(body, True, wanted):
-                return _provided(onward, [(wanted, self.read([Thread((body,), captures)]))])
-            case Look(body, False, wanted):
+            case ast.Lookaround(body, True, True) if ast.contains(body, ast.Group):
+                # Its captures are needed afterwards, so match it and then rewind.
+                return then(body, Marker.COMMIT, Rewind(self._position))
+            case ast.Lookaround(body, True, wanted):
+                return _guarded(onward, [(wanted, self.read([Thread((body,), captures)]))])
+            case ast.Lookaround(body, False, wanted):
                 return self._look_behind(body, wanted, onward)
             case Rewind(position):
-                for again_read in self._reread(Thread(rest, captures), position):
-                    after.update(_provided(again_read, conditions))
-            case Group(body, index):
+                for reread in self._reread(Thread(rest, captures), position):
+                    after.update(_guarded(reread, conditions))
+            case ast.Group(body, index):
                 return then(body, Close(index, self._position))
             case Close(index, start):
                 kept = {capture for capture in captures if capture[0] != index}
                 span = index, start, self._position
                 return [Thread(rest, frozenset({*kept, span}), conditions)]
-            case Backref(index, _, ignore_case):
+            case ast.Backref(index, _, ignore_case):
                 for text in (self._text[a:b] for group, a, b in captures if group == index):
                     return then(*map(_caseless, text)) if ignore_case else then(*text)
-            case Conditional(index, yes, no):
+            case ast.Conditional(index, yes, no):
                 return then(yes if any(capture[0] == index for capture in captures) else no)
-            case Both(operands):
-                return then(Inside(tuple((True, begin(part, EMPTY)) for part in operands)))
-            case Not(body):
-                return then(Inside(((False, begin(body, EMPTY)),)))
+            case ast.Intersection(operands):
+                return then(Inside(tuple((True, begin(part, ast.EMPTY)) for part in operands)))
+            case ast.Complement(body):
+                return then(Inside(((False, begin(body, ast.EMPTY)),)))
             case Inside(operands):
                 read = [(wanted, *split_finished(self.read(inner))) for wanted, inner in operands]
-                if self._char and all(going or not wanted for wanted, _, going in read):
-                    advance(Inside(tuple((wanted, going) for wanted, _, going in read)))
-                return _provided(onward, [(wanted, ended) for wanted, ended, _ in read])
+                if self._char and all(live or not wanted for wanted, _, live in read):
+                    advance(Inside(tuple((wanted, live) for wanted, _, live in read)))
+                return _guarded(onward, [(wanted, ended) for wanted, ended, _ in read])
         return ()
 
     def _choose(self, options: Sequence[Tasks], thread: Thread) -> Iterator[Thread]:
-        """In an atomic group, an option counts only if no earlier one gets to the group's end."""
+        """Branch on the options. In an atomic group, one counts only if all earlier ones fail."""
         rest, captures, conditions = thread
         earlier: list[Condition] = []
         for option in options:
-            yield from _provided(Thread(option + rest, captures, conditions), earlier)
-            if Mark.COMMIT in rest:
-                attempt = Thread(option + rest[: rest.index(Mark.COMMIT)], captures)
+            yield from _guarded(Thread(option + rest, captures, conditions), earlier)
+            if Marker.COMMIT in rest:
+                attempt = Thread(option + rest[: rest.index(Marker.COMMIT)], captures)
                 earlier.append((False, self.read([attempt])))
                 self._budget.spend(len(earlier))
 
-    def _look_behind(self, body: Node, wanted: bool, thread: Thread) -> Iterable[Thread]:
+    def _look_behind(self, body: ast.Node, wanted: bool, thread: Thread) -> Iterable[Thread]:
         if body in self.behind:
-            return _provided(thread, [(wanted, self.behind[body])])
-        start = self._position - int(shortest(body))
+            return _guarded(thread, [(wanted, self.behind[body])])
+        start = self._position - int(ast.min_length(body))
         found = self._reread(Thread((body,), thread.captures), start) if start >= 0 else frozenset()
         if not wanted:
-            return _provided(thread, [(False, found)])
+            return _guarded(thread, [(False, found)])
         return [Thread(thread.todo, f.captures, f.conditions | thread.conditions) for f in found]
 
     def _reread(self, thread: Thread, start: int) -> Threads:
@@ -241,8 +225,8 @@ class Reader:
         return self.read(threads)
 
 
-def _provided(thread: Thread, conditions: Iterable[Condition]) -> list[Thread]:
-    """The thread with those conditions that are still open; nothing if one has failed."""
+def _guarded(thread: Thread, conditions: Iterable[Condition]) -> list[Thread]:
+    """Return the thread with the undecided conditions added, or no thread if one has failed."""
     undecided = set()
     for wanted, threads in conditions:
         if threads and not succeeded(threads):

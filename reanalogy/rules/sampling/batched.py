@@ -1,7 +1,7 @@
-"""The fast way to follow an outline: many draws at once.
+"""The fastest sampler, which makes a whole batch of draws at once.
 
-Each node becomes a function that returns a column, its part of every draw. Python's overhead is
-then paid once a node, not once a character, and `bytes.translate` does the choosing.
+Each node is compiled to a function that returns its piece of every draw. Python's overhead is then
+paid once a node and not once a character, and `bytes.translate` makes the random choices.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,83 +10,78 @@ from itertools import accumulate, pairwise
 from random import Random
 from statistics import fmean
 
-from reanalogy.rules.sampling.marks import CLOSE, OPEN, Checks, mark, mark_for, settled
 from reanalogy.rules.sampling.outline import counts, fitting
+from reanalogy.rules.sampling.placeholders import Checks, around, placeholder, resolve
+from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.charclass import CharClass
-from reanalogy.rules.syntax.tree import Backref, Concat, Either, Group, Node, Repeat, Text, has
 
-Column = Callable[[Random, int], Sequence[str]]
+DrawBatch = Callable[[Random, int], Sequence[str]]
 
 
-def compile_outline(outline: Node, room: int, checks: Checks) -> Column | None:
-    """A function that makes `n` draws and returns those that fit `room` and pass `checks`.
+def compile_outline(outline: ast.Node, room: int, checks: Checks) -> DrawBatch | None:
+    """Return a function that makes `n` draws, and keeps those that fit `room` and pass `checks`.
 
-    None if draws would so far outgrow the room that making them is a waste.
+    Return None if a typical draw would be far too long.
     """
     if _mean_work(outline, room) > 2 * max(room, 16):
         return None
-    draw = _Compiler(room, checks).column(outline)
-    if checks or has(outline, Group, Backref):
-        return lambda rng, n: settled(draw(rng, n), checks, room)
+    draw = _compile(outline, room, checks)
+    if checks or ast.contains(outline, ast.Group, ast.Backref):
+        return lambda rng, n: resolve(draw(rng, n), checks, room)
     return lambda rng, n: [fact for fact in draw(rng, n) if len(fact) <= room]
 
 
-class _Compiler:
-    def __init__(self, room: int, checks: Checks) -> None:
-        self._room = room
-        self._checks = checks
-
-    def column(self, node: Node) -> Column:
-        match node:
-            case Text(text):
-                return _constant(text)
-            case CharClass():
-                return _characters(node.pool)
-            case Concat(items) if items:
-                return _joined([self.column(item) for item in items])
-            case Either():
-                options = fitting(node, self._room)
-                texts = [option.text for option in options if isinstance(option, Text)]
-                if len(texts) == len(options):
-                    return _words(texts)
-                return _one_of([self.column(option) for option in options])
-            case Repeat(body) if (how_many := counts(node, self._room)) != range(1):
-                if isinstance(body, CharClass):
-                    return _runs(body.pool, how_many)
-                if isinstance(body, Text):
-                    return _words([body.text * count for count in how_many])
-                return _repeated(self.column(body), how_many)
-            case Group(body, index):
-                opening, closing = _constant(mark(OPEN, index)), _constant(mark(CLOSE, index))
-                return _joined([opening, self.column(body), closing])
-        return _constant(mark_for(node, self._checks))
+def _compile(node: ast.Node, room: int, checks: Checks) -> DrawBatch:
+    match node:
+        case ast.Literal(text):
+            return _constant(text)
+        case CharClass():
+            return _characters(node.pool)
+        case ast.Concat(items) if items:
+            return _joined([_compile(item, room, checks) for item in items])
+        case ast.Alternation():
+            options = fitting(node, room)
+            texts = [option.text for option in options if isinstance(option, ast.Literal)]
+            if len(texts) == len(options):
+                return _words(texts)
+            return _one_of([_compile(option, room, checks) for option in options])
+        case ast.Repeat(body) if (how_many := counts(node, room)) != range(1):
+            if isinstance(body, CharClass):
+                return _runs(body.pool, how_many)
+            if isinstance(body, ast.Literal):
+                return _words([body.text * count for count in how_many])
+            return _repeated(_compile(body, room, checks), how_many)
+        case ast.Group(body):
+            opening, closing = map(_constant, around(node))
+            return _joined([opening, _compile(body, room, checks), closing])
+    return _constant(placeholder(node, checks))
 
 
-def _constant(text: str) -> Column:
+def _constant(text: str) -> DrawBatch:
     return lambda rng, n: [text] * n
 
 
-def _joined(columns: list[Column]) -> Column:
-    return lambda rng, n: [*map("".join, zip(*[column(rng, n) for column in columns]))]  # noqa: B905
+def _joined(parts: list[DrawBatch]) -> DrawBatch:
+    return lambda rng, n: [*map("".join, zip(*[part(rng, n) for part in parts]))]  # noqa: B905
 
 
-def _words(words: list[str]) -> Column:
+def _words(words: list[str]) -> DrawBatch:
     pick = _numbers(range(len(words)))
     return lambda rng, n: [words[index] for index in pick(rng, n)]
 
 
-def _one_of(columns: list[Column]) -> Column:
-    pick = _numbers(range(len(columns)))
+def _one_of(parts: list[DrawBatch]) -> DrawBatch:
+    pick = _numbers(range(len(parts)))
 
     def draw(rng: Random, n: int) -> Sequence[str]:
         picks = pick(rng, n)
-        drawn = {i: iter(columns[i](rng, picks.count(i))) for i in dict.fromkeys(picks)}
+        drawn = {i: iter(parts[i](rng, picks.count(i))) for i in dict.fromkeys(picks)}
         return [next(drawn[index]) for index in picks]
 
     return draw
 
 
-def _repeated(body: Column, how_many: range) -> Column:
+def _repeated(body: DrawBatch, how_many: range) -> DrawBatch:
     count = _numbers(how_many)
 
     def draw(rng: Random, n: int) -> Sequence[str]:
@@ -98,8 +93,8 @@ def _repeated(body: Column, how_many: range) -> Column:
 
 
 @lru_cache(maxsize=16384)
-def _runs(pool: Sequence[str], how_many: range) -> Column:
-    """Repeats of a class, the commonest node of all: one long draw, cut into pieces."""
+def _runs(pool: Sequence[str], how_many: range) -> DrawBatch:
+    """Compile a repeated class, the commonest node, as one long draw that is cut into pieces."""
     count, characters = _numbers(how_many), _characters(pool)
 
     def draw(rng: Random, n: int) -> Sequence[str]:
@@ -112,7 +107,7 @@ def _runs(pool: Sequence[str], how_many: range) -> Column:
 
 @lru_cache(maxsize=16384)
 def _characters(pool: Sequence[str]) -> Callable[[Random, int], str]:
-    """A string serves as a column of single characters."""
+    """Compile a class. The `n` draws are the characters of one string."""
     if isinstance(pool, str) and max(pool) <= "\xff":
         pick = _bytes(pool.encode("latin-1"))
         return lambda rng, n: pick(rng, n).decode("latin-1")
@@ -142,17 +137,17 @@ def _bytes(choices: bytes) -> Callable[[Random, int], bytes]:
     return draw
 
 
-def _mean_work(node: Node, room: int) -> float:
-    """Roughly, the mean length of a draw."""
+def _mean_work(node: ast.Node, room: int) -> float:
+    """Return roughly the mean length of a draw."""
     match node:
-        case Text(text):
+        case ast.Literal(text):
             return len(text)
-        case Concat(items):
+        case ast.Concat(items):
             return sum(_mean_work(item, room) for item in items) or 1
-        case Either():
+        case ast.Alternation():
             return fmean([_mean_work(option, room) for option in fitting(node, room)])
-        case Repeat(body) if (choices := counts(node, room)) != range(1):
+        case ast.Repeat(body) if (choices := counts(node, room)) != range(1):
             return (choices[0] + choices[-1]) / 2 * _mean_work(body, room)
-        case Group(body):
+        case ast.Group(body):
             return _mean_work(body, room)
     return 1

@@ -1,72 +1,56 @@
-"""Anchors and word boundaries, written as lookarounds; and dropping those that change nothing."""
+"""Anchors and word boundaries, defined as lookarounds."""
 
 import sys
-from functools import cache
+from functools import cache, partial
 
+from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.charclass import ANYTHING, char_class
-from reanalogy.rules.syntax.tree import (
-    EMPTY,
-    Anchor,
-    Concat,
-    Either,
-    Group,
-    Look,
-    Node,
-    Repeat,
-    Text,
-    concat,
-    either,
-)
 
+_behind = partial(ast.Lookaround, ahead=False)
+_ahead = partial(ast.Lookaround, ahead=True)
 
-def _before(body: Node, wanted: bool) -> Look:
-    return Look(body, ahead=False, wanted=wanted)
-
-
-def _after(body: Node, wanted: bool) -> Look:
-    return Look(body, ahead=True, wanted=wanted)
-
-
-START = Anchor(_before(ANYTHING, False), "start")
-LINE_START = Anchor(_before(char_class(r"[^\n]"), False), "start")
-END = Anchor(_after(ANYTHING, False), "end")
-LINE_END = Anchor(_after(char_class(r"[^\n]"), False), "end")
-LAST_LINE_END = Anchor(_after(Concat((Repeat(Text("\n"), 0, 1), END)), True), "end")
+START = ast.Anchor(_behind(ANYTHING, positive=False), "start")
+LINE_START = ast.Anchor(_behind(char_class(r"[^\n]"), positive=False), "start")
+END = ast.Anchor(_ahead(ANYTHING, positive=False), "end")
+LINE_END = ast.Anchor(_ahead(char_class(r"[^\n]"), positive=False), "end")
+_LAST_NEWLINE = ast.Concat((ast.Repeat(ast.Literal("\n"), 0, 1), END))
+LAST_LINE_END = ast.Anchor(_ahead(_LAST_NEWLINE, positive=True), "end")
 
 
 @cache
-def word_boundary(*, wanted: bool, ascii_only: bool) -> Anchor:
+def word_boundary(*, positive: bool, ascii_only: bool) -> ast.Anchor:
     word = char_class(r"(?a:\w)" if ascii_only else r"\w")
-    meaning: Node = Either(
-        tuple(Concat((_before(word, left), _after(word, left != wanted))) for left in (True, False))
+    body = ast.alternation(
+        ast.Concat((_behind(word, positive=left), _ahead(word, positive=left != positive)))
+        for left in (True, False)
     )
-    if not wanted and sys.version_info < (3, 14):  # until then, `\B` fails on the empty string
-        meaning = Concat((meaning, _after(Concat((START, END)), False)))
-    return Anchor(meaning, "boundary")
+    if not positive and sys.version_info < (3, 14):  # until then, `\B` fails on the empty string
+        body = ast.Concat((body, _ahead(ast.Concat((START, END)), positive=False)))
+    return ast.Anchor(body, "boundary")
 
 
-def without_outer_anchors(tree: Node) -> Node:
+def without_outer_anchors(tree: ast.Node) -> ast.Node:
     """Drop the anchors that always hold when the whole string has to match."""
     return _trim(_trim(tree, "start"), "end")
 
 
-def _trim(node: Node, edge: str) -> Node:
+def _trim(node: ast.Node, edge: str) -> ast.Node:
     match node:
-        case Anchor(_, kind) if kind == edge:
-            return EMPTY
-        case Concat(items):
+        case ast.Anchor(_, kind) if kind == edge:
+            return ast.EMPTY
+        case ast.Concat(items):
             parts = list(items)
             outer = 0 if edge == "start" else -1
             while parts:
                 parts[outer] = _trim(parts[outer], edge)
-                if parts[outer] is not EMPTY:
+                if parts[outer] is not ast.EMPTY:
                     break
                 del parts[outer]
-            return concat(parts)
-        case Either(options):
-            return either(_trim(option, edge) for option in options)
-        case Repeat(body, low, 1, greedy):
-            return Repeat(_trim(body, edge), low, 1, greedy)
-        case Group(body, index):
-            return Group(_trim(body, edge), index)
+            return ast.concat(parts)
+        case ast.Alternation(options):
+            return ast.alternation(_trim(option, edge) for option in options)
+        case ast.Repeat(body, low, 1, greedy):
+            return ast.Repeat(_trim(body, edge), low, 1, greedy)
+        case ast.Group(body, index):
+            return ast.Group(_trim(body, edge), index)
     return node

@@ -1,29 +1,18 @@
-"""A rule in short, everyday syntax: `^(?P<id>[0-9][0-9]*?)\\-x$` is `\\d+-x`.
+"""Print a tree in short, everyday syntax: `^(?P<id>[0-9][0-9]*?)\\-x$` becomes `\\d+-x`.
 
-Facts can't show a group's name or an author's taste in escapes, so a model that is spared them has
-less to guess. Unlike the normal form, this spelling is meant to be read, and decides nothing.
+Facts can't show a group's name or an author's choice of escapes, so a model that trains without
+them has less to guess. Unlike the normal form, this spelling is for reading, and decides no split.
 """
 
 import re
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from reanalogy.rules.syntax.charclass import ASCII, CharClass, ranges_of
-from reanalogy.rules.syntax.spelling import spell_bounds
-from reanalogy.rules.syntax.tree import (
-    EMPTY,
-    Anchor,
-    Atomic,
-    Concat,
-    Either,
-    Look,
-    Node,
-    Repeat,
-    Text,
-    concat,
-    either,
-    walk,
-)
+from reanalogy.rules.syntax import ast
+from reanalogy.rules.syntax.charclass import ASCII, CharClass
+from reanalogy.rules.syntax.printer import format_members, quantifier
+from reanalogy.rules.syntax.ranges import ranges_of
 from reanalogy.utils.terminal import visible
 
 _CATEGORIES = {name: frozenset(re.findall(name, ASCII)) for name in (r"\w", r"\d", r"\s")}
@@ -31,70 +20,92 @@ _NAMED = {
     frozenset(re.findall(name, ASCII)): name
     for name in (".", r"[\s\S]", r"\w", r"\d", r"\s", r"\W", r"\D", r"\S")
 }
-_QUANTIFIERS = {(1, 1): "", (0, 1): "?", (0, None): "*", (1, None): "+"}
 
 
-def plain_spelling(tree: Node) -> str | None:
-    """It fully matches the same ASCII strings, and more if the rule has assertions, which it drops.
+def plain_spelling(tree: ast.Node) -> str | None:
+    """Return a short pattern that matches the same ASCII strings, once assertions are dropped.
 
-    None if the rule needs backreferences, conditionals, or classes beyond ASCII.
+    Return None if the rule needs backreferences, conditionals, or classes beyond ASCII.
     """
     tree = _without_assertions(tree)
-    return _sequence(tree) if all(map(_is_basic, walk(tree))) else None
+    return _plain(tree) if all(map(_is_basic, ast.walk(tree))) else None
+
+
+def readable(tree: ast.Node) -> str:
+    """Print an inferred rule's tree. Classes stay as written, and no branch appears twice."""
+    pattern = ""
+    for body, low, high in _runs(tree, id):
+        if isinstance(body, CharClass):
+            pattern += body.source + quantifier(low, high)
+        elif isinstance(body, ast.Literal) and (len(body.text) == 1 or low == high == 1):
+            pattern += literal(body.text) + quantifier(low, high)
+        else:
+            first, *others = dict.fromkeys(map(readable, ast.alternatives(body)))
+            if not others and low == high and (low == 1 or (low == 2 and len(first) <= 10)):
+                pattern += first * low  # a date reads better with its fields written out
+            else:
+                pattern += f"({'|'.join([first, *others])}){quantifier(low, high)}"
+    return pattern
 
 
 def literal(text: str) -> str:
-    """Like `re.escape`, but readable: only what must be is escaped, and nothing is invisible."""
+    """Escape text like `re.escape`, but only where needed, and with no invisible characters."""
     return visible(re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text))
 
 
-def _without_assertions(node: Node) -> Node:
+def _without_assertions(node: ast.Node) -> ast.Node:
     match node:
-        case Anchor() | Look():
-            return EMPTY
-        case Atomic(body):
+        case ast.Anchor() | ast.Lookaround():
+            return ast.EMPTY
+        case ast.Atomic(body):
             return _without_assertions(body)
-        case Concat(items):
-            return concat(map(_without_assertions, items))
-        case Either(options):
-            kept = [option for option in map(_without_assertions, options) if option is not EMPTY]
+        case ast.Concat(items):
+            return ast.concat(map(_without_assertions, items))
+        case ast.Alternation(options):
+            kept = [part for part in map(_without_assertions, options) if part is not ast.EMPTY]
             if not kept or len(kept) == len(options):
-                return either(kept) if kept or not options else EMPTY
-            return Repeat(either(kept), 0, 1)
-        case Repeat(body, low, high):
+                return ast.alternation(kept) if kept or not options else ast.EMPTY
+            return ast.Repeat(ast.alternation(kept), 0, 1)
+        case ast.Repeat(body, low, high):
             body = _without_assertions(body)
-            return EMPTY if body is EMPTY or high == 0 else Repeat(body, low, high)
+            return ast.EMPTY if body is ast.EMPTY or high == 0 else ast.Repeat(body, low, high)
     return node
 
 
-def _is_basic(node: Node) -> bool:
+def _is_basic(node: ast.Node) -> bool:
     if isinstance(node, CharClass):
         return node.written_in_ascii and bool(node.pool) and node.pool[len(node.pool) - 1].isascii()
-    return bool(node.options) if isinstance(node, Either) else type(node) in (Text, Concat, Repeat)
+    basic = ast.Literal | ast.Concat | ast.Alternation | ast.Repeat
+    return isinstance(node, basic) and node is not ast.NOTHING
 
 
-def _sequence(node: Node) -> str:
-    """Repeats of one class are joined: `\\d\\d+` is `\\d{2,}`."""
-    items = node.items if isinstance(node, Concat) else (node,)
-    runs = [item if isinstance(item, Repeat) else Repeat(item, 1, 1) for item in items]
-    pieces = []
-    for _, group in groupby(runs, lambda r: _class(r.body) if isinstance(r.body, CharClass) else r):
-        same = list(group)
-        body, highs = same[0].body, [run.high for run in same]
-        low = sum(run.low for run in same)
-        high = None if None in highs else sum(filter(None, highs))
-        quantifier = _QUANTIFIERS.get((low, high), spell_bounds(low, high))
-        pieces.append(_atom(body, repeated=bool(quantifier)) + quantifier)
-    return "".join(pieces)
+def _plain(tree: ast.Node) -> str:
+    pattern = ""
+    for body, low, high in _runs(tree, _class):
+        if isinstance(body, CharClass):
+            pattern += _class(body)
+        elif isinstance(body, ast.Literal) and (len(body.text) == 1 or low == high == 1):
+            pattern += literal(body.text)
+        else:
+            options = body.options if isinstance(body, ast.Alternation) else (body,)
+            pattern += f"({'|'.join(map(_plain, options))})"
+        pattern += quantifier(low, high)
+    return pattern
 
 
-def _atom(node: Node, *, repeated: bool) -> str:
-    if isinstance(node, CharClass):
-        return _class(node)
-    if isinstance(node, Text) and (len(node.text) == 1 or not repeated):
-        return literal(node.text)
-    options = node.options if isinstance(node, Either) else (node,)
-    return f"({'|'.join(map(_sequence, options))})"
+def _runs(
+    tree: ast.Node, class_key: Callable[[CharClass], object]
+) -> Iterator[tuple[ast.Node, int, int | None]]:
+    """Yield each item with its bounds, merging adjacent repeats: `\\d\\d+` becomes `\\d{2,}`."""
+    items = tree.items if isinstance(tree, ast.Concat) else (tree,)
+    repeats = [item if isinstance(item, ast.Repeat) else ast.Repeat(item, 1, 1) for item in items]
+
+    def key(repeat: ast.Repeat) -> object:
+        return class_key(repeat.body) if isinstance(repeat.body, CharClass) else repeat.body
+
+    for _, group in groupby(repeats, key):
+        bodies, lows, highs = zip(*((r.body, r.low, r.high) for r in group), strict=True)
+        yield bodies[0], sum(lows), None if None in highs else sum(highs)
 
 
 @lru_cache(maxsize=4096)
@@ -108,13 +119,12 @@ def _class(chars: CharClass) -> str:
 
 
 def _members(members: frozenset[str]) -> str:
-    """Letters and digits first, then the rest, with a dash last."""
-    spelling = ""
-    for name, held in _CATEGORIES.items():
-        if held <= members:
-            spelling, members = spelling + name, members - held
+    """Print the inside of a class: letters and digits first, then the rest, with a dash last."""
+    inside = ""
+    for name, category in _CATEGORIES.items():
+        if category <= members:
+            inside, members = inside + name, members - category
     alphanumeric = set(filter(str.isalnum, members))
-    for first, last in ranges_of(alphanumeric) + ranges_of(members - alphanumeric - {"-"}):
-        run = [re.sub(r"[\\\[\]^]", r"\\\g<0>", chr(code)) for code in range(first, last + 1)]
-        spelling += f"{run[0]}-{run[-1]}" if len(run) > 3 else "".join(run)
-    return visible(spelling) + "-" * ("-" in members)
+    ranges = ranges_of(alphanumeric) + ranges_of(members - alphanumeric - {"-"})
+    inside += format_members(ranges, max_listed=3)
+    return inside + "-" if "-" in members else inside

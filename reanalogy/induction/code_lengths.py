@@ -1,4 +1,4 @@
-"""What counts, choices and repeats cost in bits. Each code learns its odds as it goes."""
+"""The cost in bits of counts and choices. Each code is adaptive: it learns its odds as it goes."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -6,7 +6,7 @@ from math import lgamma, log, log2
 
 Bounds = tuple[int, int | None]  # of a quantifier
 
-# The bits that it takes to state a quantifier. A bound costs more when few values reach it.
+# The cost in bits of a quantifier. A bound costs more when few values reach it.
 _FIXED = 1.0
 _UPPER = -1.0
 _UPPER_EDGE = 4.0
@@ -20,13 +20,13 @@ _NOVELTY = 6.0  # how readily an open quantifier gives a count that it hasn't gi
 
 
 def all_bounds(counts: Counter[int]) -> list[Bounds]:
-    """The quantifiers that allow these counts: open or closed, at each end."""
+    """Return the quantifiers that allow these counts: open or closed, at each end."""
     lows = dict.fromkeys([min(*counts, 1), min(counts)])
     return [(low, high) for low in lows for high in (None, max(counts))]
 
 
 def count_bits(counts: Counter[int], bounds: Bounds) -> float:
-    """The cost of a quantifier, and of these counts under it."""
+    """Return the cost of a quantifier, and of these counts under it."""
     low, high = bounds
     if low == high:
         return 0 if low == 1 else _FIXED + log2(low + 1) / 2
@@ -42,14 +42,14 @@ def count_bits(counts: Counter[int], bounds: Bounds) -> float:
 
 
 def choice_bits(counts: Collection[int], n_options: int = 0) -> float:
-    """The Krichevsky-Trofimov code for choices that fell on the options this many times each."""
+    """Return the Krichevsky-Trofimov code length, given how often each option was chosen."""
     prior = (n_options or len(counts)) / 2
     nats = lgamma(prior + sum(counts)) - lgamma(prior)
     return (nats - sum([lgamma(0.5 + n) - lgamma(0.5) for n in counts])) / log(2)
 
 
 def _open_count_bits(counts: Counter[int], low: int) -> float:
-    """A Dirichlet process, over odds that fall slowly on the scale of the mean count."""
+    """Return the cost of the counts under a Dirichlet process with a heavy-tailed base."""
     total = sum(counts.values())
     scale = 2 + sum([count * n for count, n in counts.items()]) / total
     nats = lgamma(_NOVELTY + total) - lgamma(_NOVELTY)

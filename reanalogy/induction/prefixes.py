@@ -1,7 +1,7 @@
-"""Telling, while a rule is still being written, that it can no longer fit the facts.
+"""Detect, while a rule is still being generated, that it can no longer match the facts.
 
-A set of places in all the facts is one integer, so following a class through them is one shift.
-A rule is taken to be a sequence of items: any `|` must stand in a group, as in the plain spelling.
+Matching is bit-parallel: a set of positions in all the facts is one integer. A rule is read as a
+sequence of items, so any `|` must be inside a group, as it is in the plain spelling.
 """
 
 from functools import lru_cache
@@ -10,20 +10,8 @@ from typing import NamedTuple
 import regex
 
 from reanalogy.rules import InvalidRule
-from reanalogy.rules.syntax import python_syntax
+from reanalogy.rules.syntax import ast, python_parser
 from reanalogy.rules.syntax.charclass import CharClass
-from reanalogy.rules.syntax.tree import (
-    ANY_TEXT,
-    Anchor,
-    Atomic,
-    Concat,
-    Either,
-    Group,
-    Look,
-    Node,
-    Repeat,
-    Text,
-)
 
 # A whole atom and its quantifier, followed by one byte that can't belong to them.
 _FINISHED_ITEM = regex.compile(
@@ -39,31 +27,34 @@ _FINISHED_ITEM = regex.compile(
 )
 
 
-class Draft(NamedTuple):
-    """The start of a rule, which may yet fit every fact."""
+class PartialRule(NamedTuple):
+    """The start of a rule, which may still match every fact."""
 
-    places: "PrefixMatcher"
-    reached: int  # by its finished items
-    rest: bytes = b""
+    matcher: "PrefixMatcher"
+    reached: int  # the positions where its finished items can end
+    rest: bytes = b""  # the unfinished item
 
-    def extended(self, byte: int) -> "Draft | None":
+    def extended(self, byte: int) -> "PartialRule | None":
+        """Return the rule with one more byte, or None if it can no longer match."""
         rest = self.rest + bytes([byte])
         if not _FINISHED_ITEM.fullmatch(rest):
-            return Draft(self.places, self.reached, rest)
+            return PartialRule(self.matcher, self.reached, rest)
         reached = self._through_rest()
-        return Draft(self.places, reached, rest[-1:]) if self.places.in_each(reached) else None
+        if not self.matcher.in_each(reached):
+            return None
+        return PartialRule(self.matcher, reached, rest[-1:])
 
     def fits(self) -> bool:
-        """Whether it may end here."""
-        return self.places.in_each(self._through_rest() & self.places.ends)
+        """Return whether it matches every fact if it ends here."""
+        return self.matcher.in_each(self._through_rest() & self.matcher.ends)
 
     def _through_rest(self) -> int:
         item = _parsed(self.rest)
-        return self.places.after(item, self.reached) if item else 0
+        return self.matcher.after(item, self.reached) if item else 0
 
 
 class PrefixMatcher:
-    """A fact has a bit for the place before each character, one for its end, and one to spare."""
+    """Matches all facts at once. Each has a bit per character, one for its end, and a spare."""
 
     def __init__(self, facts: tuple[str, ...]) -> None:
         self._before: dict[str | CharClass, int] = {}
@@ -77,42 +68,45 @@ class PrefixMatcher:
         self._alphabet = set("".join(facts))
         self._longest = max(map(len, facts))
 
-    def blank(self) -> Draft:
-        return Draft(self, self._starts)
+    def empty_rule(self) -> PartialRule:
+        return PartialRule(self, self._starts)
+
+    def count_matches(self, tree: ast.Node) -> int:
+        return (self.after(tree, self._starts) & self.ends).bit_count()
 
     def in_each(self, reached: int) -> bool:
-        """Adding ones to a fact's bits carries into its spare bit, unless none was set."""
+        """Return whether every fact has a bit set. Adding ones then carries into its spare bit."""
         spares = self.ends << 1
         return (reached + spares - self._starts) & spares == spares
 
-    def after(self, node: Node, reached: int) -> int:
-        """Every place where the node could end; assertions are taken to hold."""
+    def after(self, node: ast.Node, reached: int) -> int:
+        """Return every position where the node could end. Assertions are assumed to hold."""
         match node:
-            case Text(text):
+            case ast.Literal(text):
                 for char in text:
                     reached = (reached & self._before.get(char, 0)) << 1
             case CharClass():
                 if node not in self._before:
                     self._before[node] = sum(self._before[c] for c in self._alphabet if c in node)
                 return (reached & self._before[node]) << 1
-            case Concat(items):
+            case ast.Concat(items):
                 for item in items:
                     reached = self.after(item, reached)
-            case Either(options):
+            case ast.Alternation(options):
                 start, reached = reached, 0
                 for option in options:
                     reached |= self.after(option, start)
-            case Repeat():
+            case ast.Repeat():
                 return self._after_repeat(node, reached)
-            case Group(body) | Atomic(body):
+            case ast.Group(body) | ast.Atomic(body):
                 return self.after(body, reached)
-            case Anchor() | Look():
+            case ast.Anchor() | ast.Lookaround():
                 pass
             case _:
-                return self.after(ANY_TEXT, reached)
+                return self.after(ast.ANY_TEXT, reached)
         return reached
 
-    def _after_repeat(self, node: Repeat, reached: int) -> int:
+    def _after_repeat(self, node: ast.Repeat, reached: int) -> int:
         for _ in range(min(node.low, self._longest + 1)):
             before, reached = reached, self.after(node.body, reached)
             if reached == before:
@@ -126,8 +120,8 @@ class PrefixMatcher:
 
 
 @lru_cache(maxsize=16384)
-def _parsed(item: bytes) -> Node | None:
+def _parsed(item: bytes) -> ast.Node | None:
     try:
-        return python_syntax.parse(item.decode())[0]
+        return python_parser.parse(item.decode())[0]
     except (InvalidRule, UnicodeDecodeError):
         return None

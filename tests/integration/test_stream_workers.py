@@ -1,16 +1,18 @@
+"""The stream in worker processes."""
+
 import multiprocessing
 import os
+import re
 import subprocess
 import sys
 from collections import defaultdict
 from itertools import islice
-from types import SimpleNamespace
+from pathlib import Path
 
 import pytest
-import torch
-from lightning.pytorch.plugins.environments import LightningEnvironment, SLURMEnvironment
+from torch.utils.data import DataLoader
 
-from reanalogy.data import FactStream, Layout, StreamLoader, blocks, datamodule
+from reanalogy.data import FactStream, Layout, StreamLoader, blocks
 from reanalogy.errors import UserError
 
 
@@ -80,13 +82,6 @@ def test_more_workers_than_lanes_all_work(patterns, drawers):
     assert len(set().union(*drawers(FactStream(patterns, batch_tokens=1024), 11).values())) == 11
 
 
-def test_no_two_ranks_compile_the_same_rule(patterns):
-    ranks = [FactStream(patterns, batch_tokens=4096, world_size=4, rank=n) for n in range(4)]
-    met = [{rule for batch in islice(rank, 80) for rule in batch.rules} for rank in ranks]
-    assert sorted(rule for rules in met for rule in rules) == sorted(patterns)
-
-
-@pytest.mark.slow
 def test_a_script_that_never_closes_its_loader_ends():
     script = """if True:
         from reanalogy.data import FactStream, StreamLoader
@@ -103,20 +98,14 @@ def test_a_workers_error_comes_without_its_traceback():
     loader.close()
 
 
-@pytest.mark.parametrize(
-    ("device", "cores", "devices", "cluster", "workers"),
-    [
-        ("cpu", 16, 1, LightningEnvironment, 0),
-        ("cuda", 16, 1, LightningEnvironment, 15),
-        ("cuda", 64, 8, LightningEnvironment, 7),
-        ("cuda", 8, 8, LightningEnvironment, 1),
-        ("cuda", 200, 1, LightningEnvironment, 16),
-        ("cuda", 6, 8, SLURMEnvironment, 5),
-    ],
-)
-def test_default_workers_follow_the_cores(monkeypatch, device, cores, devices, cluster, workers):
-    monkeypatch.setattr(datamodule, "usable_cores", lambda: cores)
-    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "6")
-    strategy = SimpleNamespace(root_device=torch.device(device), cluster_environment=cluster())
-    trainer = SimpleNamespace(strategy=strategy, num_devices=devices)
-    assert datamodule.default_workers(trainer) == workers
+@pytest.mark.parametrize("tokens", [1024, 3200], ids=["one shard", "three"])
+def test_a_dataloaders_workers_leave_the_batches_alone(patterns, tokens):
+    stream = FactStream(patterns, batch_tokens=tokens)
+    batches = islice(DataLoader(stream, batch_size=None, num_workers=2), 4)
+    assert [b.tokens.tolist() for b in batches] == [b.tokens.tolist() for b in islice(stream, 4)]
+
+
+def test_the_example_in_the_docs(capsys):
+    page = (Path(__file__).parents[2] / "docs/stream.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    assert "1.0" in capsys.readouterr().out

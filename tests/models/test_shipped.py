@@ -6,14 +6,13 @@ import torch
 from threadpoolctl import threadpool_info, threadpool_limits
 from transformers import Lfm2Config, Lfm2ForCausalLM
 
-from reanalogy.induction.drafts import PrefixMatcher
+from reanalogy.induction.prefixes import PrefixMatcher
 from reanalogy.models.backbones import read_backbone
 from reanalogy.models.generation.beam_search import BeamSearch
 from reanalogy.models.generation.beams import BeamLimits
 from reanalogy.models.numpy_runtime.cache import NumpyCache
 from reanalogy.models.numpy_runtime.lfm2 import NumpyLfm2
-from reanalogy.models.numpy_runtime.search import NumpyBeamSearch
-from reanalogy.models.shipped import FOLDER, shipped_proposer
+from reanalogy.models.shipped import FOLDER, NumpyBeamSearch, shipped_proposer
 
 PROMPTS = [["7", "301"], ["id=a8Z", "id=__q", "id=0"], ["Zoë", "José"], ["7", "301"]]
 
@@ -30,7 +29,7 @@ def folder(request, tmp_path):
         num_hidden_layers=3,
         layer_types=["full_attention", "conv", "full_attention"],
         num_attention_heads=6,
-        num_key_value_heads=2,
+        num_key_value_heads=6,
         conv_L_cache=3,
         rope_parameters={"rope_theta": 100.0, "rope_type": "default"},
         tie_word_embeddings=False,
@@ -68,10 +67,10 @@ def test_logits_are_those_of_a_plain_forward_pass(folder):
 
 @pytest.mark.parametrize("prune", [True, False])
 def test_proposals_are_those_of_torch(prune):
-    drafts = [PrefixMatcher(tuple(facts)).blank() if prune else None for facts in PROMPTS]
-    expected = BeamSearch(read_backbone(FOLDER).eval()).propose(PROMPTS, drafts)
+    partials = [PrefixMatcher(tuple(facts)).empty_rule() if prune else None for facts in PROMPTS]
+    expected = BeamSearch(read_backbone(FOLDER).eval()).propose(PROMPTS, partials)
     assert any(expected)
-    found = NumpyBeamSearch(NumpyLfm2(FOLDER), BeamLimits()).propose(PROMPTS, drafts)
+    found = NumpyBeamSearch(NumpyLfm2(FOLDER), BeamLimits()).propose(PROMPTS, partials)
     assert found == [pytest.approx(rules, abs=1e-3) for rules in expected]
 
 
@@ -84,16 +83,8 @@ def test_a_floor_drops_just_the_rules_below_it():
     assert list(proposed(BeamLimits(floor=(every[best] + every[second]) / 2))) == [best]
 
 
-def test_log_probabilities_are_those_of_torch():
-    patterns = [r"\d+", "", r"\d{1,3}", r"\d+", "é.*", r"(id=)?[\dA-Za-z_]{1,3}" * 9]
-    prompts, patterns = zip(*((p, rule) for rule in patterns for p in [*PROMPTS, []]), strict=True)
-    expected = BeamSearch(read_backbone(FOLDER).eval()).log_probabilities(prompts, patterns)
-    found = shipped_proposer().log_probabilities(prompts, patterns)
-    assert found == pytest.approx(expected, rel=1e-4, abs=1e-3)
-
-
 def test_an_empty_batch():
-    assert shipped_proposer().propose([], []) == shipped_proposer().log_probabilities([], []) == []
+    assert shipped_proposer().propose([], []) == []
 
 
 @pytest.mark.skipif(

@@ -1,4 +1,4 @@
-"""The syntax tree that both dialects parse into, with flags already applied."""
+"""The abstract syntax tree that both dialects parse into, with flags already applied."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ MAX_DEPTH = 50
 
 # Nodes compare by identity, which makes the automaton's states cheap to hash.
 @dataclass(slots=True, eq=False)
-class Text:
+class Literal:
     text: str
 
 
@@ -26,7 +26,7 @@ class Concat:
 
 
 @dataclass(slots=True, eq=False)
-class Either:
+class Alternation:
     options: tuple[Node, ...]
 
 
@@ -40,7 +40,7 @@ class Repeat:
 
 @dataclass(slots=True, eq=False)
 class Group:
-    """A capture that something refers to. Other groups leave no trace in the tree."""
+    """A capture group that something refers to. Other groups are left out of the tree."""
 
     body: Node
     index: int
@@ -61,15 +61,15 @@ class Conditional:
 
 
 @dataclass(slots=True, eq=False)
-class Look:
+class Lookaround:
     body: Node
     ahead: bool
-    wanted: bool
+    positive: bool
 
 
 @dataclass(slots=True, eq=False)
 class Anchor:
-    """A start, end or word boundary, which means no more than some lookarounds do."""
+    """A start, end or word boundary. `body` is the same condition, written as lookarounds."""
 
     body: Node
     kind: str
@@ -81,32 +81,32 @@ class Atomic:
 
 
 @dataclass(slots=True, eq=False)
-class Both:
+class Intersection:
     operands: tuple[Node, ...]
 
 
 @dataclass(slots=True, eq=False)
-class Not:
+class Complement:
     body: Node
 
 
 Node: TypeAlias = (
-    Text | CharClass | Concat | Either | Repeat | Group | Backref | Conditional
-    | Look | Anchor | Atomic | Both | Not
+    Literal | CharClass | Concat | Alternation | Repeat | Group | Backref | Conditional
+    | Lookaround | Anchor | Atomic | Intersection | Complement
 )  # fmt: skip
 
 EMPTY = Concat(())
-NOTHING = Either(())
+NOTHING = Alternation(())
 ANY_TEXT = Repeat(ANYTHING, 0, None)
 
 
 def concat(items: Iterable[Node]) -> Node:
-    """One after another, flattened, with adjacent texts joined."""
+    """Return the items in sequence, flattened, with adjacent literals joined."""
     flat: list[Node] = []
     for item in items:
         for part in item.items if isinstance(item, Concat) else (item,):
-            if isinstance(part, Text) and flat and isinstance(flat[-1], Text):
-                flat[-1] = Text(flat[-1].text + part.text)
+            if isinstance(part, Literal) and flat and isinstance(flat[-1], Literal):
+                flat[-1] = Literal(flat[-1].text + part.text)
             else:
                 flat.append(part)
     if len(flat) == 1:
@@ -114,18 +114,25 @@ def concat(items: Iterable[Node]) -> Node:
     return Concat(tuple(flat)) if flat else EMPTY
 
 
-def either(options: Iterable[Node]) -> Node:
+def alternation(options: Iterable[Node]) -> Node:
     options = tuple(options)
     if len(options) == 1:
         return options[0]
-    return Either(options) if options else NOTHING
+    return Alternation(options) if options else NOTHING
+
+
+def alternatives(node: Node) -> list[Node]:
+    """Return the options of nested alternations as one list. Any other node is its only option."""
+    if isinstance(node, Alternation):
+        return [inner for option in node.options for inner in alternatives(option)]
+    return [node]
 
 
 def children(node: Node) -> tuple[Node, ...]:
     match node:
-        case Text() | CharClass() | Backref():
+        case Literal() | CharClass() | Backref():
             return ()
-        case Concat(parts) | Either(parts) | Both(parts):
+        case Concat(parts) | Alternation(parts) | Intersection(parts):
             return parts
         case Conditional(_, yes, no):
             return yes, no
@@ -133,43 +140,38 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def walk(node: Node, *, into_anchors: bool = True) -> Iterator[Node]:
-    """Every node, children before their parent."""
+    """Yield every node, children before their parent."""
     if into_anchors or not isinstance(node, Anchor):
         for child in children(node):
             yield from walk(child, into_anchors=into_anchors)
     yield node
 
 
-def has(node: Node, *kinds: type) -> bool:
+def contains(node: Node, *kinds: type) -> bool:
     return any(isinstance(part, kinds) for part in walk(node, into_anchors=False))
 
 
-def shortest(node: Node) -> float:
-    """A lower bound on the length of a match; infinite for `NOTHING`."""
+@lru_cache(maxsize=4096)  # it is called at every level of a tree
+def min_length(node: Node) -> float:
+    """Return a lower bound on the length of a match, which is infinite for `NOTHING`."""
     match node:
-        case Text(text):
+        case Literal(text):
             return len(text)
         case CharClass():
             return 1
-    return _shortest_compound(node)
-
-
-@lru_cache(maxsize=4096)  # it is asked at every level of a tree
-def _shortest_compound(node: Node) -> float:
-    match node:
         case Concat(items):
-            return sum(map(shortest, items))
-        case Either() | Conditional():
-            return min(map(shortest, children(node)), default=math.inf)
+            return sum(map(min_length, items))
+        case Alternation() | Conditional():
+            return min(map(min_length, children(node)), default=math.inf)
         case Repeat(body, low):
-            length = shortest(body) if low else 0
+            length = min_length(body) if low else 0
             return length if length == math.inf else min(low * length, 2**62)
         case Group(body) | Atomic(body):
-            return shortest(body)
+            return min_length(body)
         case Backref(_, length):
             return min(length, 2**62)
-        case Both(operands):
-            return max(map(shortest, operands))
+        case Intersection(operands):
+            return max(map(min_length, operands))
     return 0
 
 

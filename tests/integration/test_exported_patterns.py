@@ -1,4 +1,4 @@
-"""Patterns spelt for other engines, against Node and `grep -P`."""
+"""Exported patterns, run by Python, Node and `grep -P`."""
 
 import json
 import re
@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from reanalogy import Rule, RuleError
-from reanalogy.rules.dialects.portable import respelled
+from reanalogy import Rule
+from reanalogy.rules.dialects.export import to_syntax
 
 SPACED_PATTERNS = r"""
     \d+ \w+ \s \D \W \S . [\s\S] .{2} [^,]{2} \w{2} [0-9]+ [^\W\d_]+ [\W_] [^\d\s] [\w\s-]+
@@ -33,7 +33,7 @@ def cases(syntax):
         draws = Rule(pattern).sample(5, seed=0)
         for texts in (PLAIN + draws, PLAIN + ODD, ["a", "€"]):
             verdicts = [bool(re.fullmatch(pattern, text)) for text in texts]
-            yield respelled(pattern, syntax, anchored=True, texts=texts), texts, verdicts
+            yield to_syntax(pattern, syntax, anchored=True, texts=texts), texts, verdicts
 
 
 def test_a_search_in_python_finds_only_whole_strings():
@@ -65,20 +65,3 @@ def test_grep_agrees():
     for pattern, texts, verdicts in cases("pcre"):
         kept = [pair for pair in zip(texts, verdicts, strict=True) if "\0" not in pair[0]]
         assert grep(pattern, [text for text, _ in kept]) == [v for _, v in kept], pattern
-
-
-@pytest.mark.parametrize("syntax", ["javascript", "pcre"])
-def test_everyday_patterns_stay_as_they_are(syntax):
-    for pattern in (r"\d{4}-\d+\.\w*", r"[^\s,]+ .?\S", r"(?:ab|c)+[0-9]"):
-        assert respelled(pattern, syntax, anchored=False, texts=["a 1"]) == pattern
-
-
-def test_a_class_takes_the_rest_of_a_script_that_was_seen():
-    pattern = respelled(r"[^\W\d_]+", "javascript", anchored=False, texts=["é", "д"])
-    assert re.fullmatch(pattern, "ŁÅßЖё")
-    assert not re.search(pattern, "×1_")
-
-
-def test_what_has_no_spelling_is_refused():
-    with pytest.raises(RuleError, match="backreference"):
-        respelled(r"(a)\1", "javascript", anchored=False, texts=[])

@@ -1,25 +1,17 @@
-"""The brics dialect of KB13 and NL-RX-Turk, which has intersection and complement.
+"""The parser for the brics dialect of KB13 and NL-RX-Turk, which has intersection and complement.
 
-From loosest to tightest: `|`, `&`, concatenation, repeats, `~`.
+From lowest precedence to highest: `|`, `&`, concatenation, repeats, `~`.
 """
 
 import re
 
 from reanalogy.rules.errors import InvalidRule
+from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.anchors import word_boundary
-from reanalogy.rules.syntax.charclass import ANYTHING, char_class, merged, spell_ranges
-from reanalogy.rules.syntax.cursor import Cursor, bounds
-from reanalogy.rules.syntax.tree import (
-    Both,
-    Node,
-    Not,
-    Repeat,
-    Text,
-    check_depth,
-    children,
-    concat,
-    either,
-)
+from reanalogy.rules.syntax.charclass import ANYTHING, char_class
+from reanalogy.rules.syntax.printer import format_ranges
+from reanalogy.rules.syntax.ranges import merged
+from reanalogy.rules.syntax.scanner import Scanner, bounds
 
 _QUANTIFIER = re.compile(r"[*+?]|\{[0-9]{1,9}(?:,[0-9]{0,9})?\}")
 _CLASS = re.compile(r"\[(\^?+)(\]?+(?:\\.|[^\]\\])*)\]", re.DOTALL)
@@ -27,7 +19,7 @@ _MEMBER = re.compile(r"\\?(.)(?:-\\?(.))?", re.DOTALL)
 _LITERAL = re.compile(r"\\(.)|([^\\|&()\[*+?{])", re.DOTALL)
 
 
-def parse(pattern: str) -> Node:
+def parse(pattern: str) -> ast.Node:
     parser = _Parser(pattern)
     tree = parser.union(0)
     if parser.peek():
@@ -35,23 +27,23 @@ def parse(pattern: str) -> Node:
     return tree
 
 
-class _Parser(Cursor):
+class _Parser(Scanner):
     def error(self, problem: str) -> InvalidRule:
         return InvalidRule(f"{problem} at position {self.position}")
 
-    def union(self, depth: int) -> Node:
+    def union(self, depth: int) -> ast.Node:
         options = [self._intersection(depth)]
         while self.skip("|"):
             options.append(self._intersection(depth))
-        return either(options)
+        return ast.alternation(options)
 
-    def _intersection(self, depth: int) -> Node:
+    def _intersection(self, depth: int) -> ast.Node:
         operands = [self._sequence(depth)]
         while self.skip("&"):
             operands.append(self._sequence(depth))
-        return Both(tuple(operands)) if len(operands) > 1 else operands[0]
+        return ast.Intersection(tuple(operands)) if len(operands) > 1 else operands[0]
 
-    def _sequence(self, depth: int) -> Node:
+    def _sequence(self, depth: int) -> ast.Node:
         items = []
         while self.peek() not in ("", "|", "&", ")"):
             item = self._atom(depth)
@@ -59,17 +51,17 @@ class _Parser(Cursor):
                 low, high = bounds(quantifier[0])
                 if high is not None and high < low:
                     raise self.error("min repeat greater than max repeat")
-                item = Repeat(item, low, high)
-                check_depth(_stacked_repeats(item))
+                item = ast.Repeat(item, low, high)
+                ast.check_depth(_stacked_repeats(item))
             items.append(item)
-        return concat(items)
+        return ast.concat(items)
 
-    def _atom(self, depth: int) -> Node:
-        check_depth(depth)
+    def _atom(self, depth: int) -> ast.Node:
+        ast.check_depth(depth)
         if self.skip("~"):
-            return Not(self._atom(depth + 1))
+            return ast.Complement(self._atom(depth + 1))
         if self.skip("("):
-            check_depth(depth + 1)
+            ast.check_depth(depth + 1)
             body = self.union(depth + 1)
             if not self.skip(")"):
                 raise self.error("missing )")
@@ -77,21 +69,21 @@ class _Parser(Cursor):
         if self.skip("."):
             return ANYTHING
         if self.skip(r"\b"):
-            return word_boundary(wanted=True, ascii_only=True)
+            return word_boundary(positive=True, ascii_only=True)
         if token := self.take(_CLASS):
             return self._class(token[2], negated=bool(token[1]))
         if token := self.take(_LITERAL):
-            return Text(token[1] or token[2])
+            return ast.Literal(token[1] or token[2])
         raise self.error(f"unexpected '{self.peek()}'" if self.peek() else "unexpected end")
 
-    def _class(self, members: str, negated: bool) -> Node:
+    def _class(self, members: str, negated: bool) -> ast.Node:
         ranges = [(ord(first), ord(last or first)) for first, last in _MEMBER.findall(members)]
         if any(first > last for first, last in ranges):
             raise self.error("bad character range")
-        source = spell_ranges(merged(ranges), negated=negated)
+        source = format_ranges(merged(ranges), negated=negated)
         return char_class(source, merged(ranges), negated=negated)
 
 
-def _stacked_repeats(node: Node) -> int:
-    """`a+?*` nests without any parentheses."""
-    return isinstance(node, Repeat) + max(map(_stacked_repeats, children(node)), default=0)
+def _stacked_repeats(node: ast.Node) -> int:
+    """Return how deeply repeats nest, which `a+?*` does without any parentheses."""
+    return isinstance(node, ast.Repeat) + max(map(_stacked_repeats, ast.children(node)), default=0)

@@ -1,4 +1,4 @@
-"""The sets of characters that JavaScript and PCRE name, and their spelling in Python's syntax."""
+"""The character classes that JavaScript and PCRE name, as ranges of code points."""
 
 import re
 import sys
@@ -7,22 +7,15 @@ from collections import defaultdict
 from functools import cache, lru_cache
 
 from reanalogy.rules.errors import InvalidRule
-from reanalogy.rules.syntax.charclass import (
-    Ranges,
-    char_class,
-    complement,
-    every_character,
-    intersection,
-    merged,
-    ranges_of,
-    spell_ranges,
-)
+from reanalogy.rules.syntax.charclass import ASCII, char_class, every_character
+from reanalogy.rules.syntax.printer import format_members, format_ranges
+from reanalogy.rules.syntax.ranges import Ranges, complement, intersection, merged, ranges_of
 
 _LAST_CASED = 0x1E943
 
 
 def _ascii(members: str) -> Ranges:
-    return char_class(f"(?a:[{members}])").among("".join(map(chr, range(0x80))))
+    return char_class(f"(?a:[{members}])").among(ASCII)
 
 
 POSIX = {
@@ -61,14 +54,14 @@ def unicode_property(name: str) -> Ranges:
 
 @cache
 def _assigned() -> Ranges:
-    """What this Python's Unicode has. That of `regex` may be newer than any other engine's."""
+    """Return the code points that this Python knows. `regex` may know a newer Unicode."""
     kinds = bytes(unicodedata.category(char) != "Cn" for char in every_character())
     return tuple((run.start(), run.end() - 1) for run in re.finditer(b"\1+", kinds))
 
 
 @lru_cache(maxsize=4096)
-def in_any_case(ranges: Ranges, folding: bool) -> Ranges:
-    """With their other cases: by Unicode's folding, or else as JavaScript does without `u`."""
+def with_other_cases(ranges: Ranges, folding: bool) -> Ranges:
+    """Add each letter's other cases: by Unicode `folding`, or as JavaScript does without `u`."""
     cased, cases = _cases(folding)
     codes = (code for a, b in intersection(ranges, cased) for code in range(a, b + 1))
     return merged(ranges + ranges_of(char for code in codes for char in cases[chr(code)]))
@@ -76,7 +69,7 @@ def in_any_case(ranges: Ranges, folding: bool) -> Ranges:
 
 @cache
 def _cases(folding: bool) -> tuple[Ranges, dict[str, str]]:
-    """The letters that have other cases, and all the cases of each."""
+    """Return the letters that have other cases, and all the cases of each."""
     alike: dict[str, str] = defaultdict(str)
     for char in map(chr, range(_LAST_CASED + 1)):
         if folding:
@@ -89,23 +82,8 @@ def _cases(folding: bool) -> tuple[Ranges, dict[str, str]]:
     return ranges_of(cases), cases
 
 
-def spell_character(char: str, special: str) -> str:
-    if not char.isprintable():
-        return ascii(char)[1:-1]
-    return f"\\{char}" if char in special else char
-
-
-def spell_members(ranges: Ranges) -> str:
-    """What stands between a class's brackets, for people to read."""
-    members = []
-    for first, last in ranges:
-        low, high = (spell_character(chr(code), r"\[]^-") for code in (first, last))
-        members.append(low if first == last else f"{low}{'-' if last > first + 1 else ''}{high}")
-    return "".join(members)
-
-
-def spell_class(ranges: Ranges) -> str:
-    """An open set is negated, since the sampler draws every character that a class names."""
+def format_class(ranges: Ranges) -> str:
+    """Print a class. An open-ended one is negated, as the sampler draws all that is listed."""
     negated = bool(ranges) and ranges[-1][1] in (0xFFFF, sys.maxunicode)
-    members = spell_members(complement(ranges) if negated else ranges)
-    return f"[{'^' if negated else ''}{members}]" if members else spell_ranges((), negated=negated)
+    members = format_members(complement(ranges) if negated else ranges, r"\[]^-")
+    return f"[{'^' if negated else ''}{members}]" if members else format_ranges((), negated=negated)

@@ -1,6 +1,6 @@
-"""JavaScript's and PCRE's syntax, read as pieces of a Python pattern.
+"""The parser for JavaScript's and PCRE's syntax. It returns pieces of a Python pattern.
 
-What has no Python equivalent, or no single meaning, is an `InvalidRule`.
+Syntax that has no Python equivalent, or no single meaning, raises `InvalidRule`.
 """
 
 import re
@@ -8,18 +8,12 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn
 
-from reanalogy.rules.dialects import foreign_classes as sets
+from reanalogy.rules.dialects import js_pcre_classes as sets
 from reanalogy.rules.errors import InvalidRule
-from reanalogy.rules.syntax.charclass import (
-    Ranges,
-    char_class,
-    complement,
-    intersection,
-    merged,
-    ranges_of,
-    spell_ranges,
-)
-from reanalogy.rules.syntax.cursor import Cursor
+from reanalogy.rules.syntax.charclass import char_class
+from reanalogy.rules.syntax.printer import escape, format_members, format_ranges
+from reanalogy.rules.syntax.ranges import Ranges, complement, intersection, merged, ranges_of
+from reanalogy.rules.syntax.scanner import Scanner
 
 _QUOTATION = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\E|(\\.)", re.DOTALL)
 _LAYOUT = re.compile(r"[ \t\n\r\v\f]+|#.*")
@@ -48,12 +42,12 @@ _CHARACTER = re.compile(r"\\?.", re.DOTALL)
 
 _CONTROLS = dict(zip("bfnrtvae", "\b\f\n\r\t\v\a\x1b", strict=True))
 _PCRE_ESCAPES = {r"\A": r"\A", r"\z": r"\Z", r"\Z": r"(?=\n?\Z)", r"\N": r"[^\n]"}
-_NEWLINE = ranges_of("\n")
+_NO_SET_OPERATIONS = "Python's syntax has no nested classes or set operations"
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A part with two spellings. The short one is right where `test` agrees with `members`."""
+    """A piece with two translations. The short one is right where `test` agrees with `members`."""
 
     short: str
     exact: str
@@ -67,9 +61,9 @@ class Reference(NamedTuple):
 
 
 class _Member(NamedTuple):
-    """A character, range or named set, as it stands in a class."""
+    """A character, range or named set inside a class."""
 
-    spelling: str  # empty for a set that Python has no name for
+    source: str  # empty for a set that Python has no name for
     ranges: Ranges
     folds: bool = False  # whether ignoring case adds to it
 
@@ -77,33 +71,36 @@ class _Member(NamedTuple):
 @dataclass
 class _Scope:
     flags: set[str]
-    switches: list[str] = field(default_factory=list)  # `(?i)` on the way, each as an open `(?i:`
+    switches: list[str] = field(default_factory=list)  # inline flags, each as an open `(?i:`
 
 
-def read_pieces(body: str, flags: Set[str], pcre: bool) -> list[str | Piece | Reference]:
+Token = str | Piece | Reference
+
+
+def read_pieces(body: str, flags: Set[str], pcre: bool) -> list[Token]:
     if pcre:
         body = _QUOTATION.sub(lambda m: m[2] or "".join(map(_as_hex, m[1] or "")), body)
-    return _Reader(body, flags, pcre).read()
+    return _Parser(body, flags, pcre).read()
 
 
 def _as_hex(char: str) -> str:
     return f"\\x{{{ord(char):x}}}"
 
 
-class _Reader(Cursor):
+class _Parser(Scanner):
     def __init__(self, body: str, flags: Set[str], pcre: bool) -> None:
         super().__init__(body)
         self._pcre = pcre
         self._unicode = pcre or bool(flags & {"u", "v"})
         self._scopes = [_Scope(set(flags))]
         self._groups: list[str | None] = []
-        self._pieces: list[str | Piece | Reference] = []
+        self._pieces: list[Token] = []
 
     @property
     def _flags(self) -> set[str]:
         return self._scopes[-1].flags
 
-    def read(self) -> list[str | Piece | Reference]:
+    def read(self) -> list[Token]:
         while token := self.take(_LEADING_FLAGS):
             self._flags.update(token[1])
         letters = "".join(sorted(self._flags & {*"ims"}))
@@ -114,17 +111,15 @@ class _Reader(Cursor):
         return [*self._pieces, ")" * len(self._scopes[-1].switches)]
 
     def _refuse(self, reason: str = "") -> NoReturn:
-        ahead = self.pattern[self.position :][:8]
-        raise InvalidRule(
-            reason or f"what starts with {ahead} has no equivalent in Python's syntax"
-        )
+        ahead = f"what starts with {self.pattern[self.position :][:8]}"
+        raise InvalidRule(reason or f"{ahead} has no equivalent in Python's syntax")
 
     def _need_pcre(self, syntax: str) -> None:
         if not self._pcre:
             self._refuse(f"{syntax} is not JavaScript's syntax; if it is PCRE's, choose pcre")
 
     def _structure(self) -> str | Reference | None:
-        """Whatever matches no character of its own, anchors aside."""
+        """Parse a quantifier, bar, parenthesis, inline flag or backreference, if one comes next."""
         scope = self._scopes[-1]
         if token := self.take(_QUANTIFIER):
             return token[0]
@@ -175,16 +170,16 @@ class _Reader(Cursor):
 
     def _anchor(self) -> str | Piece | None:
         if self._pcre and (token := self.take(_PCRE_ESCAPE)):
-            return _PCRE_ESCAPES.get(token[0]) or rf"(?>\r\n|{sets.spell_class(sets.VERTICAL)})"
-        for spelling in ("^", "$", r"\b", r"\B"):
-            if self.skip(spelling):
-                return self._line_edge(spelling) if len(spelling) == 1 else self._boundary(spelling)
+            return _PCRE_ESCAPES.get(token[0]) or rf"(?>\r\n|{sets.format_class(sets.VERTICAL)})"
+        for source in ("^", "$", r"\b", r"\B"):
+            if self.skip(source):
+                return self._line_edge(source) if len(source) == 1 else self._boundary(source)
         return None
 
     def _line_edge(self, sign: str) -> str | Piece:
         multiline = "m" in self._flags
         if multiline and not self._pcre:
-            other = sets.spell_class(complement(sets.JAVASCRIPT_LINE_ENDS))
+            other = sets.format_class(complement(sets.JAVASCRIPT_LINE_ENDS))
             exact = f"(?<!{other})" if sign == "^" else f"(?!{other})"
             return Piece(sign, exact, r"\n", sets.JAVASCRIPT_LINE_ENDS, is_anchor=True)
         if multiline and sign == "^":  # PCRE starts no line after the last line end
@@ -193,21 +188,21 @@ class _Reader(Cursor):
             return Piece(sign, r"\Z", r"\n", (), is_anchor=True)
         return sign
 
-    def _boundary(self, spelling: str) -> Piece:
+    def _boundary(self, source: str) -> Piece:
         members = self._category("w")
         if members == sets.POSIX["word"]:
             exact = r"(?a:\b)"
         elif self._pcre:
             exact = r"\b"
         else:
-            word = sets.spell_class(members)
+            word = sets.format_class(members)
             exact = f"(?-i:(?<={word})(?!{word})|(?<!{word})(?={word}))"
-        form = "{}" if spelling == r"\b" else "(?!{})"  # Python's `\B` fails on the empty string
+        form = "{}" if source == r"\b" else "(?!{})"  # Python's `\B` fails on the empty string
         return Piece(form.format(r"\b"), form.format(exact), r"\w", members, is_anchor=True)
 
     def _atom(self) -> str | Piece:
         if self.skip("."):
-            ends = _NEWLINE if self._pcre else sets.JAVASCRIPT_LINE_ENDS
+            ends = ranges_of("\n") if self._pcre else sets.JAVASCRIPT_LINE_ENDS
             left_out = [] if "s" in self._flags else [_Member("", ends)]
             return self._piece(".", left_out, negated=True)
         if token := self.take(_POSIX):
@@ -215,24 +210,25 @@ class _Reader(Cursor):
         if self.skip("["):
             return self._bracketed()
         if member := self._named_set():
-            bare = member.spelling if _CATEGORY.fullmatch(member.spelling) else None
-            return self._piece(bare, [member])
-        char, spelling = self._character(special=r"\.^$*+?{[|()")
+            bare = member.source if _CATEGORY.fullmatch(member.source) else None
+            return self._piece(bare, [member], negated=False)
+        char, source = self._character(special=r"\.^$*+?{[|()")
         if "i" in self._flags and char.lower() != char.upper():
-            return self._piece(spelling, [_Member(spelling, ranges_of(char), folds=True)])
-        return spelling
+            letter = _Member(source, ranges_of(char), folds=True)
+            return self._piece(source, [letter], negated=False)
+        return source
 
     def _bracketed(self) -> str | Piece:
         negated = self.skip("^")
         members: list[_Member] = []
         while (self._pcre and not members) or not self.skip("]"):
             if "v" in self._flags and self.take(_SET_OPERATOR):
-                self._refuse("Python's syntax has no nested classes or set operations")
+                self._refuse(_NO_SET_OPERATIONS)
             first = self._member(is_first=not members)
             if not self.take(_RANGE):
                 members.append(first)
             elif "v" in self._flags and self.peek() == "-":
-                self._refuse("Python's syntax has no nested classes or set operations")
+                self._refuse(_NO_SET_OPERATIONS)
             else:
                 members += _range(first, self._member(is_first=False))
         return self._piece(None, members, negated)
@@ -244,26 +240,24 @@ class _Reader(Cursor):
             return member
         is_last = self.pattern.startswith("-]", self.position)
         special = r"\[]^" if is_first else r"\[]" if is_last else r"\[]-"
-        char, spelling = self._character(special)
-        return _Member(spelling, ranges_of(char), folds=True)
+        char, source = self._character(special)
+        return _Member(source, ranges_of(char), folds=True)
 
-    def _piece(
-        self, short: str | None, members: list[_Member], negated: bool = False
-    ) -> str | Piece:
+    def _piece(self, short: str | None, members: list[_Member], negated: bool) -> str | Piece:
         folded = merged(part for member in members if member.folds for part in member.ranges)
         if "i" in self._flags:
-            folded = sets.in_any_case(folded, self._unicode)
+            folded = sets.with_other_cases(folded, self._unicode)
         ranges = merged([*folded, *(part for member in members for part in member.ranges)])
         ranges = complement(ranges) if negated else ranges
         if not self._unicode:  # anything higher is two characters there
             ranges = intersection(ranges, ((0, 0xFFFF),))
-        exact = ("(?-i:{})" if "i" in self._flags else "{}").format(sets.spell_class(ranges))
+        exact = ("(?-i:{})" if "i" in self._flags else "{}").format(sets.format_class(ranges))
         if short is None:
-            if not all(member.spelling for member in members):
+            if not all(member.source for member in members):
                 return exact
-            inside = "".join(member.spelling for member in members)
+            inside = "".join(member.source for member in members)
             opening = "[^" if negated else "["
-            short = f"{opening}{inside}]" if inside else spell_ranges((), negated=negated)
+            short = f"{opening}{inside}]" if inside else format_ranges((), negated=negated)
         test = f"(?{''.join(sorted(self._flags & {*'is'}))}:{short})"
         return Piece(short, exact, test, ranges)
 
@@ -281,7 +275,7 @@ class _Reader(Cursor):
                 self._refuse(f"there is no POSIX class {token[0]}")
             if token[1]:
                 return _Member("", complement(sets.POSIX[name]))
-            return _Member(sets.spell_members(sets.POSIX[name]), sets.POSIX[name])
+            return _Member(format_members(sets.POSIX[name], r"\[]^-"), sets.POSIX[name])
         if token := self.take(_PROPERTY):
             self._need_unicode(token[0])
             ranges = sets.unicode_property(token[3] or token[4])
@@ -296,14 +290,14 @@ class _Reader(Cursor):
             return sets.POSIX["space"] if self._pcre else sets.JAVASCRIPT_SPACES
         ranges = sets.POSIX["digit" if letter == "d" else "word"]
         folds = "i" in self._flags and self._unicode and not self._pcre
-        return sets.in_any_case(ranges, True) if folds else ranges
+        return sets.with_other_cases(ranges, True) if folds else ranges
 
     def _need_unicode(self, syntax: str) -> None:
         if not self._unicode:
             self._refuse(f"in JavaScript, {syntax} needs the u flag, as in /.../u")
 
     def _character(self, special: str) -> tuple[str, str]:
-        """The character and its spelling, with a backslash if it is one of `special`."""
+        """Parse a character. Return it and its Python source, escaped if it is `special`."""
         if token := (self.take(_PCRE_HEX) if self._pcre else None) or self.take(_HEX):
             code = int(token[token.lastindex or 0], 16)
             if "{" in token[0]:
@@ -327,7 +321,7 @@ class _Reader(Cursor):
                 return char, token[0]
         if ord(char) > 0xFFFF:
             self._need_unicode(char)
-        return char, sets.spell_character(char, special)
+        return char, escape(char, special)
 
     def _control(self, letter: str) -> str:
         if letter in "aehxzAHNQRVZ":
@@ -338,10 +332,10 @@ class _Reader(Cursor):
 
 
 def _range(first: _Member, last: _Member) -> list[_Member]:
-    """Beside a named set, a dash stands for itself."""
+    """Return the members for `first-last`. Beside a named set, the dash is a literal."""
     codes = [code for member in (first, last) for part in member.ranges for code in part]
     if len(codes) != 4 or codes[0] != codes[1] or codes[2] != codes[3]:
         return [first, _Member(r"\-", ranges_of("-")), last]
     if codes[0] > codes[2]:
-        raise InvalidRule(f"bad character range {first.spelling}-{last.spelling}")
-    return [_Member(f"{first.spelling}-{last.spelling}", ((codes[0], codes[2]),), folds=True)]
+        raise InvalidRule(f"bad character range {first.source}-{last.source}")
+    return [_Member(f"{first.source}-{last.source}", ((codes[0], codes[2]),), folds=True)]

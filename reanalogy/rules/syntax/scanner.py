@@ -1,21 +1,22 @@
-"""What the two parsers share: a position in a pattern."""
+"""The scanner that all the parsers use to step through a pattern."""
 
 import re
 
 
-class Cursor:
+class Scanner:
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
         self.position = 0
 
     def peek(self) -> str:
-        """The next character, or "" at the end."""
+        """Return the next character, or "" at the end."""
         return self.pattern[self.position : self.position + 1]
 
     def skip(self, text: str) -> bool:
         """Step over `text` if it comes next."""
         found = self.pattern.startswith(text, self.position)
-        self.position += len(text) * found
+        if found:
+            self.position += len(text)
         return found
 
     def take(self, token: re.Pattern[str]) -> re.Match[str] | None:
@@ -30,7 +31,7 @@ _SIGNS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 
 
 def bounds(quantifier: str) -> tuple[int, int | None]:
-    """The counts that `*`, `{3}`, `{,5}` and the like allow."""
+    """Return the lowest and highest count that a quantifier such as `*` or `{,5}` allows."""
     if quantifier in _SIGNS:
         return _SIGNS[quantifier]
     low, comma, high = quantifier[1:-1].partition(",")

@@ -1,0 +1,31 @@
+"""Patterns written for other engines. tests/integration/ runs them in those engines."""
+
+import re
+
+import pytest
+
+from reanalogy import RuleError
+from reanalogy.rules.dialects.export import to_syntax
+
+
+@pytest.mark.parametrize("syntax", ["javascript", "pcre"])
+def test_everyday_patterns_stay_as_they_are(syntax):
+    for pattern in (r"\d{4}-\d+\.\w*", r"[^\s,]+ .?\S", r"(?:ab|c)+[0-9]"):
+        assert to_syntax(pattern, syntax, anchored=False, texts=["a 1"]) == pattern
+
+
+def test_a_class_takes_the_rest_of_a_script_that_was_seen():
+    pattern = to_syntax(r"[^\W\d_]+", "javascript", anchored=False, texts=["é", "д"])
+    assert re.fullmatch(pattern, "ŁÅßЖё")
+    assert not re.search(pattern, "×1_")
+
+
+def test_what_has_no_spelling_is_refused():
+    with pytest.raises(RuleError, match="backreference"):
+        to_syntax(r"(a)\1", "javascript", anchored=False, texts=[])
+
+
+def test_anchors_enclose_alternatives_and_follow_flags():
+    assert to_syntax("(?i)a|b", "python", anchored=True, texts=[]) == r"(?i)\A(?:a|b)\Z"
+    assert to_syntax("a|b", "javascript", anchored=True, texts=[]) == "^(?:a|b)$"
+    assert to_syntax("a{1}?", "pcre", anchored=True, texts=[]) == r"\Aa{1}?\z"
