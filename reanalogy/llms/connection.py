@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from reanalogy.errors import UserError
 from reanalogy.llms.protocol import Completion, Failure, Unreachable
 from reanalogy.llms.responses import CONTEXT_FULL, read_error, read_response
+from reanalogy.settings import flattened
 
 try:
     import openai
@@ -23,6 +24,8 @@ DEFAULT_URL = "https://api.openai.com/v1"
 
 _OPENAI = re.compile(r"https://([a-z]+\.)?api\.openai\.com(/.*)?")  # or a region, such as eu
 _PUBLIC_HEADER = re.compile(r"host|accept.*|content-(type|length)|user-agent|x-stainless-.*")
+# Other fields of a listed model, such as `created`, change while the weights don't.
+_WEIGHTS_FIELDS = ("root", "parent", "digest", "meta.n_params", "meta.size")
 _TIMED_OUT = Failure("it timed out; llm.timeout sets the limit", transient=True)
 
 
@@ -64,15 +67,15 @@ class Connection:
             finally:
                 self.interrupted.set()
 
-    async def list_models(self) -> str:
-        """Return the body of the server's list of models, or "" if it has none."""
+    async def describe(self, *names: str) -> str:
+        """Return what the server's list of models, if any, says about these models' weights."""
         try:
-            response = await self._client.with_options(
-                max_retries=0
-            ).models.with_raw_response.list()
-        except (openai.APIError, TimeoutError):
+            listing = await self._client.with_options(max_retries=0).models.with_raw_response.list()
+            models = listing.http_response.json()["data"]
+            found = [dict(flattened(model)) for model in models if model["id"] in names]
+        except (openai.APIError, TimeoutError, ValueError, TypeError, LookupError, RecursionError):
             return ""
-        return response.http_response.text
+        return " ".join(str(each[key]) for each in found for key in _WEIGHTS_FIELDS if key in each)
 
     async def chat(self, request: dict[str, Any], limit: int) -> tuple[Completion | Failure, str]:
         """Return the outcome of a request for up to `limit` tokens, and the response's body."""

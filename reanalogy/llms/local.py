@@ -42,7 +42,6 @@ class LocalLLM(LLM):
     ) -> None:
         folder = Path(model).expanduser()
         self._name = str(folder.resolve()) if folder.is_dir() else model
-        self._files = sorted(filter(Path.is_file, folder.iterdir())) if folder.is_dir() else []
         self._temperature, self._batch_size, self._seed = temperature, batch_size, seed
         self.max_tokens, self._shrink_to_fit = max_tokens, shrink_to_fit
         self.system_prompt, self._thinking = system_prompt, thinking
@@ -53,10 +52,13 @@ class LocalLLM(LLM):
             if not shrink_to_fit:
                 raise UserError(f"{problem} Lower llm.max_tokens.")
             notice(f"{problem} A reply gets what is left, in place of the suite's {max_tokens:,}.")
+        # A folder's version is its files' sizes and times, and a hub model's is its commit.
+        stamps = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in self._files()]
+        version = stamps or Path(self._load(cached_file, filename=CONFIG_NAME)).parent.name
         self.metadata = {"model": self._name, "temperature": temperature}
         self.identity = {
             "model": self._name,
-            "version": self._version(),
+            "version": version,
             "temperature": temperature,
             "max_tokens": max_tokens,
             "seed": seed if temperature else None,
@@ -72,10 +74,10 @@ class LocalLLM(LLM):
     def fingerprint(self, known: Sequence[str]) -> str:
         """Hash a folder's files, since a copy can keep the old files' sizes and times."""
         digest = hashlib.sha256()
-        for path in self._files:
+        for path in self._files():
             with path.open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)
-        return digest.hexdigest()[:16] if self._files else ""  # a hub model is known by its commit
+        return digest.hexdigest()[:16] if self._files() else ""  # `identity` has a hub's commit
 
     def complete(self, prompts: Sequence[str], deliver: Deliver, stop: Callable[[], bool]) -> None:
         rows = {prompt: self._encoded(prompt) for prompt in prompts}
@@ -108,11 +110,8 @@ class LocalLLM(LLM):
             gc.collect()
             torch.cuda.empty_cache()
 
-    def _version(self) -> str | list[tuple[str, int, int]]:
-        """Return the sizes and times of a folder's files, or the commit of a hub model."""
-        if self._files:
-            return [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in self._files]
-        return Path(self._load(cached_file, filename=CONFIG_NAME)).parent.name
+    def _files(self) -> list[Path]:
+        return sorted(filter(Path.is_file, Path(self._name).glob("*")))  # none for a hub model
 
     def _limit(self, prompt_tokens: int) -> int:
         """Return the most tokens for the reply to a prompt of this length, or 0 if none fit."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from reanalogy.errors import UserError
 from reanalogy.llms.connection import DEFAULT_URL, Connection, is_overflow
 from reanalogy.llms.protocol import LLM, Completion, Deliver, Failure
-from reanalogy.llms.responses import FILTERED, read_listing, read_signature
+from reanalogy.llms.responses import FILTERED, read_signature
 from reanalogy.utils.seeds import stable_seed
 from reanalogy.utils.terminal import notice
 
@@ -118,7 +118,7 @@ class OpenAILLM(LLM):
         """Join a hash of what the server reports with a hash of its reply to each probe."""
         first = await self._probe(PROBES[0])
         name = self.metadata["model"] or ""
-        listing = read_listing(await self._server.list_models(), (self._model, name))
+        listing = await self._server.describe(self._model, name)
         reported = f"{stable_seed(name, listing):x}"
         if self._server.is_openai:  # it names its snapshots
             return reported

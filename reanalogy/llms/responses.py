@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +13,6 @@ FILTERED = "the server's content filter withheld the reply"
 CONTEXT_FULL = re.compile("context size has been exceeded|space in the KV cache", re.IGNORECASE)
 
 _CUT_OFF = re.compile("length|max_|context|limit", re.IGNORECASE)  # in a finish_reason
-# Others, such as `created` and the context's size, change while the weights don't.
-_WEIGHTS_FIELDS = ("root", "parent", "digest", "meta.n_params", "meta.size")
 
 
 def read_response(body: str, max_tokens: int) -> Completion | Failure:
@@ -38,16 +35,6 @@ def read_signature(body: str) -> str:
     """Return the fields of a reply that one model on one server repeats at temperature 0."""
     response = json.loads(body)
     return str((response.get("system_fingerprint"), _content(response["choices"][0]["message"])))
-
-
-def read_listing(body: str, names: Collection[str]) -> str:
-    """Return what a server's list of models says about the weights behind these names."""
-    try:
-        models = json.loads(body)["data"]
-        entries = [dict(flattened(model)) for model in models if model["id"] in names]
-    except (ValueError, TypeError, LookupError, RecursionError):
-        return ""
-    return " ".join(str(entry[key]) for entry in entries for key in _WEIGHTS_FIELDS if key in entry)
 
 
 def _outcome(response: dict[str, Any], max_tokens: int) -> Completion | Failure:
