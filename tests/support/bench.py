@@ -127,9 +127,10 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def mock(monkeypatch):
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+def mock(monkeypatch, tmp_path):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "SSL_CERT_FILE"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))  # it has no TLS, and certificates load slowly
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with Mock() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
