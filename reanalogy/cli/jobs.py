@@ -91,7 +91,8 @@ def _job(command: str, words: list[str], launch_name: str, config: DictConfig) -
     if values["run_dir"]:
         folder = Path(str(values["run_dir"])).expanduser()
     overridden = [override.partition("=")[0].lstrip("+") for override in state.overrides.task]
-    chosen = [*overridden, *keys_set_in_files(state)]
+    # Only `init_from` needs these, and finding them reads every config file again.
+    chosen = [*overridden, *keys_set_in_files(state)] if values.get("init_from") else []
     return Job(values, folder, number, swept_keys(words, state.sweeper), overridden, chosen)
 
 

@@ -12,4 +12,4 @@ class Job:
     number: int | None  # in a sweep
     swept: list[str]  # the keys that the sweep varies
     overridden: list[str]  # the keys that this job's overrides set
-    chosen: list[str]  # those, and the keys and groups that an experiment or the user's files set
+    chosen: list[str]  # with `init_from`: those, and what an experiment or the user's files set

@@ -39,12 +39,10 @@ def test_accumulation(lab, agrees, tmp_path):
     agrees(lab.train(tmp_path, *TWENTY_STEPS, "trainer.accumulate_grad_batches=2"))
 
 
-def test_ranks_that_draw_different_shards_take_the_steps_of_one(lab, tmp_path):
-    recipe = ("data.batch_tokens=49152", "trainer.max_steps=2")
-    output = lab.finish(
-        lab.start("train.py", *lab.settings(tmp_path / "two", *recipe, "trainer.devices=2"))
-    )
-    assert "Warning" not in output
+def test_ranks_that_draw_different_shards_take_the_steps_of_one(lab, tmp_path, capfd):
+    recipe = ("data.batch_tokens=49152", "trainer.max_steps=2", "backbone.width=8")
+    lab.train(tmp_path / "two", *recipe, "trainer.devices=2")
+    assert "Warning" not in capfd.readouterr().err
     one = lab.train(tmp_path / "one", *recipe)
     for metric in ("train/loss", "train/gradient_norm", "speed/padding"):
         assert lab.curve(tmp_path / "two", metric) == pytest.approx(
@@ -52,15 +50,11 @@ def test_ranks_that_draw_different_shards_take_the_steps_of_one(lab, tmp_path):
         )
 
 
-@pytest.mark.slow
-def test_two_ranks_save_by_the_clock_at_one_step(lab, tmp_path):
-    clock = ("checkpoint_every=null", "checkpoint_minutes=1e-6", "trainer.max_steps=60")
-    lab.finish(lab.start("train.py", *lab.settings(tmp_path, *clock, "trainer.devices=2")))
-    saved = set(lab.curve(tmp_path, "train/saved_step").values())
+def test_two_ranks_save_by_the_clock_at_one_step(lab, two_ranks):
+    saved = set(lab.curve(two_ranks, "train/saved_step").values())
     assert saved and all(step % 10 == 0 for step in saved)
 
 
-@pytest.mark.slow
 def test_a_sweep_on_two_ranks_has_a_folder_and_a_wandb_run_per_job(lab, agrees, tmp_path):
     command = Path(sys.executable).with_name("reanalogy")
     settings = lab.settings(None, *TWENTY_STEPS, "trainer.devices=2", "logger=wandb", "seed=0,1")
@@ -74,7 +68,6 @@ def test_a_sweep_on_two_ranks_has_a_folder_and_a_wandb_run_per_job(lab, agrees, 
     assert len(set(ids)) == 2
 
 
-@pytest.mark.slow
 def test_two_torchrun_nodes(lab, agrees, tmp_path):
     torchrun = ("-m", "torch.distributed.run", "--nnodes=2", "--master-addr=127.0.0.1")
     torchrun += (f"--master-port={free_port()}",)
@@ -87,7 +80,6 @@ def test_two_torchrun_nodes(lab, agrees, tmp_path):
     agrees(folder / "1")
 
 
-@pytest.mark.slow
 def test_a_requeued_slurm_job_resumes(lab, agrees, tmp_path):
     settings = lab.settings(None, *TWENTY_STEPS, "trainer.devices=2", "trainer.max_time=00:00:00")
     job = {"NTASKS": 2, "NTASKS_PER_NODE": 2, "NNODES": 1, "NODEID": 0, "JOB_ID": 42}
@@ -105,7 +97,6 @@ def test_a_requeued_slurm_job_resumes(lab, agrees, tmp_path):
     agrees(folder)
 
 
-@pytest.mark.slow
 def test_an_error_is_reported_once_and_leaves_no_rank_behind(lab, tmp_path):
     process = lab.start(
         "train.py", *lab.settings(tmp_path, "trainer.devices=2", "optimizer.lr=1e30")
@@ -117,7 +108,6 @@ def test_an_error_is_reported_once_and_leaves_no_rank_behind(lab, tmp_path):
             assert os.getpgid(each.pid) != process.pid
 
 
-@pytest.mark.slow
 def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
     recipe = ("backbone=gpt2_tiny", "trainer.devices=2", "trainer.max_steps=250")  # with dropout
     folder, log = tmp_path / "interrupted", tmp_path / "interrupted/metrics.jsonl"
@@ -153,7 +143,7 @@ def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
         assert "Interrupted" in lab.finish(process, status=128 + number)
         assert step < (step := lab.checkpoint(folder)["global_step"]) < 250
 
-    lab.finish(launch())
-    lab.finish(lab.start("train.py", *lab.settings(tmp_path / "straight", *recipe)))
+    lab.train(folder, *recipe)
+    lab.train(tmp_path / "straight", *recipe)
     assert lab.curve(folder) == lab.curve(tmp_path / "straight")
     assert lab.same_weights(folder, tmp_path / "straight")

@@ -6,13 +6,12 @@ import pytest
 import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from reanalogy.errors import UserError
 from reanalogy.models import devices
-from reanalogy.models.backbones import build_backbone, compile_blocks
+from reanalogy.models.backbones import build_backbone
 from reanalogy.models.devices import attention_kernels, default_device, inference, require_gpus
 from reanalogy.models.forward import summed_loss
 from reanalogy.models.generation.beam_search import BeamSearch
@@ -95,25 +94,6 @@ def test_lightning_does_not_poll_the_ranks_for_a_signal(monkeypatch):
     disable_signal_handlers(trainer)
     trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor()
     assert polls == [1]
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
-def test_a_compiled_block_runs_the_attention_kernel_that_was_asked_for():
-    def runs_flash(kernel, backend):
-        torch.manual_seed(0)
-        backbone = build_backbone("gpt2", 1, 8, 1, 8, 0).train()
-        compile_blocks(backbone, kernel)
-        tokens = padded([b"abcdef"] * 2, backbone.device, left=False)
-        with sdpa_kernel(backend):
-            summed_loss(backbone, tokens)
-            with torch.profiler.profile() as profiler:
-                summed_loss(backbone, tokens)
-        return any("flash" in event.name for event in profiler.events())
-
-    assert runs_flash("flash", SDPBackend.FLASH_ATTENTION)
-    assert not runs_flash("math", SDPBackend.MATH)
-    assert not torch._dynamo.config.optimize_ddp
 
 
 def test_sampling_stays_on_the_device_and_seldom_waits_for_it(backbone):

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -6,6 +7,8 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -121,7 +124,10 @@ def lab(tmp_path_factory, patterns):
     rules.write_text("\n".join(patterns))
     torch.set_num_threads(1)
     lab = Lab(rules)
-    yield lab
+    # Each fit collects garbage first, which in a process this large takes as long as the fit.
+    quick_gc = SimpleNamespace(collect=lambda: 0, freeze=gc.freeze, unfreeze=gc.unfreeze)
+    with patch("reanalogy.data.datamodule.gc", quick_gc):
+        yield lab
     for process in lab.started:
         if process.poll() is None:
             with suppress(ProcessLookupError):
@@ -130,8 +136,21 @@ def lab(tmp_path_factory, patterns):
 
 @pytest.fixture(scope="session")
 def two_ranks(lab, tmp_path_factory):
-    """Twenty steps on two ranks, with no interruption."""
-    folder = tmp_path_factory.mktemp("two_ranks")
-    settings = lab.settings(folder, "trainer.devices=2", "trainer.max_steps=20")
-    lab.finish(lab.start("train.py", *settings))
-    return folder
+    """Twenty steps on two ranks, with no interruption. It saves whenever the ranks confer."""
+    given = ("trainer.devices=2", "trainer.max_steps=20", "checkpoint_minutes=1e-6")
+    return lab.train(tmp_path_factory.mktemp("two_ranks"), *given)
+
+
+@pytest.fixture(scope="session")
+def small_regpt():
+    """A stored ReGPT, trained so briefly that some of its rules are good, and some are not.
+
+    It is the export of `lab.train(folder, "trainer.max_steps=180", "backbone.width=48")`.
+    """
+    return Path(__file__).with_name("small_regpt")
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Drawing takes most of a tiny evaluation's time."""
+    monkeypatch.setattr("reanalogy.scoring.Results.figures", lambda self: {})

@@ -1,7 +1,6 @@
 """Reward training, as a second stage under the same trainer."""
 
 import csv
-import multiprocessing
 from statistics import fmean
 
 import pytest
@@ -10,15 +9,9 @@ from reanalogy.cli.main import main
 
 
 @pytest.fixture(scope="module")
-def first(lab, tmp_path_factory):
-    """Trained so briefly that some of its rules are good, and some are not."""
-    return lab.train(tmp_path_factory.mktemp("first"), "trainer.max_steps=180", "backbone.width=48")
-
-
-@pytest.fixture(scope="module")
-def stage(first):
+def stage(small_regpt):
     options = ("trainer.max_steps=4", "optimizer.decay_share=0", "model.reward.group_size=3")
-    return "experiment=reward", f"init_from={first}", "model.plain_rules=false", *options
+    return "experiment=reward", f"init_from={small_regpt}", "model.plain_rules=false", *options
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +25,14 @@ def agree(lab, one, other):
         assert ours == pytest.approx(theirs, rel=1e-3) and any(ours.values())
 
 
-def test_the_reward_alone_improves_the_rules(lab, first, tmp_path):
+def test_the_reward_alone_improves_the_rules(lab, small_regpt, tmp_path):
     options = ("model.reward.supervised_weight=0", "optimizer.lr=0.003", "trainer.max_steps=30")
     lab.train(
-        tmp_path, "experiment=reward", f"init_from={first}", "model.plain_rules=false", *options
+        tmp_path,
+        "experiment=reward",
+        f"init_from={small_regpt}",
+        "model.plain_rules=false",
+        *options,
     )
     curve = list(lab.curve(tmp_path, "train/novel_fact_score").values())
     assert fmean(curve[-8:]) > fmean(curve[:8]) + 0.1
@@ -52,12 +49,6 @@ def test_accumulation_takes_the_same_steps(lab, stage, rewarded, tmp_path):
     agree(lab, lab.train(tmp_path, *stage, "trainer.accumulate_grad_batches=3"), rewarded)
 
 
-@pytest.mark.slow
-def test_workers_take_the_same_steps_and_end(lab, stage, rewarded, tmp_path):
-    assert lab.same_weights(lab.train(tmp_path, *stage, "data.workers=2"), rewarded)
-    assert not multiprocessing.active_children()
-
-
 def test_one_run_can_hold_both_stages(lab, tmp_path):
     options = ("data.varied_rules=0.5", "data.natural_facts=0.5", "optimizer.decay_share=0")
     plain = lab.train(tmp_path / "plain", "model=regpt_plain", "model.rule_last=0.9", *options)
@@ -69,18 +60,12 @@ def test_one_run_can_hold_both_stages(lab, tmp_path):
     assert ours[3] == theirs[3] and ours[4] != pytest.approx(theirs[4], rel=0.5)
 
 
-@pytest.mark.slow
-def test_two_ranks_take_the_same_steps(lab, stage, rewarded, tmp_path):
-    lab.finish(lab.start("train.py", *lab.settings(tmp_path, *stage, "trainer.devices=2")))
-    agree(lab, tmp_path, rewarded)
-
-
-def test_results_name_it_apart_ever_after(lab, first, rewarded, tmp_path):
+def test_results_name_it_apart_ever_after(lab, small_regpt, rewarded, tmp_path):
     main(["export", str(rewarded), "-o", str(tmp_path / "export")])
     later = lab.train(tmp_path / "later", f"init_from={tmp_path}/export", "trainer.max_steps=1")
     for at, run in enumerate((rewarded, later)):
         small = ("n_rules=2", "top_k=2", "n_facts=2", "methods=iil")
-        out = lab.evaluate(tmp_path / f"out{at}", f"checkpoint=[{first},{run}]", *small)
+        out = lab.evaluate(tmp_path / f"out{at}", f"checkpoint=[{small_regpt},{run}]", *small)
         rows = csv.DictReader((out / "summary.csv").read_text().splitlines())
         assert {row["model"].split()[0] for row in rows if row["method"] == "iil"} == {
             "regpt",

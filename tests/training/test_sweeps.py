@@ -1,9 +1,18 @@
 import json
+import os
 
 import pytest
 import yaml
 
+from reanalogy.cli import train
+
 ONE = "trainer.max_steps=1"
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
 
 
 def records(sweep):
@@ -50,3 +59,43 @@ def test_optuna_gets_each_jobs_objective(lab, tmp_path):
     losses = {lr: lab.curve(tmp_path / job, "val/loss")[3] for job, lr in rates.items() if lr < 1}
     best = yaml.safe_load((tmp_path / "optimization_results.yaml").read_text())
     assert best["best_value"] == min(losses.values()) == losses[best["best_params"]["optimizer.lr"]]
+
+
+@pytest.mark.parametrize(
+    "launcher", ["basic", "joblib", "submitit_local", "submitit_slurm", "slurm"]
+)
+def test_a_bad_setting_is_one_line_before_anything_is_sent_off(lab, here, capsys, launcher):
+    plugin = "joblib" if launcher == "joblib" else "submitit"
+    pytest.importorskip(f"hydra_plugins.hydra_{plugin}_launcher")
+    with pytest.raises(SystemExit, match="1"):
+        lab.train(None, f"hydra/launcher={launcher}", "backbone.layers=0,2", "-m")
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "backbone.layers=0" in line
+    assert not list(here.glob("runs/*/"))
+
+
+def test_a_setting_may_be_written_as_a_flag(lab, tmp_path, refused):
+    lab.train(tmp_path, "trainer.max_steps=1", "--seed=3", "--data.n_facts=[2, 4]")
+    config = lab.checkpoint(tmp_path)["config"]
+    assert (config["seed"], config["data"]["n_facts"]) == (3, [2, 4])
+    assert "seed=VALUE" in refused(lab.train, tmp_path, "--seed", "3")
+
+
+def test_a_slurm_job_that_began_before_an_upgrade_finds_its_folder(lab, here, monkeypatch):
+    for name, value in {"JOB_ID": "7", "JOB_NAME": "job"}.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    begun = lab.train(
+        here / "runs/train-slurm-7-abcdef", "trainer.max_steps=1", "+presets_version=1"
+    )
+    lab.train(None)
+    assert (list(here.glob("runs/*")), lab.checkpoint(begun)["global_step"]) == ([begun], 6)
+    lab.train(None, "seed=1", "trainer.max_steps=1")
+    assert len(os.listdir("runs")) == 2  # noqa: PTH208
+
+
+def test_jobs_that_choose_their_folders_side_by_side_get_one_each(lab, tmp_path):
+    lab.train(tmp_path, "trainer.max_steps=1", "-m", "seed=0")
+    settings = lab.settings(tmp_path, "trainer.max_steps=1", "-m", "seed=1,2,0")
+    train.main(settings, train=lambda run, ranks: None)  # as if none had begun yet
+    records = sorted(tmp_path.glob("*/run.json"))
+    assert [json.loads(path.read_text())["config"]["seed"] for path in records] == [0, 1, 2]

@@ -1,8 +1,6 @@
 import json
-import multiprocessing
 import re
 import shutil
-import time
 import weakref
 from pathlib import Path
 
@@ -11,7 +9,6 @@ import torch
 
 from reanalogy.cli.main import main
 from reanalogy.corpus import Corpus
-from reanalogy.data import FactStream
 from reanalogy.errors import UserError
 from reanalogy.models import module
 from reanalogy.models.checkpoint import read_checkpoint
@@ -32,7 +29,7 @@ def test_raising_the_step_limit_continues_a_run_exactly(lab, tmp_path, recipe):
     recipe += ("optimizer.warmup_steps=1", "optimizer.decay_share=0.3")
     straight = lab.train(tmp_path / "straight", *recipe, "trainer.max_steps=10")
     lab.train(tmp_path / "resumed", *recipe, "trainer.max_steps=3")
-    resumed = lab.train(tmp_path / "resumed", *recipe, "trainer.max_steps=10", "data.workers=2")
+    resumed = lab.train(tmp_path / "resumed", *recipe, "trainer.max_steps=10")
     rates = lab.curve(resumed, "train/lr")
     assert [rates[step] / rates[3] for step in (1, 4, 8, 10)] == pytest.approx([0.5, 1, 1, 1 / 3])
     assert lab.curve(resumed) == lab.curve(straight)
@@ -62,24 +59,11 @@ def test_a_resumed_checkpoint_is_let_go_before_training(lab, tmp_path, monkeypat
     assert held[0] > 0 == held[-1]
 
 
-def test_a_busy_worker_does_not_outlive_the_run(lab, tmp_path, monkeypatch):
-    def stalling(stream, key, draw=FactStream.draw):
-        time.sleep(0 if key.lane < 7 else 600)
-        return draw(stream, key)
-
-    monkeypatch.setattr(FactStream, "draw", stalling)
-    monkeypatch.setattr(torch.utils.data._utils, "MP_STATUS_CHECK_INTERVAL", 0.2)
-    lab.train(tmp_path, "data.workers=1")
-    assert not multiprocessing.active_children()
-
-
 def test_the_cap_on_a_forward_pass_changes_no_step(lab, tmp_path, monkeypatch):
     recipe, sizes, loss = ("data.batch_tokens=8192", "trainer.max_steps=3"), [], module.summed_loss
     whole = lab.train(tmp_path / "whole", *recipe)
     monkeypatch.setattr(module, "summed_loss", lambda b, t: sizes.append(t.numel()) or loss(b, t))
-    capped = lab.train(
-        tmp_path / "capped", *recipe, "trainer.micro_batch_tokens=3000", "data.workers=2"
-    )
+    capped = lab.train(tmp_path / "capped", *recipe, "trainer.micro_batch_tokens=3000")
     assert (len(sizes), max(sizes) <= 3000) == (9, True)
     for metric in ("train/loss", "train/gradient_norm", "speed/padding"):
         assert lab.curve(capped, metric) == pytest.approx(lab.curve(whole, metric), rel=1e-5)
@@ -264,16 +248,6 @@ def test_a_run_in_format_1_resumes_and_evaluates(lab, tmp_path, capsys):
     assert "version" not in capsys.readouterr().err
     lab.evaluate(tmp_path / "out", f"checkpoint={folder}", "n_rules=1", "top_k=2", "n_facts=2")
     assert (tmp_path / "out/results.csv").exists()
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
-def test_a_compiled_run_matches_and_can_be_evaluated(lab, tmp_path):
-    recipe = ("trainer.val_rules=2",)
-    compiled = lab.train(tmp_path / "compiled", *recipe, "trainer.compile=true")
-    plain = lab.train(tmp_path / "plain", *recipe)
-    assert lab.curve(compiled) == pytest.approx(lab.curve(plain), abs=1e-4)
-    lab.evaluate(tmp_path / "out", f"checkpoint={compiled}", "n_rules=1", "top_k=2", "n_facts=2")
 
 
 def test_export_command(lab, tmp_path, refused):

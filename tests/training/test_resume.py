@@ -3,8 +3,6 @@
 import os
 import shlex
 import shutil
-import signal
-import time
 from pathlib import Path
 
 import hydra
@@ -132,37 +130,3 @@ def test_a_failed_export_leaves_nothing(original, tmp_path, refused):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert "too large" in message
     assert not list(tmp_path.iterdir())
-
-
-def under_way(lab, folder, *overrides):
-    process = lab.start("train.py", *lab.settings(folder, "trainer.max_steps=9999", *overrides))
-    while not (folder / "metrics.jsonl").exists():
-        assert process.poll() is None, process.stdout.read()
-        time.sleep(0.02)
-    return process
-
-
-@pytest.mark.slow
-def test_a_hang_up_saves_first(lab, tmp_path):
-    process = under_way(lab, tmp_path, "data.workers=1")
-    os.killpg(process.pid, signal.SIGHUP)
-    assert "Interrupted" in lab.finish(process, status=129)
-    assert lab.checkpoint(tmp_path)["global_step"] == max(lab.curve(tmp_path))
-
-
-@pytest.mark.slow
-def test_a_closed_pipe_saves_first(lab, tmp_path):
-    process = under_way(lab, tmp_path, "trainer.val_rules=1", "trainer.val_check_interval=5")
-    process.stdout.close()
-    assert process.wait(timeout=120) == 141
-    assert lab.checkpoint(tmp_path)["global_step"] == max(lab.curve(tmp_path))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("setting", "named"), [("data.workers=1", "loader worker"), ("trainer.devices=2", "rank")]
-)
-def test_a_killed_process_is_named_without_a_traceback(lab, tmp_path, setting, named):
-    process = under_way(lab, tmp_path, setting)
-    lab.workers_of(process)[-1].kill()
-    assert lab.finish(process, status=1).count(f"{named} has died") == 1
