@@ -9,7 +9,7 @@ OUT ?= runs
 NODE_PYTHON ?= 3.12
 NODE_ARCH ?= x86_64
 
-.PHONY: install demo test lint wheels install-offline gpu-corpora gpu-check reproduce
+.PHONY: install demo test test-integration test-slurm lint wheels install-offline gpu-corpora gpu-check reproduce
 
 install: $(INSTALLED)
 
@@ -23,8 +23,18 @@ demo: install
 	$(BIN)/python evaluate.py "checkpoint=[$(DEMO),shipped]" n_rules=200 \
 		"top_k=[2,18]" "n_facts=[2,5,8]" run_dir=$(DEMO)/test
 
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
 test: install
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) --ignore tests/integration
+
+# Whatever starts a process, downloads a model or is slow.
+test-integration: install
+	$(PYTEST) -m "integration or slow or hub" --ignore tests/integration/test_slurm.py
+
+# These start one real scheduler on loopback, as root, and share it.
+test-slurm: install
+	$(BIN)/python -m pytest tests/integration/test_slurm.py
 
 # models/ installs as reanalogy.models, which mypy and import-linter must find in that place.
 lint: install
@@ -62,7 +72,7 @@ gpu-check:
 	@$(GPU_PYTHON) -c "import reanalogy.models" 2>/dev/null || $(MAKE) install-offline
 	$(GPU_PYTHON) benchmarks/gpu.py --out $(OUT) $(if $(PARTS),--parts $(PARTS)) $(OVERRIDES)
 
-# The paper's claims at a CPU's scale. Stop it at any time: it goes on from where it was.
+# The paper's claims at a CPU's scale. Stop it at any time: it resumes where it was.
 CURVE := curve-large curve-medium curve-authors curve-small
 TESTS := $(CURVE) table2 table1-kb13 table1-nl_rx_turk
 reproduce: $(TESTS:%=$(PAPER)/test/%/report.html)

@@ -12,6 +12,7 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
+# To use a class of your own, add +model._target_=, +backbone._target_= or +optimizer._target_=; see examples/.
 seed: 0
 run_dir: null  # a new folder under runs/; give an earlier run's folder to resume it
 checkpoint_every: 500  # steps; null saves by the clock alone

@@ -12,8 +12,6 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.slurm
-
 ROOT = Path(__file__).parents[2]
 HELD = ("trainer.max_steps=20", "+callbacks.hold._target_=launch_callbacks.Hold")
 CONFIG = """

@@ -56,7 +56,7 @@ class OneDevice(TorchDispatchMode):
         return torch.full(like.shape, -1 if like.is_floating_point() else 97, dtype=like.dtype)
 
 
-def test_a_stray_tensor_is_caught(backbone):
+def test_a_tensor_on_the_wrong_device_is_caught(backbone):
     backbone.to("meta").lm_head.register_forward_hook(lambda _, __, out: out + torch.zeros(256))
     with OneDevice(), pytest.raises(RuntimeError, match="mixes devices"):
         summed_loss(backbone, padded([b"abc"], backbone.device, left=False))
@@ -96,7 +96,8 @@ def test_lightning_does_not_poll_the_ranks_for_a_signal(monkeypatch):
     assert polls == [1]
 
 
-def test_sampling_stays_on_the_device_and_seldom_waits_for_it(backbone):
+def test_sampling_stays_on_the_device_and_seldom_waits_for_it(backbone, monkeypatch):
+    monkeypatch.setattr("reanalogy.models.generation.decoding._MOST_STEPS", 32)
     steps = []
     backbone.to("meta").register_forward_hook(lambda *_: steps.append(1))
     requests = (Request("fact", 2, 0), Request("rule_then_fact", 18, 1))

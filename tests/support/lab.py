@@ -126,7 +126,9 @@ def lab(tmp_path_factory, patterns):
     lab = Lab(rules)
     # Each fit collects garbage first, which in a process this large takes as long as the fit.
     quick_gc = SimpleNamespace(collect=lambda: 0, freeze=gc.freeze, unfreeze=gc.unfreeze)
-    with patch("reanalogy.data.datamodule.gc", quick_gc):
+    # Hydra composes each config a first time only to read `hydra.mode`, which we never set.
+    no_mode = patch("hydra._internal.hydra.Hydra.get_mode", lambda *_, **__: None)
+    with patch("reanalogy.data.datamodule.gc", quick_gc), no_mode:
         yield lab
     for process in lab.started:
         if process.poll() is None:
@@ -154,3 +156,9 @@ def small_regpt():
 def no_figures(monkeypatch):
     """Drawing takes most of a tiny evaluation's time."""
     monkeypatch.setattr("reanalogy.scoring.Results.figures", lambda self: {})
+
+
+@pytest.fixture
+def short_samples(monkeypatch):
+    """An untrained model never ends a fact, so it would decode to the limit every time."""
+    monkeypatch.setattr("reanalogy.models.generation.decoding._MOST_STEPS", 8)

@@ -8,6 +8,11 @@ import pytest
 from reanalogy.cli.main import main
 
 
+@pytest.fixture
+def short_samples():
+    """Here, rules must be sampled in full."""
+
+
 @pytest.fixture(scope="module")
 def stage(small_regpt):
     options = ("trainer.max_steps=4", "optimizer.decay_share=0", "model.reward.group_size=3")
@@ -65,6 +70,7 @@ def test_results_name_it_apart_ever_after(lab, small_regpt, rewarded, tmp_path):
     later = lab.train(tmp_path / "later", f"init_from={tmp_path}/export", "trainer.max_steps=1")
     for at, run in enumerate((rewarded, later)):
         small = ("n_rules=2", "top_k=2", "n_facts=2", "methods=iil")
+        small += ("data=file", f"data.path={lab.rules}")
         out = lab.evaluate(tmp_path / f"out{at}", f"checkpoint=[{small_regpt},{run}]", *small)
         rows = csv.DictReader((out / "summary.csv").read_text().splitlines())
         assert {row["model"].split()[0] for row in rows if row["method"] == "iil"} == {

@@ -143,8 +143,9 @@ def test_a_varied_rule_is_never_a_held_out_one():
     )
 
     def varied(*held_out):
-        data = FactDataModule(Corpus("mine", "python", train, (), held_out), varied_rules=1)
-        rules = {rule for batch in islice(data.stream(), 8) for rule in batch.rules}
+        corpus = Corpus("mine", "python", train, (), held_out)
+        data = FactDataModule(corpus, varied_rules=1, batch_tokens=1024)
+        rules = {rule for batch in islice(data.stream(), 3) for rule in batch.rules}
         return rules - {*train, *(Rule(pattern).plain_spelling for pattern in train)}
 
     made = sorted(varied())
