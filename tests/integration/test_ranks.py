@@ -147,3 +147,15 @@ def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
     lab.train(tmp_path / "straight", *recipe)
     assert lab.curve(folder) == lab.curve(tmp_path / "straight")
     assert lab.same_weights(folder, tmp_path / "straight")
+
+
+def test_the_users_own_parts_take_the_same_steps_on_two_ranks(lab, tmp_path, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    parts = ("+model._target_=examples.loss.LabelSmoothing", "trainer.val_rules=2")
+    parts += ("+backbone._target_=examples.backbone.GRU", "+backbone.config.width=16")
+    parts += ("+optimizer._target_=torch.optim.RAdam",)
+    parts += ("+scheduler._target_=examples.scheduler.inverse_sqrt", "+scheduler.warmup_steps=2")
+    one, two = (lab.train(tmp_path / n, *parts, f"trainer.devices={n}") for n in "12")
+    for metric in ("train/loss", "train/lr", "val/loss"):
+        assert lab.curve(two, metric) == pytest.approx(lab.curve(one, metric), abs=1e-4)
