@@ -1,8 +1,7 @@
-"""Giving up threads on a busy machine.
+"""Use fewer threads while decoding on a busy machine, where that is up to twice as fast.
 
-Decoding is many small operations, after each of which torch's threads spin until all are done. If
-other processes hold the cores, most of the time goes on spinning for a thread that isn't running.
-Making them sleep instead would halve the speed of a quiet machine.
+After each small operation, torch's threads spin until all are done. If other processes hold the
+cores, most of that wait is for a thread that isn't running.
 """
 
 import math
@@ -13,12 +12,12 @@ from contextlib import contextmanager
 import torch
 
 _WINDOW = 0.1  # seconds between measurements
-_CALM = 2.0  # seconds after a shortage, before more threads are tried
-_ENOUGH = 0.8  # of a core for each thread
+_COOLDOWN = 2.0  # seconds after a shortage, before more threads are tried
+_MIN_SHARE = 0.8  # of a core for each thread
 
 
 class ThreadBudget:
-    """Keeps torch to as many threads as this process has lately been given cores."""
+    """Limits torch's threads to the number of cores that this process has recently had."""
 
     def __init__(self) -> None:
         self._limit = math.inf
@@ -26,7 +25,7 @@ class ThreadBudget:
 
     @contextmanager
     def applied(self) -> Iterator[Callable[[], None]]:
-        """Yields a function to call between steps. The threads are restored afterwards."""
+        """Yield a function to call between steps. The thread count is restored afterwards."""
         most = torch.get_num_threads()
         start, used = time.perf_counter(), time.process_time()
 
@@ -36,19 +35,19 @@ class ThreadBudget:
             if now - start > _WINDOW:
                 cores = (time.process_time() - used) / (now - start)
                 start, used = now, time.process_time()
-                if cores < _ENOUGH * threads:
+                if cores < _MIN_SHARE * threads:
                     self._limit, self._last_shortage = max(int(cores), 1), now
-                elif now - self._last_shortage > _CALM:
+                elif now - self._last_shortage > _COOLDOWN:
                     self._limit = 2 * threads
-            _use(int(min(self._limit, most)))
+            _set_threads(int(min(self._limit, most)))
 
         try:
             adjust()
             yield adjust
         finally:
-            _use(most)
+            _set_threads(most)
 
 
-def _use(threads: int) -> None:
+def _set_threads(threads: int) -> None:
     if threads != torch.get_num_threads():
         torch.set_num_threads(threads)

@@ -6,7 +6,7 @@ accumulation only divide the work, and a resumed run needs no state but the step
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import count
 from random import Random
 from typing import Literal, NamedTuple
@@ -80,7 +80,8 @@ class FactStream(IterableDataset[Batch]):
             raise UserError(f"batch_tokens must be at least {CONTEXT}, to hold any one sequence.")
         check_sampler(sampler, dialect)
         self._layout = layout
-        self._compiled = partial(compiled_rule, dialect=dialect, sampler=sampler)
+        self._dialect = dialect
+        self._sampler = sampler
         self._augmentation = None
         if varied_rules or natural_facts:
             if (dialect, sampler) != ("python", "reanalogy"):
@@ -94,9 +95,9 @@ class FactStream(IterableDataset[Batch]):
         self.plan = BlockPlan(patterns, batch_tokens, seed)
         self.first_step = first_step
         self._accumulation = accumulation
-        self._n_micro = world_size * accumulation  # micro-batches in a step
-        self._own_micro = range(rank * accumulation, (rank + 1) * accumulation)
-        self.own_shards = self._shards_for(self._own_micro)
+        self._per_step = world_size * accumulation  # micro-batches in a step
+        self._own_batches = range(rank * accumulation, (rank + 1) * accumulation)
+        self.own_shards = self._shards_for(self._own_batches)
 
     def __iter__(self) -> Iterator[Batch]:
         worker = get_worker_info()
@@ -118,15 +119,15 @@ class FactStream(IterableDataset[Batch]):
             return cached[series][1][index]
 
         # The step's tokens are counted only if that needs no extra shards, on any micro-batch.
-        alone = self._n_micro == 1 or (self._n_micro == self._accumulation and stride == 1)
+        alone = self._per_step == 1 or (self._per_step == self._accumulation and stride == 1)
         exact = alone or self.plan.shards == 1
         estimate = round(_USUAL_FILL * self.plan.batch_tokens), self.plan.batch_tokens
         for index in count(start, stride):
-            steps, micro = divmod(index, self._accumulation)
-            needed = self._own_micro if exact else self._own_micro[micro : micro + 1]
+            steps, batch = divmod(index, self._accumulation)
+            needed = self._own_batches if exact else self._own_batches[batch : batch + 1]
             shards = {n: shard_of(self.first_step + steps, n) for n in self._shards_for(needed)}
             step_size = _size(shards.values()) if exact else estimate
-            yield _batch(self._rows_of(self._own_micro[micro], shards), *step_size)
+            yield _batch(self._rows_of(self._own_batches[batch], shards), *step_size)
 
     def block_keys(self) -> Iterator[BlockKey]:
         """Yield this rank's blocks, in the order in which `batches` asks for them."""
@@ -140,12 +141,12 @@ class FactStream(IterableDataset[Batch]):
     def draw(self, key: BlockKey) -> list[Shard]:
         return self.plan.draw(key, self._row)
 
-    def _shards_for(self, micros: range) -> range:
+    def _shards_for(self, batches: range) -> range:
         """Return the shards of a step that these micro-batches take rows from."""
-        first, last = (n * self.plan.shards / self._n_micro for n in (micros.start, micros.stop))
+        first, last = (n * self.plan.shards / self._per_step for n in (batches.start, batches.stop))
         return range(math.floor(first), math.ceil(last))
 
-    def _rows_of(self, micro: int, shards: dict[int, Shard]) -> list[Shard]:
+    def _rows_of(self, batch: int, shards: dict[int, Shard]) -> list[Shard]:
         """Return a micro-batch's rows, by shard.
 
         Every shard is cut into as many slices as the step has micro-batches. Each micro-batch takes
@@ -153,11 +154,14 @@ class FactStream(IterableDataset[Batch]):
         """
         taken = []
         for number, (rows, width) in shards.items():
-            first = micro * self.plan.shards - number * self._n_micro
+            first = batch * self.plan.shards - number * self._per_step
             slices = max(first, 0), max(first + self.plan.shards, 0)
-            start, stop = (len(rows) * n // self._n_micro for n in slices)
+            start, stop = (len(rows) * n // self._per_step for n in slices)
             taken.append(Shard(rows[start:stop], width))
         return [shard for shard in taken if shard.rows]
+
+    def _compiled(self, pattern: str) -> Rule:
+        return compiled_rule(pattern, self._dialect, self._sampler)
 
     def _row(self, patterns: Sequence[str], rng: Random) -> Row:
         for _ in range(_UNUSABLE_IN_A_ROW):

@@ -42,7 +42,7 @@ class ClassRuns:
 
     def candidate(self, chars: Charset, bounds: Bounds) -> Candidate:
         bits = _RUN + self._class_bits(chars) + self._length_bits(bounds)
-        return Candidate(self._column, bits, lambda: repeated(chars.node, *bounds))
+        return Candidate(self._column, bits, lambda _: repeated(chars.node, *bounds))
 
     def best(self) -> Candidate:
         bounds = min(all_bounds(self._lengths), key=self._length_bits)
@@ -85,12 +85,12 @@ def is_constant(column: Column) -> bool:
 
 def constant(column: Column) -> Candidate:
     bits = 1 + sum(_LETTER_BITS if char.isalpha() else 3 for char in column[0])
-    return Candidate(column, bits, lambda: _one_of(column))
+    return Candidate(column, bits, lambda _: _one_of(column))
 
 
 def enumeration(values: Counter[str], baseline: Candidate) -> Candidate:
     """Return a list of the values. It beats `baseline` if new values have stopped appearing."""
-    return Candidate(baseline.column, baseline.bits + list_bits(values), lambda: _one_of(values))
+    return Candidate(baseline.column, baseline.bits + list_bits(values), lambda _: _one_of(values))
 
 
 def list_bits(values: Counter[str]) -> float:

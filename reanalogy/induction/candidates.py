@@ -16,7 +16,7 @@ from reanalogy.induction.code_lengths import Bounds, choice_bits, count_bits
 from reanalogy.rules.syntax import ast
 
 Column = tuple[str, ...]  # what one part of a regex matches, in each example that reaches it
-_Join = Callable[..., ast.Node]
+_Join = Callable[[list[ast.Node]], ast.Node]
 
 by_bits = attrgetter("bits")
 
@@ -46,7 +46,7 @@ class Candidate:
 
     @cached_property
     def tree(self) -> ast.Node:
-        return self._join(*(part.tree for part in self.parts))
+        return self._join([part.tree for part in self.parts])
 
     def with_parts(self, parts: Sequence["Candidate"]) -> "Candidate":
         return Candidate(self.column, self._own_bits, self._join, parts)
@@ -60,10 +60,6 @@ class Candidate:
         return Candidate(self.column, self._own_bits + bits, self._join, self.parts)
 
 
-def joined(*trees: ast.Node) -> ast.Node:
-    return ast.concat(trees)
-
-
 def repeated(tree: ast.Node, low: int, high: int | None) -> ast.Node:
     if (low, high) == (0, 1) and isinstance(tree, ast.Repeat) and tree.low <= 1:
         return ast.Repeat(tree.body, 0, tree.high)
@@ -72,7 +68,7 @@ def repeated(tree: ast.Node, low: int, high: int | None) -> ast.Node:
 
 def sequence(column: Column, *parts: Candidate) -> Candidate:
     bits = sum(_cut_bits(left.column, right.column) for left, right in pairwise(parts))
-    return Candidate(column, bits, joined, parts)
+    return Candidate(column, bits, ast.concat, parts)
 
 
 def union(column: Column, *parts: Candidate) -> Candidate:
@@ -80,12 +76,12 @@ def union(column: Column, *parts: Candidate) -> Candidate:
     bits += _LONE_BRANCH * sum(len(set(part.column)) == 1 for part in parts)
     # Branches often differ in several places at once, which separate choices in a sequence miss.
     bits += _FORMAT * _format_length([part.column for part in parts]) * math.sqrt(len(column) / 6)
-    return Candidate(column, bits, lambda *trees: ast.alternation(trees), parts)
+    return Candidate(column, bits, ast.alternation, parts)
 
 
 def optional(column: Column, part: Candidate) -> Candidate:
     bits = _OPTIONAL + choice_bits([len(part.column), len(column) - len(part.column)])
-    return Candidate(column, bits, lambda tree: repeated(tree, 0, 1), [part])
+    return Candidate(column, bits, lambda trees: repeated(trees[0], 0, 1), [part])
 
 
 def loop(
@@ -93,9 +89,9 @@ def loop(
 ) -> Candidate:
     """Repeat an item. With a separator, `counts` and `bounds` refer to the separator."""
 
-    def join(tree: ast.Node, *between: ast.Node) -> ast.Node:
-        again = repeated(ast.concat([*between, tree]), *bounds)
-        return ast.concat([tree, again]) if between else again
+    def join(trees: list[ast.Node]) -> ast.Node:
+        again = repeated(ast.concat(reversed(trees)), *bounds)  # any separator, then the item
+        return ast.concat([trees[0], again]) if separator else again
 
     bits = _LOOP + count_bits(counts, bounds)
     if bounds[1] not in (None, bounds[0]):

@@ -57,9 +57,11 @@ class _Task:
         found: dict[str, Rule] = {}
         for tree in self._trees(proposals):
             with suppress(RuleError):
-                rule = self._with_rare_values(tree)
-                if not found:
-                    rule = self._excluding_counterexamples(rule)
+                rare = branches(self._rare, Rule(readable(tree)), self._unwanted)
+                rule = Rule(readable(ast.alternation([tree, *rare])))
+                # Only the best rule may exclude counterexamples by listing them.
+                if not found and (accepted := list(filter(rule.matches, self._unwanted))):
+                    rule = Rule(rf"(?!(?:{'|'.join(map(literal, accepted))})\Z){rule.pattern}")
                 if rule.normal_form not in found and fits(rule, [*self._counts], self._unwanted):
                     found[rule.normal_form] = rule
         if found:
@@ -103,15 +105,6 @@ class _Task:
             matches = Rule(readable(tree)).matches
             return list(filterfalse(matches, self._counts)), list(filter(matches, self._unwanted))
         return list(self._counts), []
-
-    def _with_rare_values(self, tree: ast.Node) -> Rule:
-        rule = Rule(readable(tree))
-        return Rule(readable(ast.alternation([tree, *branches(self._rare, rule, self._unwanted)])))
-
-    def _excluding_counterexamples(self, rule: Rule) -> Rule:
-        if accepted := list(filter(rule.matches, self._unwanted)):
-            return Rule(rf"(?!(?:{'|'.join(map(literal, accepted))})\Z){rule.pattern}")
-        return rule
 
 
 def _sample(texts: Sequence[str]) -> Column:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import compress
 
 from reanalogy.induction import candidates
-from reanalogy.induction.candidates import Candidate, Column, by_bits, joined
+from reanalogy.induction.candidates import Candidate, Column, by_bits
 from reanalogy.induction.charsets import charset
 from reanalogy.induction.search import Search
 from reanalogy.rules import RuleError
@@ -57,12 +57,13 @@ def _parsed(pattern: str, column: Column, search: Search) -> Candidate:
         _matched(compiled, value)
     found = _convert(tree, column, search)
     # An atom is wrapped, so that a repair which replaces it keeps the credit.
-    return found if found.parts else Candidate(column, 0, joined, [found])
+    return found if found.parts else Candidate(column, 0, ast.concat, [found])
 
 
 def _convert(node: ast.Node, column: Column, search: Search) -> Candidate:
+    """Return the node as a candidate, giving each of its parts the text that it matches."""
     if not column:
-        return Candidate(column, _UNSEEN * len(readable(node)), lambda: node)
+        return Candidate(column, _UNSEEN * len(readable(node)), lambda _: node)
     match node:
         case ast.Literal():
             return search.literal(column)
@@ -70,31 +71,28 @@ def _convert(node: ast.Node, column: Column, search: Search) -> Candidate:
             return search.class_runs(column).candidate(charset(node.source), (1, 1))
         case ast.Repeat(CharClass() as chars, low, high):
             return search.class_runs(column).candidate(charset(chars.source), (low, high))
-    return search.with_part_cost(_compound(node, column, search))
-
-
-def _compound(node: ast.Node, column: Column, search: Search) -> Candidate:
-    match node:
         case ast.Concat(items) if items:
             groups = compile_quietly("".join(f"({to_pattern(item)})" for item in items))
             columns = zip(*(_matched(groups, value).groups() for value in column), strict=True)
             parts = [_convert(*pair, search) for pair in zip(items, columns, strict=True)]
-            return candidates.sequence(column, *parts)
+            found = candidates.sequence(column, *parts)
         case ast.Alternation(options):
             groups = compile_quietly("|".join(f"({to_pattern(option)})" for option in options))
             taken = [_matched(groups, value).lastindex for value in column]
-            branches = [
+            parts = [
                 _convert(option, tuple(compress(column, (at == n for at in taken))), search)
                 for n, option in enumerate(options, 1)
             ]
-            return candidates.union(column, *branches)
+            found = candidates.union(column, *parts)
         case ast.Repeat(body, 0, 1):
-            return candidates.optional(column, _convert(body, tuple(filter(None, column)), search))
+            found = candidates.optional(column, _convert(body, tuple(filter(None, column)), search))
         case ast.Repeat(body, low, high):
             rows = [_items(node, value) for value in column]
             item = _convert(body, tuple(item for row in rows for item in row), search)
-            return candidates.loop(column, Counter(map(len, rows)), (low, high), item)
-    raise RuleError("it has a construct that no candidate has")
+            found = candidates.loop(column, Counter(map(len, rows)), (low, high), item)
+        case _:
+            raise RuleError("it has a construct that no candidate has")
+    return search.with_part_cost(found)
 
 
 def _items(node: ast.Repeat, text: str) -> list[str]:

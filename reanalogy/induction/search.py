@@ -7,10 +7,11 @@ from functools import cache
 from operator import itemgetter
 
 from reanalogy.induction.atoms import ClassRuns, constant, enumeration, is_constant
-from reanalogy.induction.candidates import Candidate, Column, by_bits, joined
+from reanalogy.induction.candidates import Candidate, Column, by_bits
 from reanalogy.induction.charsets import charset, shape
 from reanalogy.induction.splits import Split, cut, loops, splits
 from reanalogy.rules.matching.backtracking import safe_length
+from reanalogy.rules.syntax import ast
 
 _BREADTH = (4, 2, 2, 1)  # how many splits are followed, at each depth
 _SLACK = 25  # bits by which a split may look worse than none, before its parts are split too
@@ -114,10 +115,10 @@ class Search:
             return
         first, rest = cut(column, [1] * len(column))
         for head in self.class_runs(first).every():
-            yield Candidate(column, _end_bits(first), joined, [head, self.unsplit(rest)])
+            yield Candidate(column, _end_bits(first), ast.concat, [head, self.unsplit(rest)])
         rest, last = cut(column, [len(value) - 1 for value in column])
         for tail in self.class_runs(last).every():
-            yield Candidate(column, _end_bits(last), joined, [self.unsplit(rest), tail])
+            yield Candidate(column, _end_bits(last), ast.concat, [self.unsplit(rest), tail])
 
 
 def _end_bits(ends: Column) -> float:

@@ -21,10 +21,6 @@ _TRIES = 20  # for each fact
 _MAX_PIECES = 1000  # in a draw; nested repeats of nothing would otherwise run for ever
 
 
-class _Failed(Exception):
-    """A draw that can't be finished."""
-
-
 class AuthorsRule(Rule):
     """A rule that matches as usual, and samples as the paper's authors did."""
 
@@ -47,7 +43,7 @@ def _draw_one(node: ast.Node, rng: Random) -> str:
     """Return one draw, which is empty if it fails."""
     try:
         pieces = list(islice(_pieces(node, rng, {}), _MAX_PIECES))
-    except _Failed:
+    except GaveUp:
         return ""
     return "".join(pieces) if len(pieces) < _MAX_PIECES else ""
 
@@ -79,7 +75,7 @@ def _pieces(node: ast.Node, rng: Random, groups: dict[int, str]) -> Iterator[str
         case ast.Concat() | ast.Lookaround() | ast.Anchor():
             yield ""
         case _:
-            raise _Failed
+            raise GaveUp
 
 
 def _counts(low: int, high: int | None) -> range:

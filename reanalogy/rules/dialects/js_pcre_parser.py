@@ -56,10 +56,6 @@ class Piece:
     is_anchor: bool = False
 
 
-class Reference(NamedTuple):
-    group: int
-
-
 class _Member(NamedTuple):
     """A character, range or named set inside a class."""
 
@@ -74,22 +70,12 @@ class _Scope:
     switches: list[str] = field(default_factory=list)  # inline flags, each as an open `(?i:`
 
 
-Token = str | Piece | Reference
+Token = str | Piece | int  # an int is a backreference to that group
 
 
-def read_pieces(body: str, flags: Set[str], pcre: bool) -> list[Token]:
-    if pcre:
-        body = _QUOTATION.sub(lambda m: m[2] or "".join(map(_as_hex, m[1] or "")), body)
-    return _Parser(body, flags, pcre).read()
-
-
-def _as_hex(char: str) -> str:
-    return f"\\x{{{ord(char):x}}}"
-
-
-class _Parser(Scanner):
+class Parser(Scanner):
     def __init__(self, body: str, flags: Set[str], pcre: bool) -> None:
-        super().__init__(body)
+        super().__init__(_QUOTATION.sub(_unquoted, body) if pcre else body)
         self._pcre = pcre
         self._unicode = pcre or bool(flags & {"u", "v"})
         self._scopes = [_Scope(set(flags))]
@@ -100,7 +86,7 @@ class _Parser(Scanner):
     def _flags(self) -> set[str]:
         return self._scopes[-1].flags
 
-    def read(self) -> list[Token]:
+    def parse(self) -> list[Token]:
         while token := self.take(_LEADING_FLAGS):
             self._flags.update(token[1])
         letters = "".join(sorted(self._flags & {*"ims"}))
@@ -118,7 +104,7 @@ class _Parser(Scanner):
         if not self._pcre:
             self._refuse(f"{syntax} is not JavaScript's syntax; if it is PCRE's, choose pcre")
 
-    def _structure(self) -> str | Reference | None:
+    def _structure(self) -> str | int | None:
         """Parse a quantifier, bar, parenthesis, inline flag or backreference, if one comes next."""
         scope = self._scopes[-1]
         if token := self.take(_QUANTIFIER):
@@ -132,7 +118,7 @@ class _Parser(Scanner):
                 self._refuse("unbalanced parenthesis")
             return ")" * (len(self._scopes.pop().switches) + 1)
         if token := self.take(_BACKREF) or (self.take(_PCRE_BACKREF) if self._pcre else None):
-            return Reference(self._group_number(token[token.lastindex or 0]))
+            return self._group_number(token[token.lastindex or 0])
         if self.peek() != "(":
             return None
         if token := self.take(_FLAGS):
@@ -329,6 +315,11 @@ class _Parser(Scanner):
         if letter not in _CONTROLS:
             self._refuse(f"\\{letter} has no equivalent in Python's syntax")
         return _CONTROLS[letter]
+
+
+def _unquoted(found: re.Match[str]) -> str:
+    """Rewrite the text between `\\Q` and `\\E` as escapes. Any other escape stays as it is."""
+    return found[2] or "".join(f"\\x{{{ord(char):x}}}" for char in found[1] or "")
 
 
 def _range(first: _Member, last: _Member) -> list[_Member]:

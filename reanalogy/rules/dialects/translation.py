@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Literal, get_args
 
 from reanalogy.rules.dialects.js_pcre_classes import POSIX
-from reanalogy.rules.dialects.js_pcre_parser import Piece, Token, read_pieces
+from reanalogy.rules.dialects.js_pcre_parser import Parser, Piece, Token
 from reanalogy.rules.errors import InvalidRule, RuleError, quoted
 from reanalogy.rules.rule import MAX_LENGTH, MAX_PATTERN_LENGTH, Dialect, Rule
 from reanalogy.rules.sampling.outline import has_conditions
@@ -38,7 +38,7 @@ def translate(pattern: str, dialect: str) -> str:
     try:
         if len(pattern) > MAX_PATTERN_LENGTH:
             raise InvalidRule(f"it is longer than {MAX_PATTERN_LENGTH:,} characters")
-        pieces = read_pieces(*_body_and_flags(pattern, dialect), pcre=dialect == "pcre")
+        pieces = Parser(*_body_and_flags(pattern, dialect), pcre=dialect == "pcre").parse()
         short = python_parser.parse(_joined(pieces, set(), set()))[0]
         optional = _optional_groups(short) if dialect == "javascript" else set()
         choices = {piece for piece in pieces if isinstance(piece, Piece)}
@@ -92,10 +92,10 @@ def _joined(pieces: Sequence[Token], exact: Set[Piece], optional: Set[int]) -> s
             parts.append(piece.exact if piece in exact else piece.short)
         elif isinstance(piece, str):
             parts.append(piece)
-        elif piece.group in optional:
-            parts.append(f"(?({piece.group})\\{piece.group})")
+        elif piece in optional:
+            parts.append(f"(?({piece})\\{piece})")
         else:  # a digit after it would change its number
-            parts.append(("(?:\\{})" if parts[-1].isdigit() else "\\{}").format(piece.group))
+            parts.append(("(?:\\{})" if parts[-1].isdigit() else "\\{}").format(piece))
     text = "".join(reversed(parts))
     if len(text) > MAX_PATTERN_LENGTH:
         raise InvalidRule(f"in Python's syntax it is longer than {MAX_PATTERN_LENGTH:,} characters")

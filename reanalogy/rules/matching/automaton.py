@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from reanalogy.rules.matching import nfa
 from reanalogy.rules.matching.nfa import Budget, OutOfSteps, Threads
@@ -37,9 +37,9 @@ class Automaton:
         self._classes = [node for node in nodes if isinstance(node, CharClass)]
         bodies = [n.body for n in nodes if isinstance(n, ast.Lookaround) and not n.ahead]
         self._lookbehinds = [] if self.has_backrefs else list(dict.fromkeys(bodies))
-        self._kinds: dict[str, str] = {"": ""}
+        self.kind = cache(self._kind)
         self._first_of_kind: dict[tuple[bool, ...], str] = {}
-        self._states: dict[tuple[object, ...], State] = {}
+        self._state = cache(State)  # so that equal states are one object
         threads = nfa.begin(tree, nfa.Marker.FINISH) if whole else nfa.begin(tree)
         self.start = self._state(threads, (frozenset(),) * len(self._lookbehinds), "")
 
@@ -56,15 +56,13 @@ class Automaton:
             state = state.edges.get(char) or self._add_edge(state, char)
         return state
 
-    def kind(self, char: str) -> str:
+    def _kind(self, char: str) -> str:
         """Return one representative for all the characters that the rule treats like `char`."""
-        if char in self._literals:
+        if char in self._literals:  # as "", the end of the text, always is
             return char
-        if char not in self._kinds:
-            self.budget.spend(len(self._classes) // 8)
-            memberships = tuple([char in chars for chars in self._classes])
-            self._kinds[char] = self._first_of_kind.setdefault(memberships, char)
-        return self._kinds[char]
+        self.budget.spend(len(self._classes) // 8)
+        memberships = tuple([char in chars for chars in self._classes])
+        return self._first_of_kind.setdefault(memberships, char)
 
     @cached_property
     def alphabet(self) -> list[str]:
@@ -115,9 +113,3 @@ class Automaton:
             behind.append(unfinished)
         text = state.text + char if self.has_backrefs else ""
         return self._state(reader.read(state.threads), tuple(behind), text)
-
-    def _state(self, threads: Threads, behind: tuple[Threads, ...], text: str) -> State:
-        key = threads, behind, text
-        if key not in self._states:
-            self._states[key] = State(*key)
-        return self._states[key]

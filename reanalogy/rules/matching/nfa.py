@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
@@ -90,6 +91,7 @@ def split_finished(threads: Threads) -> tuple[Threads, Threads]:
     return finished, threads - finished
 
 
+@dataclass
 class Reader:
     """Advances threads over `char`, which is at `position` in the text.
 
@@ -97,12 +99,11 @@ class Reader:
     the `text` read so far, and evaluates its lookbehinds by reading that text again.
     """
 
-    def __init__(self, char: str, position: int, text: str, budget: Budget) -> None:
-        self.behind: dict[ast.Node, Threads] = {}
-        self._char = char
-        self._position = position
-        self._text = text
-        self._budget = budget
+    char: str
+    position: int
+    text: str
+    budget: Budget
+    behind: dict[ast.Node, Threads] = field(default_factory=dict)
 
     def read(self, threads: Iterable[Thread]) -> Threads:
         pending: list[Thread] = []
@@ -115,7 +116,7 @@ class Reader:
             thread = pending.pop()
             if thread not in seen:
                 seen.add(thread)
-                self._budget.spend(1 + len(thread.todo) // 16)
+                self.budget.spend(1 + len(thread.todo) // 16)
                 if thread.todo:
                     pending += self._expand(thread, after)
                 else:
@@ -137,10 +138,10 @@ class Reader:
 
         match task:
             case CharClass():
-                if self._char in task:
+                if self.char in task:
                     advance()
             case ast.Literal(text) | (str() as text):
-                if text[0] == self._char:
+                if text[0] == self.char:
                     advance(*filter(None, [text[1:]]))
             case Loop(repeat, done):
                 if done < repeat.low:
@@ -156,7 +157,7 @@ class Reader:
             case ast.Alternation(options):
                 return self._choose([(option,) for option in options], onward)
             case Marker.FINISH:
-                if not self._char:
+                if not self.char:
                     advance()
             case Marker.IDLE:  # like `re`, leave a loop after an empty iteration
                 return [Thread(rest[1:], captures, conditions)]
@@ -168,7 +169,7 @@ class Reader:
                 return then(body)
             case ast.Lookaround(body, True, True) if ast.contains(body, ast.Group):
                 # Its captures are needed afterwards, so match it and then rewind.
-                return then(body, Marker.COMMIT, Rewind(self._position))
+                return then(body, Marker.COMMIT, Rewind(self.position))
             case ast.Lookaround(body, True, wanted):
                 return _guarded(onward, [(wanted, self.read([Thread((body,), captures)]))])
             case ast.Lookaround(body, False, wanted):
@@ -177,13 +178,13 @@ class Reader:
                 for reread in self._reread(Thread(rest, captures), position):
                     after.update(_guarded(reread, conditions))
             case ast.Group(body, index):
-                return then(body, Close(index, self._position))
+                return then(body, Close(index, self.position))
             case Close(index, start):
                 kept = {capture for capture in captures if capture[0] != index}
-                span = index, start, self._position
+                span = index, start, self.position
                 return [Thread(rest, frozenset({*kept, span}), conditions)]
             case ast.Backref(index, _, ignore_case):
-                for text in (self._text[a:b] for group, a, b in captures if group == index):
+                for text in (self.text[a:b] for group, a, b in captures if group == index):
                     return then(*map(_caseless, text)) if ignore_case else then(*text)
             case ast.Conditional(index, yes, no):
                 return then(yes if any(capture[0] == index for capture in captures) else no)
@@ -193,7 +194,7 @@ class Reader:
                 return then(Inside(((False, begin(body, ast.EMPTY)),)))
             case Inside(operands):
                 read = [(wanted, *split_finished(self.read(inner))) for wanted, inner in operands]
-                if self._char and all(live or not wanted for wanted, _, live in read):
+                if self.char and all(live or not wanted for wanted, _, live in read):
                     advance(Inside(tuple((wanted, live) for wanted, _, live in read)))
                 return _guarded(onward, [(wanted, ended) for wanted, ended, _ in read])
         return ()
@@ -207,12 +208,12 @@ class Reader:
             if Marker.COMMIT in rest:
                 attempt = Thread(option + rest[: rest.index(Marker.COMMIT)], captures)
                 earlier.append((False, self.read([attempt])))
-                self._budget.spend(len(earlier))
+                self.budget.spend(len(earlier))
 
     def _look_behind(self, body: ast.Node, wanted: bool, thread: Thread) -> Iterable[Thread]:
         if body in self.behind:
             return _guarded(thread, [(wanted, self.behind[body])])
-        start = self._position - int(ast.min_length(body))
+        start = self.position - int(ast.min_length(body))
         found = self._reread(Thread((body,), thread.captures), start) if start >= 0 else frozenset()
         if not wanted:
             return _guarded(thread, [(False, found)])
@@ -220,8 +221,8 @@ class Reader:
 
     def _reread(self, thread: Thread, start: int) -> Threads:
         threads = frozenset({thread})
-        for position in range(start, self._position):
-            threads = Reader(self._text[position], position, self._text, self._budget).read(threads)
+        for position in range(start, self.position):
+            threads = Reader(self.text[position], position, self.text, self.budget).read(threads)
         return self.read(threads)
 
 

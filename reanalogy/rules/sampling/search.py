@@ -5,6 +5,7 @@ The rule's automaton reads each partial draw, and the search backtracks once it 
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import cache
 from itertools import chain
 from random import Random
 from typing import NamedTuple, TypeVar
@@ -42,7 +43,7 @@ class Search:
         self._room = room
         self._matcher = matcher
         self._rng = rng
-        self._kinds: dict[CharClass, list[list[str]]] = {}
+        self._kinds_in = cache(self._group_by_kind)
         self._relaxation = _Relaxation.NONE
         self._has_drawn = False
         self._dead_ends: dict[object, int] = {}  # the most room with which each key has failed
@@ -141,13 +142,11 @@ class Search:
         if self._relaxation is _Relaxation.ANY_CHARACTER:
             yield from (char for char in self._automaton.alphabet if char in chars)
 
-    def _kinds_in(self, chars: CharClass) -> list[list[str]]:
-        if chars not in self._kinds:
-            kinds: dict[str, list[str]] = {}
-            for char in _subsample(chars.pool):
-                kinds.setdefault(self._automaton.kind(char), []).append(char)
-            self._kinds[chars] = list(kinds.values())
-        return self._kinds[chars]
+    def _group_by_kind(self, chars: CharClass) -> list[list[str]]:
+        kinds: dict[str, list[str]] = {}
+        for char in _subsample(chars.pool):
+            kinds.setdefault(self._automaton.kind(char), []).append(char)
+        return list(kinds.values())
 
     def _shuffled(self, items: Sequence[T]) -> Iterator[T]:
         """Shuffle lazily, since the first pick usually works."""

@@ -7,15 +7,10 @@ split is a hash of this text, so any change to it moves rules between splits.
 from functools import lru_cache
 from typing import NamedTuple
 
-from reanalogy.rules.syntax import ast
+from reanalogy.rules.syntax import ast, printer
 from reanalogy.rules.syntax.anchors import without_outer_anchors
 from reanalogy.rules.syntax.charclass import ASCII, CharClass
-from reanalogy.rules.syntax.printer import (
-    format_bounds,
-    format_lookaround,
-    format_ranges,
-    to_pattern,
-)
+from reanalogy.rules.syntax.printer import format_bounds, format_ranges
 from reanalogy.rules.syntax.ranges import Ranges, merged, ranges_of
 
 
@@ -30,7 +25,7 @@ class _Run(NamedTuple):
 def normal_form(tree: ast.Node) -> str:
     tree = without_outer_anchors(tree)
     if ast.contains(tree, ast.Atomic, ast.Group):  # here greed and order change the meaning
-        return to_pattern(tree, _members)
+        return printer.to_pattern(tree, _members)
     return _format(_runs(tree))
 
 
@@ -49,7 +44,7 @@ def _runs(node: ast.Node) -> list[_Run]:
         case ast.Anchor(body):
             return _runs(body)
         case ast.Lookaround(body):
-            return [_Run(format_lookaround(node, _format(_runs(body))))]
+            return [_Run(printer.format_lookaround(node, _format(_runs(body))))]
         case ast.Intersection(operands):
             return [_Run(f"(?:{'&'.join(sorted({_format(_runs(part)) for part in operands}))})")]
         case ast.Complement(body):

@@ -5,7 +5,6 @@ them has less to guess. Unlike the normal form, this spelling is for reading, an
 """
 
 import re
-from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import groupby
 
@@ -28,24 +27,42 @@ def plain_spelling(tree: ast.Node) -> str | None:
     Return None if the rule needs backreferences, conditionals, or classes beyond ASCII.
     """
     tree = _without_assertions(tree)
-    return _plain(tree) if all(map(_is_basic, ast.walk(tree))) else None
+    return readable(tree, plain=True) if all(map(_is_basic, ast.walk(tree))) else None
 
 
-def readable(tree: ast.Node) -> str:
-    """Print an inferred rule's tree. Classes stay as written, and no branch appears twice."""
+def readable(tree: ast.Node, *, plain: bool = False) -> str:
+    """Print a tree that has no assertions, merging adjacent repeats: `\\d\\d+` becomes `\\d{2,}`.
+
+    With `plain`, classes are shortened and groups kept. Otherwise, classes are kept, and repeated
+    branches and needless groups are dropped.
+    """
+
+    def key(repeat: ast.Repeat) -> object:
+        return _class(repeat.body) if plain and isinstance(repeat.body, CharClass) else repeat.body
+
+    items = tree.items if isinstance(tree, ast.Concat) else (tree,)
+    repeats = [item if isinstance(item, ast.Repeat) else ast.Repeat(item, 1, 1) for item in items]
     pattern = ""
-    for body, low, high in _runs(tree, id):
-        if isinstance(body, CharClass):
-            pattern += body.source + quantifier(low, high)
-        elif isinstance(body, ast.Literal) and (len(body.text) == 1 or low == high == 1):
-            pattern += literal(body.text) + quantifier(low, high)
-        else:
-            first, *others = dict.fromkeys(map(readable, ast.alternatives(body)))
-            if not others and low == high and (low == 1 or (low == 2 and len(first) <= 10)):
-                pattern += first * low  # a date reads better with its fields written out
-            else:
-                pattern += f"({'|'.join([first, *others])}){quantifier(low, high)}"
+    for _, group in groupby(repeats, key):
+        bodies, lows, highs = zip(*((r.body, r.low, r.high) for r in group), strict=True)
+        pattern += _repeat(bodies[0], sum(lows), None if None in highs else sum(highs), plain)
     return pattern
+
+
+def _repeat(body: ast.Node, low: int, high: int | None, plain: bool) -> str:
+    if isinstance(body, CharClass):
+        return (_class(body) if plain else body.source) + quantifier(low, high)
+    if isinstance(body, ast.Literal) and (len(body.text) == 1 or low == high == 1):
+        return literal(body.text) + quantifier(low, high)
+    if plain:
+        options = body.options if isinstance(body, ast.Alternation) else (body,)
+        branches = [readable(option, plain=True) for option in options]
+    else:
+        branches = list(dict.fromkeys(map(readable, ast.alternatives(body))))
+        is_short = low == 1 or (low == 2 and len(branches[0]) <= 10)
+        if len(branches) == 1 and low == high and is_short:
+            return branches[0] * low  # a date reads better with its fields written out
+    return f"({'|'.join(branches)}){quantifier(low, high)}"
 
 
 def literal(text: str) -> str:
@@ -77,35 +94,6 @@ def _is_basic(node: ast.Node) -> bool:
         return node.written_in_ascii and bool(node.pool) and node.pool[len(node.pool) - 1].isascii()
     basic = ast.Literal | ast.Concat | ast.Alternation | ast.Repeat
     return isinstance(node, basic) and node is not ast.NOTHING
-
-
-def _plain(tree: ast.Node) -> str:
-    pattern = ""
-    for body, low, high in _runs(tree, _class):
-        if isinstance(body, CharClass):
-            pattern += _class(body)
-        elif isinstance(body, ast.Literal) and (len(body.text) == 1 or low == high == 1):
-            pattern += literal(body.text)
-        else:
-            options = body.options if isinstance(body, ast.Alternation) else (body,)
-            pattern += f"({'|'.join(map(_plain, options))})"
-        pattern += quantifier(low, high)
-    return pattern
-
-
-def _runs(
-    tree: ast.Node, class_key: Callable[[CharClass], object]
-) -> Iterator[tuple[ast.Node, int, int | None]]:
-    """Yield each item with its bounds, merging adjacent repeats: `\\d\\d+` becomes `\\d{2,}`."""
-    items = tree.items if isinstance(tree, ast.Concat) else (tree,)
-    repeats = [item if isinstance(item, ast.Repeat) else ast.Repeat(item, 1, 1) for item in items]
-
-    def key(repeat: ast.Repeat) -> object:
-        return class_key(repeat.body) if isinstance(repeat.body, CharClass) else repeat.body
-
-    for _, group in groupby(repeats, key):
-        bodies, lows, highs = zip(*((r.body, r.low, r.high) for r in group), strict=True)
-        yield bodies[0], sum(lows), None if None in highs else sum(highs)
 
 
 @lru_cache(maxsize=4096)
