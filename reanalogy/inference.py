@@ -12,8 +12,6 @@ from reanalogy.rules import MAX_LENGTH, Rule, RuleError
 from reanalogy.rules.dialects.export import Syntax, to_syntax
 from reanalogy.rules.errors import quoted
 
-__all__ = ["InferredRule", "infer"]
-
 MAX_STRINGS = 100_000  # different ones
 MAX_STRINGS_WITH_REPEATS = 10_000_000
 MAX_STRING_LENGTH = 1_000
@@ -57,22 +55,20 @@ def infer_each(
         raise RuleError(f"There is no syntax {syntax!r}. Choose from {', '.join(SYNTAXES)}.")
     from reanalogy.models.shipped import shipped_proposer  # `import reanalogy` needs no NumPy
 
-    def presented(rule: Rule, given: Examples, left_out: tuple[str, ...]) -> InferredRule:
-        fresh = _new_examples(rule, given[0])
-        texts = (*given[0], *given[1], *fresh)
-        pattern = to_syntax(rule.pattern, syntax, anchored=anchored, texts=texts)
-        return InferredRule(pattern, fresh, left_out)
-
     dropped = [find_outliers(facts) if outliers else () for facts, _ in sets]
     kept = [
         (tuple(filterfalse(set(left_out).__contains__, facts)), counterexamples)
         for (facts, counterexamples), left_out in zip(sets, dropped, strict=True)
     ]
-    found = infer_rules(shipped_proposer(), kept)
-    return [
-        [presented(rule, given, left_out) for rule in rules[:n]]
-        for given, left_out, rules in zip(sets, dropped, found, strict=True)
-    ]
+    results: list[list[InferredRule]] = [[] for _ in sets]
+    for index, rules in enumerate(infer_rules(shipped_proposer(), kept)):
+        facts, counterexamples = sets[index]
+        for rule in rules[:n]:
+            examples = _new_examples(rule, facts)
+            texts = (*facts, *counterexamples, *examples)
+            pattern = to_syntax(rule.pattern, syntax, anchored=anchored, texts=texts)
+            results[index].append(InferredRule(pattern, examples, dropped[index]))
+    return results
 
 
 def checked(facts: Iterable[str], counterexamples: Iterable[str]) -> Examples:

@@ -19,9 +19,8 @@ _MIN_SHARE = 0.8  # of a core for each thread
 class ThreadBudget:
     """Limits torch's threads to the number of cores that this process has recently had."""
 
-    def __init__(self) -> None:
-        self._limit = math.inf
-        self._last_shortage = -math.inf
+    _limit = math.inf
+    _last_shortage = -math.inf
 
     @contextmanager
     def applied(self) -> Iterator[Callable[[], None]]:

@@ -1,6 +1,7 @@
 """The key-value cache of the NumPy runtime, in which a prompt's beams share its keys and values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -62,7 +63,12 @@ class NumpyCache:
         scores[..., :own] = query @ key.swapaxes(2, 3)
         if count > 1:
             np.copyto(scores[..., :own], -np.inf, where=~np.tri(count, own, own - count, bool))
-        runs = list(self._runs())
+        edges = np.searchsorted(self._prefix_of_row, range(len(self._prefixes) + 1))
+        runs = [  # each prefix that still has rows, with its rows and columns in the scores
+            (prefix, slice(start, stop), slice(own, own + prefix._appended))
+            for prefix, (start, stop) in zip(self._prefixes, pairwise(edges), strict=True)
+            if start < stop
+        ]
         for prefix, rows, columns in runs:
             keys = prefix._keys[layer].swapaxes(2, 3)
             scores[:, rows, :, columns] = _times_shared(query[:, rows], keys)
@@ -72,14 +78,6 @@ class NumpyCache:
         for prefix, rows, columns in runs:
             mixed[:, rows] += _times_shared(weights[:, rows, :, columns], prefix._values[layer])
         return mixed / weights.sum(3, keepdims=True)
-
-    def _runs(self) -> Iterator[tuple["NumpyCache", slice, slice]]:
-        """Yield each prefix that still has rows, with its rows and columns in the scores."""
-        start, own = 0, self._appended
-        for prefix, count in zip(self._prefixes, np.bincount(self._prefix_of_row), strict=False):
-            if count:
-                yield prefix, slice(start, start + count), slice(own, own + prefix._appended)
-            start += count
 
 
 def _times_shared(rows: Floats, matrix: Floats) -> Floats:

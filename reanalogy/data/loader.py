@@ -2,6 +2,7 @@
 
 import multiprocessing
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 from multiprocessing.util import Finalize
@@ -48,7 +49,7 @@ class StreamLoader:
         loader = DataLoader(
             _Blocks(self.stream, worker, self.workers),
             batch_size=None,
-            collate_fn=_unchanged,
+            collate_fn=copy,  # the default would walk every row, looking for arrays
             num_workers=1,
             # A step may need a new block for each of its shards at once.
             prefetch_factor=max(2 * len(self.stream.own_shards) // self.workers, 1),
@@ -95,7 +96,3 @@ def _owner(stream: FactStream, key: BlockKey, workers: int) -> int:
     if workers <= (shares := min(stream.plan.shares, n_series)):
         return series % shares % workers
     return (key.number * n_series + series) % workers
-
-
-def _unchanged(block: list[Shard]) -> list[Shard]:
-    return block

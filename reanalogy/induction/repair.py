@@ -22,7 +22,7 @@ _Change = tuple[float, tuple[int, ...], Candidate]  # extra bits, the path to a 
 class Repairer:
     def __init__(self, search: Search, counterexamples: Column) -> None:
         self._search = search
-        self._matcher = PrefixMatcher(counterexamples)  # all at once, and without backtracking
+        self._count_errors = PrefixMatcher(counterexamples).count_matches
 
     def repaired(self, candidates: list[Candidate]) -> list[Candidate]:
         """Return the candidates and repairs of the best few. Remaining errors cost extra bits."""
@@ -35,16 +35,13 @@ class Repairer:
                 found.append(self._charged(candidate))
         return found
 
-    def _errors(self, candidate: Candidate) -> int:
-        return self._matcher.count_matches(candidate.tree)
-
     def _charged(self, candidate: Candidate) -> Candidate:
-        errors = self._errors(candidate)
+        errors = self._count_errors(candidate.tree)
         return candidate.plus(_NAMING + _NAME * errors) if errors else candidate
 
     def _step(self, candidate: Candidate, limit: float) -> Candidate | None:
         """Make the change that costs least per rejected counterexample, if any is under `limit`."""
-        if candidate.bits >= limit or not (errors := self._errors(candidate)):
+        if candidate.bits >= limit or not (errors := self._count_errors(candidate.tree)):
             return None
         best, least = None, math.inf
         changes = sorted(self._changes(candidate, ()), key=itemgetter(0))
@@ -53,7 +50,7 @@ class Repairer:
             if candidate.bits + extra_bits >= limit or price / errors >= least:
                 break
             changed = _replaced(candidate, path, new)
-            fixed = errors - self._errors(changed)
+            fixed = errors - self._count_errors(changed.tree)
             if fixed > 0 and price / fixed < least and self._search.is_safe(changed):
                 best, least = changed, price / fixed
         return best

@@ -21,12 +21,11 @@ _BATCH_SIZE = 6
 _TIGHTNESS = 0.5
 _TEMPERATURE = 1.5
 _VOTERS = 8
+_DRAWS = 32  # from a rule of full weight, and from each of the two tightest
 
 Facts = tuple[str, ...]
 Evidence = tuple
 Beliefs = dict[Rule, float]  # weights that add up to 1, largest first
-
-_DRAWS = 32  # from a rule of full weight, and from each of the two tightest
 
 
 class Proposer(Protocol):

@@ -4,6 +4,7 @@ Uniform draws teach a model that three dates of one year come from a rule about 
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
 from string import ascii_lowercase, ascii_uppercase, digits
@@ -32,25 +33,25 @@ class NaturalRule(Rule):
         return [fact for _ in range(n) if len(fact := draw()) <= min(max_length, MAX_LENGTH)]
 
 
+@dataclass
 class _Column:
     """Compiles each node to a function that draws it. The style of the values is chosen once."""
 
-    def __init__(self, words: Sequence[str], rng: Random) -> None:
-        self._words = words
-        self._rng = rng
+    words: Sequence[str]
+    rng: Random
 
     def compile(self, node: ast.Node) -> Draw:
         match node:
             case ast.Literal(text):
                 return lambda: text
             case CharClass():
-                return lambda: self._rng.choice(node.pool)
+                return lambda: self.rng.choice(node.pool)
             case ast.Concat(items):
                 parts = list(map(self.compile, items))
                 return lambda: "".join([part() for part in parts])
             case ast.Alternation(options):
                 choices = list(map(self.compile, options))
-                return lambda: self._rng.choice(choices)()
+                return lambda: self.rng.choice(choices)()
             case ast.Repeat(CharClass() as chars, low, high):
                 return self._run(chars, min(low, _TOO_LONG), min(high or _TOO_LONG, _TOO_LONG))
             case ast.Repeat(body, low, high):
@@ -60,7 +61,7 @@ class _Column:
     def _repeated(self, part: Draw, low: int, high: int) -> Draw:
         def draw() -> str:
             text = ""
-            for _ in range(min(self._rng.randint(low, high), _TOO_LONG)):
+            for _ in range(min(self.rng.randint(low, high), _TOO_LONG)):
                 if len(text := text + part()) > MAX_LENGTH:  # nested repeats could grow for ever
                     break
             return text
@@ -69,7 +70,7 @@ class _Column:
 
     def _run(self, chars: CharClass, low: int, high: int) -> Draw:
         """Compile a repeated class to words and numbers, as far as the class allows them."""
-        rng, (cases, has_digits, others) = self._rng, _contents(chars)
+        rng, (cases, has_digits, others) = self.rng, _contents(chars)
         pieces = list(map(self._word, cases))
         if has_digits and (pieces or not others):
             pieces.append(self._number(low if low == high else 0))
@@ -89,11 +90,11 @@ class _Column:
         return draw
 
     def _word(self, case: Callable[[str], str]) -> Draw:
-        return lambda: case(self._rng.choice(self._words))
+        return lambda: case(self.rng.choice(self.words))
 
     def _number(self, width: int) -> Draw:
         """Compile a number of `width` digits, or a few if 0. Leading digits vary least."""
-        rng = self._rng
+        rng = self.rng
         if width:
             stem = "".join(rng.choices(digits, k=rng.choice([0, rng.randint(0, min(width, 4))])))
             free = width - len(stem)
@@ -104,7 +105,7 @@ class _Column:
         return lambda: str(int(10 ** rng.uniform(least, most)) - 1)
 
     def _code(self, pool: Sequence[str], low: int, high: int) -> Draw:
-        rng, most = self._rng, min(high, low + self._rng.choice([2, 8]))
+        rng, most = self.rng, min(high, low + self.rng.choice([2, 8]))
         return lambda: "".join(rng.choices(pool, k=rng.randint(low, max(low, most))))
 
 

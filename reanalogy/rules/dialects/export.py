@@ -37,12 +37,12 @@ def to_syntax(pattern: str, syntax: Syntax, *, anchored: bool, texts: Iterable[s
     if syntax == "python":
         return _anchored_python(pattern) if anchored else pattern
     tree = python_parser.parse(pattern)[0]
-    try:
-        body = _Printer(syntax, set("".join(texts))).sequence(tree)
-    except NotImplementedError as error:
+    if ast.contains(tree, ast.Backref, ast.Conditional, ast.Atomic):
         raise RuleError(
-            f"Can't write {quoted(pattern)} for {syntax}, as it has a {error}. Use Python's syntax."
-        ) from None
+            f"Can't write {quoted(pattern)} for {syntax}, as it has a backreference, conditional "
+            "or atomic group. Use Python's syntax."
+        )
+    body = _Printer(syntax, set("".join(texts))).sequence(tree)
     return body.join(_ANCHORS[syntax]) if anchored else body
 
 
@@ -77,9 +77,7 @@ class _Printer:
                 return format_lookaround(node, self._alternatives(body))
             case ast.Anchor() if node in (anchors.START, anchors.END):
                 return _ANCHORS[self._syntax][node is anchors.END]
-            case ast.Anchor(body):
-                return self.sequence(body)
-        raise NotImplementedError("backreference, conditional or atomic group")
+        return self.sequence(*ast.children(node))  # any other anchor, as lookarounds
 
     def _alternatives(self, node: ast.Node) -> str:
         options = node.options if isinstance(node, ast.Alternation) else [node]

@@ -13,27 +13,23 @@ from reanalogy.rules.syntax.ranges import Ranges, complement, intersection, merg
 
 _LAST_CASED = 0x1E943
 
-
-def _ascii(members: str) -> Ranges:
-    return char_class(f"(?a:[{members}])").among(ASCII)
-
-
-POSIX = {
-    "alnum": _ascii("a-zA-Z0-9"),
-    "alpha": _ascii("a-zA-Z"),
-    "ascii": _ascii(r"\0-\x7f"),
-    "blank": _ascii(r" \t"),
-    "cntrl": _ascii(r"\0-\x1f\x7f"),
-    "digit": _ascii("0-9"),
-    "graph": _ascii("!-~"),
-    "lower": _ascii("a-z"),
-    "print": _ascii(" -~"),
-    "punct": _ascii(r"!-/:-@\[-`{-~"),
-    "space": _ascii(r"\s"),
-    "upper": _ascii("A-Z"),
-    "word": _ascii(r"\w"),
-    "xdigit": _ascii("0-9a-fA-F"),
+_POSIX = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "ascii": r"\0-\x7f",
+    "blank": r" \t",
+    "cntrl": r"\0-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r"\s",
+    "upper": "A-Z",
+    "word": r"\w",
+    "xdigit": "0-9a-fA-F",
 }
+POSIX = {name: char_class(f"(?a:[{members}])").among(ASCII) for name, members in _POSIX.items()}
 _BLANKS = (*ranges_of("\t \xa0\u1680\u202f\u205f\u3000"), (0x2000, 0x200A))
 HORIZONTAL = merged(_BLANKS + ranges_of("\u180e"))
 VERTICAL = ranges_of("\n\v\f\r\x85\u2028\u2029")

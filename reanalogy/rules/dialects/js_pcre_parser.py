@@ -80,7 +80,6 @@ class Parser(Scanner):
         self._unicode = pcre or bool(flags & {"u", "v"})
         self._scopes = [_Scope(set(flags))]
         self._groups: list[str | None] = []
-        self._pieces: list[Token] = []
 
     @property
     def _flags(self) -> set[str]:
@@ -90,11 +89,11 @@ class Parser(Scanner):
         while token := self.take(_LEADING_FLAGS):
             self._flags.update(token[1])
         letters = "".join(sorted(self._flags & {*"ims"}))
-        self._pieces.append(f"(?{letters})" if letters else "")
+        pieces: list[Token] = [f"(?{letters})" if letters else ""]
         while self.peek():
             if not (self.take(_COMMENT) or ("x" in self._flags and self.take(_LAYOUT))):
-                self._pieces.append(self._structure() or self._anchor() or self._atom())
-        return [*self._pieces, ")" * len(self._scopes[-1].switches)]
+                pieces.append(self._structure() or self._anchor() or self._atom())
+        return [*pieces, ")" * len(self._scopes[-1].switches)]
 
     def _refuse(self, reason: str = "") -> NoReturn:
         ahead = f"what starts with {self.pattern[self.position :][:8]}"

@@ -21,11 +21,11 @@ class OutOfSteps(Exception):
     """A `Budget` was used up."""
 
 
+@dataclass
 class Budget:
     """Counts steps rather than seconds, so that the outcome doesn't depend on the machine."""
 
-    def __init__(self, steps: int) -> None:
-        self.left = steps
+    left: int
 
     def spend(self, steps: int) -> None:
         self.left -= steps
@@ -185,7 +185,8 @@ class Reader:
                 return [Thread(rest, frozenset({*kept, span}), conditions)]
             case ast.Backref(index, _, ignore_case):
                 for text in (self.text[a:b] for group, a, b in captures if group == index):
-                    return then(*map(_caseless, text)) if ignore_case else then(*text)
+                    any_case = (char_class(f"(?i:{re.escape(char)})") for char in text)
+                    return then(*any_case) if ignore_case else then(*text)
             case ast.Conditional(index, yes, no):
                 return then(yes if any(capture[0] == index for capture in captures) else no)
             case ast.Intersection(operands):
@@ -237,7 +238,3 @@ def _guarded(thread: Thread, conditions: Iterable[Condition]) -> list[Thread]:
     if undecided:
         return [Thread(thread.todo, thread.captures, thread.conditions | undecided)]
     return [thread]
-
-
-def _caseless(char: str) -> CharClass:
-    return char_class(f"(?i:{re.escape(char)})")

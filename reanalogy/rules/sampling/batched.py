@@ -40,11 +40,7 @@ def _compile(node: ast.Node, room: int, checks: Checks) -> DrawBatch:
         case ast.Concat(items) if items:
             return _joined([_compile(item, room, checks) for item in items])
         case ast.Alternation():
-            options = fitting(node, room)
-            texts = [option.text for option in options if isinstance(option, ast.Literal)]
-            if len(texts) == len(options):
-                return _words(texts)
-            return _one_of([_compile(option, room, checks) for option in options])
+            return _one_of([_compile(option, room, checks) for option in fitting(node, room)])
         case ast.Repeat(body) if (how_many := counts(node, room)) != range(1):
             if isinstance(body, CharClass):
                 return _runs(body.pool, how_many)
