@@ -51,11 +51,11 @@ class Sampler:
             facts = list(filter(self._matcher.confirms, facts))
             if len(facts) < n:
                 more = self._sample(min(4 * n + 200, 100_000), rng)
-                facts += filter(self._matcher.confirms, more)
+                facts = [*facts, *filter(self._matcher.confirms, more)][:n]
                 if not facts:
                     raise GaveUp("`re` rejects its draws; write letters beyond U+FFFF in lowercase")
                 facts += rng.choices(facts, k=n - len(facts))
-        return facts[:n]
+        return facts
 
     def _sample(self, n: int, rng: Random) -> list[str]:
         facts: list[str] = []
