@@ -26,8 +26,10 @@ noise: 0.0  # the share of facts that are shown with a mistake
 temperature: 1.0
 n_samples: 1  # outputs for each prompt; with more, there is pass@k
 batch_size: 32  # prompts at a time
+metrics: {}  # +metrics.NAME=mine.function adds the column NAME
 
-suite: null
+suite:
+  name: null  # suite.name=mine.module runs the SUITE of any module; add its options as +suite.KEY=
 llm: null
 limit: null  # a suite's items for each task and setting; null for all
 dry_run: false  # show a suite's prompts and estimate its calls and tokens, but make none

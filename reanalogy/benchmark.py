@@ -29,7 +29,7 @@ class Benchmark(Settings):
 
 @cache
 def load_benchmark(benchmark: Benchmark) -> tuple[Corpus, tuple[Episode, ...]]:
-    """Its corpus and all its episodes, once they have been held against the pinned hash."""
+    """Return its corpus and all its episodes, after checking them against the pinned hash."""
     listing = files("reanalogy.conf") / "benchmark" / f"{benchmark.name}.txt"
     if not listing.is_file():
         raise UserError(f"There is no benchmark {benchmark.name}. Use benchmark=reanalogy_v1.")
@@ -50,7 +50,7 @@ def rule_id(pattern: str) -> str:
 
 
 def episodes_sha256(episodes: Iterable[Episode]) -> str:
-    """It covers every rule, fact and near miss, in order."""
+    """Return a hash of every rule, fact and near miss, in order."""
     keys = ("rule", "facts", "unseen", "near_misses")
     records = (episode.record() for episode in episodes)
     content = json.dumps([[record[key] for key in keys] for record in records])

@@ -1,31 +1,44 @@
 """Sweep the Fact Score of checkpoints over methods, top-k and fact counts, or run an LLM suite."""
 
+from collections.abc import Callable
 from functools import partial
+from operator import call
+from types import SimpleNamespace
 
-from reanalogy.cli.jobs import Job, run_jobs
+from reanalogy.cli.jobs import run_jobs
+from reanalogy.evaluation.evaluate import evaluate
+from reanalogy.evaluation.export import export
+from reanalogy.evaluation.llms import askers_for
+from reanalogy.evaluation.predictions import Predictions
 from reanalogy.evaluation.settings import EvaluateSettings
+from reanalogy.evaluation.suites import load_suite, make_items
+from reanalogy.runs.folder import RunDir
+from reanalogy.runs.jobs import Job
+from reanalogy.suites.preview import dry_run
+
+# A suite runs in one process. This stands in for `Ranks`, which would import torch.
+_ONE_RANK = SimpleNamespace(
+    is_rank_zero=True, on_rank_zero=call, on_all_ranks=call, all_gather=list
+)
 
 
-def main(overrides: list[str]) -> None:
-    run_jobs("evaluate", overrides, _run)
+def main(overrides: list[str], evaluate: Callable[..., None] = evaluate) -> None:
+    """Compose the config with Hydra, start the ranks, and call `evaluate` on each."""
+    run_jobs("evaluate", overrides, partial(_launch, evaluate))
 
 
-def _run(job: Job) -> None:
-    """torch is slow to import, so what can be checked without it comes first."""
+def _launch(evaluate: Callable[..., None], job: Job) -> None:
     settings = EvaluateSettings.parse(job.config)
-    folder = job.folder if job.number is None else job.folder / str(job.number)
-    if settings.suite:
-        from reanalogy.evaluation.suites import run_suite
-
-        return run_suite(settings, folder)
+    run_dir = RunDir(job.folder if job.number is None else job.folder / str(job.number))
+    files = [Predictions.read(path, bool(settings.suite)) for path in settings.predictions or ()]
     if settings.export:
-        from reanalogy.evaluation.export import export_episodes
+        export(settings, files)
+    elif settings.dry_run:
+        askers = askers_for(settings)
+        print(dry_run(make_items(*load_suite(settings), settings), askers))
+    elif settings.suite:
+        evaluate(settings, files, run_dir, _ONE_RANK)
+    else:
+        from reanalogy.runs.launch import launch  # torch is slow to import, so it comes last
 
-        return export_episodes(settings)
-    from reanalogy.evaluation.predictions import Predictions
-
-    predictions = [Predictions.read(path, for_suite=False) for path in settings.predictions or ()]
-    from reanalogy.evaluation.evaluate import evaluate
-    from reanalogy.runs.launch import launch
-
-    return launch(settings.trainer, partial(evaluate, settings, predictions, folder))
+        launch(settings.trainer, partial(evaluate, settings, files, run_dir))

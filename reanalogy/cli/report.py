@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from reanalogy.reporting.merging import read_evaluations
 from reanalogy.reporting.result_files import REPORT
 from reanalogy.reporting.results import Results
 from reanalogy.runs.folder import RECORD
@@ -19,10 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     output = args.output.expanduser()
     refuse_existing(output, [REPORT, RECORD], "Choose another folder for -o.")
-    samples, models = read_evaluations(args.folders)
-    if any(not model.is_tested_like(models[0]) for model in models):
+    results = Results.load(*args.folders)
+    if not all(model.is_tested_like(results.models[0]) for model in results.models):
         notice("These evaluations are on different episodes. Only those on the same are paired.")
-    results = Results(samples, models)
     results.write(output)
     print(results.table(), flush=True)
     notice(f"Wrote report.html, with its samples, scores and tables, in {output}")

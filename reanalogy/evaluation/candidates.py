@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from reanalogy.corpus import Corpus
+from reanalogy.corpus.trained import TrainedRules
 from reanalogy.errors import UserError
 from reanalogy.models import shipped
-from reanalogy.models.checkpoint import EXPORT_METADATA, Checkpoint
+from reanalogy.models.checkpoint import EXPORT_METADATA, Checkpoint, Stage
 from reanalogy.models.learner import ByteLearner
-from reanalogy.reporting.cells import natural_order
-from reanalogy.reporting.groups import ModelInfo, grouped
-from reanalogy.runs.checkpoints import find_checkpoint
+from reanalogy.reporting.groups import ModelInfo, grouped, natural_order
+from reanalogy.runs.checkpoints import find_checkpoint, model_folder
 from reanalogy.runs.folder import BEST, CORPUS, KEPT, LAST
-from reanalogy.runs.stages import totals
+from reanalogy.runs.stages import stage_corpus, totals, trained_rules
 from reanalogy.settings import flattened
+from reanalogy.utils.targets import import_target
 from reanalogy.utils.terminal import notice
 
 SHIPPED = "shipped"
@@ -25,26 +27,51 @@ _DEPTH = 3  # of the folders that are searched for runs
 
 @dataclass(frozen=True)
 class Candidate:
-    """A checkpoint to evaluate. A kept one is read again for its weights: there may be many."""
+    """A checkpoint to evaluate. A kept one holds no weights until needed, as there may be many."""
 
     info: ModelInfo
     path: Path
     checkpoint: Checkpoint
     origin: str  # what the results call its source
     in_sweep: bool
+    backbone_class: Any = None  # the user's own
 
     @property
     def reads_counterexamples(self) -> bool:
         return bool(self.checkpoint.config["data"].get("n_counterexamples"))
 
+    def corpus(self) -> Corpus:
+        """Return the corpus of its latest training."""
+        if corpus := stage_corpus(self.checkpoint.stages[0], model_folder(self.path)):
+            return corpus
+        raise UserError("There is no training corpus to evaluate on. Name one, as in data=pypi.")
+
+    def trained_rules(self, stage: Stage, corpus: Corpus) -> TrainedRules:
+        return trained_rules(stage, model_folder(self.path), corpus)
+
     def learner(self, device: str) -> ByteLearner:
-        whole = self.checkpoint if self.checkpoint.state_dict else Checkpoint.read(self.path)
-        backbone = whole.backbone().to(device).eval()
-        return ByteLearner(self.info.name, backbone, whole.rule_dialect, self.reads_counterexamples)
+        full = self.checkpoint if self.checkpoint.state_dict else Checkpoint.read(self.path)
+        backbone = full.backbone(self.backbone_class).to(device).eval()
+        return ByteLearner(self.info.name, backbone, full.rule_dialect, self.reads_counterexamples)
 
 
-def read_candidates(given: Sequence[str]) -> list[Candidate]:
-    """Each with a name of its own."""
+def read_candidates(given: Sequence[str], backbone_target: str | None) -> list[Candidate]:
+    """Return the checkpoints, ready to run. `backbone_target` names the user's class, if any."""
+    found = find_candidates(given)
+    custom = [each for each in found if each.checkpoint.backbone_target]
+    if len(stored := sorted({str(each.checkpoint.backbone_target) for each in custom})) > 1:
+        raise UserError(
+            f"These checkpoints have different backbone classes: {', '.join(stored)}. Evaluate "
+            "them separately, and merge the results with `reanalogy report`."
+        )
+    cls = import_target("backbone._target_", backbone_target) if backbone_target else None
+    if custom:  # a missing or wrong class is refused before any work
+        custom[-1].checkpoint.backbone(cls)
+    return [replace(each, backbone_class=cls) for each in found]
+
+
+def find_candidates(given: Sequence[str]) -> list[Candidate]:
+    """Return the checkpoints, each with a different name."""
     by_path: dict[Path, Candidate] = {}
     for each in given:
         for candidate in _candidates(each):
@@ -58,7 +85,7 @@ def read_candidates(given: Sequence[str]) -> list[Candidate]:
         info, group = candidate.info, group_of[candidate.info.name]
         if candidate.in_sweep or info.status == "kept":
             label = group.label if info.status == "kept" else group.run
-            return label + f" seed={info.train_seed}" * (len(seeds) > 1)
+            return f"{label} seed={info.train_seed}" if len(seeds) > 1 else label
         return info.kind if kinds.count(info.kind) == 1 else info.name
 
     names = list(map(name, found))
@@ -125,7 +152,7 @@ def _describe(checkpoint: Checkpoint, path: Path) -> ModelInfo:
 
 
 def _is_final(checkpoint: Checkpoint, path: Path) -> bool:
-    """Whether it is a finished run's last or best. Of a copy elsewhere, we can't tell."""
+    """Return whether it is a finished run's last or best. A copy elsewhere counts as one."""
     if path.name == BEST.name and (last := path.with_name(LAST.name)).is_file():
         with suppress(UserError):  # a damaged last.ckpt is no reason to refuse this one
             return Checkpoint.read(last).is_last

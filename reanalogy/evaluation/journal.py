@@ -1,6 +1,6 @@
 """The samples of an evaluation so far, so that a kill or a full disk costs only one batch.
 
-Each rank has a file that grows by a line for each batch, and goes once the results are written.
+Each rank adds a line to its file for each batch. The files are deleted once results are written.
 """
 
 import json
@@ -10,41 +10,41 @@ from contextlib import suppress
 from pathlib import Path
 
 from reanalogy.reporting.result_files import FORMAT_VERSION
-from reanalogy.reporting.samples import AnySample, from_record, to_record
-from reanalogy.scoring import Episode, Sample
+from reanalogy.reporting.samples import Row, row_from_record
+from reanalogy.scoring import Episode
 
 FOLDER = "partial"
 
 
 class Journal:
-    """`source` names whatever wrote the samples, so that a changed checkpoint starts anew."""
+    """`source` names whatever wrote the samples, so that a changed checkpoint is scored again."""
 
     def __init__(self, folder: Path, rank: int) -> None:
         self.folder = folder / FOLDER
         self._path = self.folder / f"rank_{rank}.v{FORMAT_VERSION}.jsonl"
 
     def files(self) -> list[Path]:
-        """Those of every rank."""
+        """Return the files of every rank."""
         return sorted(self.folder.glob(f"rank_[0-9]*.v{FORMAT_VERSION}.jsonl"))
 
-    def read(self, episodes: Collection[Episode]) -> dict[str, dict[str, list[AnySample]]]:
-        """By source and episode id, whichever rank wrote them."""
+    def read(self, episodes: Collection[Episode]) -> dict[str, dict[str, list[Row]]]:
+        """Return the rows by source and episode id, whichever rank wrote them."""
         wanted = {episode.id for episode in episodes}
-        found: dict[str, dict[str, list[AnySample]]] = defaultdict(dict)
+        found: dict[str, dict[str, list[Row]]] = defaultdict(dict)
         for path in self.files():
             with path.open("rb") as lines:
                 for line in lines:
-                    with suppress(ValueError, KeyError, TypeError):  # it may be torn
+                    with suppress(ValueError, KeyError, TypeError):  # a kill may have cut it short
                         entry = json.loads(line)
                         for id in wanted & entry["samples"].keys():
-                            samples = list(map(from_record, entry["samples"][id]))
-                            found[entry["source"]][id] = samples
+                            rows = list(map(row_from_record, entry["samples"][id]))
+                            found[entry["source"]][id] = rows
         return found
 
-    def add(self, source: str, episodes: Sequence[Episode], samples: Sequence[Sample]) -> None:
-        records = {e.id: [to_record(s) for s in samples if s.rule == e.pattern] for e in episodes}
+    def add(self, source: str, episodes: Sequence[Episode], rows: Sequence[Row]) -> None:
+        records = {e.id: [row.record() for row in rows if row.id == e.pattern] for e in episodes}
         self.folder.mkdir(parents=True, exist_ok=True)
-        with self._path.open("a") as file:  # the break comes first, to end a torn line
+        with self._path.open("a") as file:  # the break comes first, to end a line that was cut
             file.write("\n" + json.dumps({"source": source, "samples": records}))
 
     def remove(self) -> None:

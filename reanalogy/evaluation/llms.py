@@ -1,4 +1,4 @@
-"""The models that `llm.model` names: making them, running each in turn, and telling the cost."""
+"""The models that `llm.model` names: making them, running each in turn, and reporting the cost."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,11 +9,10 @@ from reanalogy.corpus.cache import cache_folder
 from reanalogy.errors import UserError
 from reanalogy.evaluation.settings import EvaluateSettings, LLMSettings, LocalSettings
 from reanalogy.llms.protocol import LLM
-from reanalogy.reporting.result_files import SAMPLES
-from reanalogy.reporting.samples import SuiteSample
-from reanalogy.reporting.stored import read_evaluation
+from reanalogy.reporting.samples import Row
+from reanalogy.reporting.stored import read_rows
 from reanalogy.suites.asking import Asker, Budget
-from reanalogy.suites.runner import Output, run_items
+from reanalogy.suites.runner import Output, run_items, total_tokens
 from reanalogy.suites.suite import Item
 from reanalogy.utils.terminal import notice
 
@@ -22,7 +21,7 @@ _HEAVY_TRUNCATION, _HEAVY_IN_ONE_SETTING = 0.1, 0.5
 
 
 def askers_for(settings: EvaluateSettings) -> dict[str, Asker]:
-    """An asker for each model, so that a mistake in the last shows before the first runs."""
+    """Return an asker for each model, so that a mistake in the last shows before the first runs."""
     if not isinstance(llm := settings.llm, LLMSettings):
         return {}
     options = llm.model_dump(exclude={"name", "model", "token_budget"})
@@ -45,7 +44,7 @@ def askers_for(settings: EvaluateSettings) -> dict[str, Asker]:
 def llm_outputs(
     items: Sequence[Item], askers: Mapping[str, Asker], settings: EvaluateSettings, folder: Path
 ) -> list[Output]:
-    """Each model is freed before the next is loaded."""
+    """Run the models in turn. Each is freed before the next is loaded."""
     outputs: list[Output] = []
     for number, (model, asker) in enumerate(askers.items(), start=1):
         if len(askers) > 1:
@@ -60,11 +59,9 @@ def llm_outputs(
 def _keep_earlier_results(folder: Path, model: str, asker: Asker) -> None:
     """Refuse a folder with finished replies that this launch would replace with others."""
     finished = {
-        sample.prompt: sample.reply
-        for _, samples in (read_evaluation(folder) if (folder / SAMPLES).exists() else ())
-        for sample in samples
-        if isinstance(sample, SuiteSample) and sample.model == model and sample.prompt
-        if sample.verdict in ("parsed", "unparsed")
+        row.fields["prompt"]: row.fields["reply"]
+        for row in read_rows(folder)
+        if row.model == model and row.verdict in ("parsed", "unparsed")
     }
     asker.cache.adopt_unmarked(finished, asker.llm.is_author)
     for prompt, text in finished.items():
@@ -76,16 +73,14 @@ def _keep_earlier_results(folder: Path, model: str, asker: Asker) -> None:
 
 
 def report_usage(
-    askers: Mapping[str, Asker], outputs: Sequence[Output], settings: EvaluateSettings
+    askers: Mapping[str, Asker], rows: Sequence[Row], settings: EvaluateSettings
 ) -> dict[str, int]:
-    """Prints and returns what this launch spent, and the tokens of all each model's replies."""
+    """Print and return what this launch spent, and the tokens of all each model's replies."""
     spent: Counter[str] = Counter()
     metrics: dict[str, int] = {}
     for model, asker in askers.items():
-        replied = [output for output in outputs if output.model == model and output.tokens]
-        total = Counter(prompt=0, reply=0, reasoning=0)
-        for tokens in {output.item.prompt: output.tokens for output in replied}.values():
-            total.update(tokens)
+        replied = [row for row in rows if row.model == model and row.fields["tokens"]]
+        _, total = total_tokens(row.fields for row in replied)
         estimate = " The server didn't count them all, so this is an estimate."
         notice(
             f"{model}: {total['prompt']:,} prompt and {total['reply']:,} reply tokens in all, "
@@ -102,11 +97,10 @@ def report_usage(
 
 
 def _advise_on_truncation(
-    model: str, replied: Sequence[Output], max_tokens: int, settings: EvaluateSettings
+    model: str, replied: Sequence[Row], max_tokens: int, settings: EvaluateSettings
 ) -> None:
-    cut_off = [output for output in replied if output.status == "truncated"]
-    cut = Counter((output.item.task, output.item.setting) for output in cut_off)
-    sizes = Counter((output.item.task, output.item.setting) for output in replied)
+    cut_off = [row for row in replied if row.verdict == "truncated"]
+    cut, sizes = Counter(row.place for row in cut_off), Counter(row.place for row in replied)
     in_one_setting = any(cut[place] > _HEAVY_IN_ONE_SETTING * sizes[place] for place in cut)
     if len(cut_off) <= _HEAVY_TRUNCATION * len(replied) and not in_one_setting:
         return
@@ -115,7 +109,7 @@ def _advise_on_truncation(
         f"wrong. Give it a larger context, or raise llm.max_tokens from {max_tokens}, whichever "
         "ran out: only those are asked again."
     )
-    if any(output.tokens and output.tokens["reasoning"] for output in cut_off):
+    if any(row.fields["tokens"]["reasoning"] for row in cut_off):
         local = isinstance(settings.llm, LocalSettings)
         switch = "llm.thinking=false" if local else "+llm.extra_body.reasoning_effort=low"
         advice += f" Or have it reason less, as with {switch}."

@@ -10,7 +10,7 @@ from typing import Any, Self, get_args
 
 from reanalogy.errors import UserError
 from reanalogy.llms.protocol import Completion
-from reanalogy.reporting.groups import ModelInfo, as_override, partition
+from reanalogy.reporting.groups import ModelInfo, as_override, group_by
 from reanalogy.rules import Dialect
 from reanalogy.scoring import Episode, Grid, Sample
 from reanalogy.scoring.methods import BY_NAME
@@ -65,7 +65,7 @@ class Predictions:
     def by_question(
         self, questions: Mapping[int, Hashable], asked: Collection[Hashable], each: int = 1
     ) -> dict[Hashable, list[Line]]:
-        """The lines for each question, given each line's. An unknown or repeated one is refused."""
+        """Group the lines by their `questions`. An unknown or repeated question is refused."""
         found: dict[Hashable, list[Line]] = defaultdict(list)
         faults: dict[str, list[int]] = defaultdict(list)
         for number, question in questions.items():
@@ -155,7 +155,7 @@ class ItemAnswers:
         predictions.by_question(questions, asked)
 
     def outputs(self) -> list[Output]:
-        """The file's replies, judged, and the baselines' for the same items."""
+        """Judge the file's replies, and the baselines on the same items."""
         outputs: list[Output] = []
         items = list(filter(self._covers, self._given))
         for output in run_items(items, self._name, lambda asked: list(map(self._reply, asked))):
@@ -170,15 +170,21 @@ class ItemAnswers:
         return (item.task, item.setting) in self._places
 
     def _misses(self, item: Item) -> Iterator[Output]:
-        """Zero in every metric and follow-up of a right reply, so that skipping raises none."""
+        """Score 0 in all metrics and follow-ups of a right reply, so skipping gains nothing."""
         scores = dict.fromkeys(item.judge(item.oracle).scores, 0.0)
         yield Output(self._name, item, "", "unparsed", None, scores)
         for follow_up in item.follow_ups(item.oracle) if item.follow_ups else ():
             yield from self._misses(follow_up)
 
 
+def require_distinct(names: Sequence[str]) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise UserError(f"Two models are called {name}. Rename the file of predictions.")
+
+
 def _without_answer_key(predictions: Predictions, episodes: Sequence[Episode]) -> dict[int, Line]:
-    """The lines, without any `rule` that the export left in. An ambiguous file is refused."""
+    """Return the lines without any `rule` that the export left in. Refuse an ambiguous file."""
     lines, episode_of = dict(predictions.lines), {episode.id: episode for episode in episodes}
     exported = {
         number: episode_of[line["id"]]
@@ -199,12 +205,12 @@ def _methods_by_fact_count(lines: Mapping[int, Line]) -> dict[int, list[str]]:
     """A key that is null throughout the file is no answer. Any other null is a miss."""
     used = {key for line in lines.values() for key in line if line[key] is not None}
     methods = {}
-    for same in partition(lines.values(), lambda line: line["n_facts"]):
+    for n_facts, same in group_by(lines.values(), lambda line: line["n_facts"]).items():
         keys = used & {key for line in same for key in line}
         if "rule" in keys:
-            methods[same[0]["n_facts"]] = ["iil", "iil_model"] if "fact" in keys else ["iil"]
+            methods[n_facts] = ["iil", "iil_model"] if "fact" in keys else ["iil"]
         elif "fact" in keys:
-            methods[same[0]["n_facts"]] = ["direct"]
+            methods[n_facts] = ["direct"]
     return methods
 
 
@@ -220,7 +226,7 @@ def _parsed(
     except (ValueError, RecursionError):
         line = None
     if not isinstance(line, dict):
-        raise UserError(f"{where} isn't a JSON object. Write one whole object on each line.")
+        raise UserError(f"{where} isn't a JSON object. Write one complete object on each line.")
     for key, types in {**needed, **optional}.items():
         if int in types and isinstance(line.get(key), float) and line[key].is_integer():
             line[key] = int(line[key])  # data frames write 5 as 5.0

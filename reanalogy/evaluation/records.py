@@ -1,39 +1,59 @@
-"""What every evaluation leaves behind: its record, its result files, and its run in W&B."""
+"""An evaluation's folder, which takes only the same evaluation again, and its run in W&B."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
 
+from reanalogy.errors import RankFailure
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.reporting.result_files import MODELS, SAMPLES
-from reanalogy.reporting.results import Results
-from reanalogy.reporting.samples import is_baseline
-from reanalogy.reporting.stored import read_evaluation
+from reanalogy.reporting.stored import llm_names, read_rows
 from reanalogy.runs.folder import RunDir, new_run_id
+from reanalogy.runs.settings import LoggerSettings
 from reanalogy.runs.tracking import Tracker, tracked
 from reanalogy.settings import flattened
 from reanalogy.utils.outputs import LEDGER
-from reanalogy.utils.terminal import notice
+from reanalogy.utils.terminal import override
+
+if TYPE_CHECKING:
+    from reanalogy.reporting.results import Results
+    from reanalogy.runs.ranks import Ranks
 
 # These change how an evaluation is run, and not what it finds. `suite.max_tokens` is only the
 # default of `llm.max_tokens`.
-_PACE = re.compile(
-    r"run_dir|batch_size|trainer\.|logger\.|suite\.max_tokens"
+_INCIDENTAL = re.compile(
+    r"run_dir|batch_size|trainer\.|logger\.|model\.|suite\.max_tokens"
     r"|llm\.(api_key_env|concurrency|retries|timeout|batch_size|token_budget)"
 )
 
 
-def run_id_for(folder: Path, settings: EvaluateSettings) -> str:
-    """A folder takes the same evaluation again, or one that supersedes it. Others are refused."""
-    if earlier := RunDir(folder).read_record():
+@contextmanager
+def opened(run_dir: RunDir, settings: EvaluateSettings, ranks: "Ranks") -> Iterator[str]:
+    """Lock the folder, and yield the run's id. A full disk gets advice on how to resume."""
+    with ExitStack() as stack:
+        ranks.on_rank_zero(lambda: stack.enter_context(run_dir.lock()))
+        try:
+            yield ranks.on_rank_zero(lambda: _run_id(run_dir, settings))
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f" ({error.filename})" if error.filename else ""
+            raise RankFailure(
+                f"{error.strerror or error}{where}. The outputs so far are saved: fix that, and "
+                f"launch again with {override('run_dir', run_dir)}."
+            ) from error
+
+
+def _run_id(run_dir: RunDir, settings: EvaluateSettings) -> str:
+    """Accept the same evaluation again, or one that supersedes it, and refuse any other."""
+    if earlier := run_dir.read_record():
         before, now = _defining(earlier["config"]), _defining(settings.model_dump(mode="json"))
         if before == now:
             return earlier["id"]
-        if _supersedes(now, before, folder):
+        if _supersedes(now, before, run_dir):
             return new_run_id()
-    RunDir(folder).refuse_to_overwrite()
+    run_dir.refuse_to_overwrite()
     return new_run_id()
 
 
@@ -41,62 +61,45 @@ def _defining(config: dict[str, Any]) -> dict[str, Any]:
     fields = EvaluateSettings.model_fields
     defaults = {name: field.default for name, field in fields.items() if not field.is_required()}
     pairs = flattened(defaults | config)
-    return {key: value for key, value in pairs if value is not None and not _PACE.match(key)}
+    return {key: value for key, value in pairs if value is not None and not _INCIDENTAL.match(key)}
 
 
-def _supersedes(now: dict[str, Any], before: dict[str, Any], folder: Path) -> bool:
-    """Whether the new settings would keep every finished reply of the suite in this folder."""
+def _supersedes(now: dict[str, Any], before: dict[str, Any], run_dir: RunDir) -> bool:
+    """Return whether the new settings would keep every finished reply in the folder."""
     changed = {key for key in now | before if now.get(key) != before.get(key)}
     if "llm.model" not in before or "suite.name" in changed:
         return False
-    verdicts = {
-        (sample.model, sample.verdict)
-        for _, samples in (read_evaluation(folder) if (folder / SAMPLES).exists() else ())
-        for sample in samples
-        if not is_baseline(sample)
-    }
-    if all(verdict == "failed" for _, verdict in verdicts):
+    rows = [row for row in read_rows(run_dir.path) if not row.is_baseline]
+    if all(row.verdict == "failed" for row in rows):
         return True
-    finished = {model for model, verdict in verdicts if verdict not in ("failed", "truncated")}
-    if not (kept := finished & _llm_names(before)):
+    finished = {row.model for row in rows if row.verdict not in ("failed", "truncated")}
+    if not (kept := finished & llm_names(before)):
         return all(key.startswith("llm.") for key in changed)
     return (
         changed <= {"llm.model", "llm.max_tokens"}
-        and kept <= _llm_names(now)
+        and kept <= llm_names(now)
         and now["llm.max_tokens"] >= before["llm.max_tokens"]
     )
 
 
-def _llm_names(config: dict[str, Any]) -> set[str]:
-    names = config["llm.model"]
-    return {names} if isinstance(names, str) else set(names)
+def predates_ledger(run_dir: RunDir) -> bool:
+    """Return whether it has results from before we listed our files, and so may replace them."""
+    has_results = any((run_dir / name).exists() for name in (MODELS, SAMPLES))
+    return has_results and not (run_dir / LEDGER).exists()
 
 
 @contextmanager
-def published(
-    results: Results,
-    about: Mapping[str, str],
-    settings: EvaluateSettings,
-    folder: Path,
-    run_id: str,
-    training: Mapping[str, Any],
+def logged(
+    results: "Results", logger: LoggerSettings, run_dir: RunDir, run_id: str, config: dict[str, Any]
 ) -> Iterator[Tracker]:
-    """Writes, prints and logs the results. `training` links the W&B run to the models' own."""
-    # Results that were written before there was a ledger are ours, as `run_id_for` has checked.
-    has_results = any((folder / name).exists() for name in (MODELS, SAMPLES))
-    results.write(folder, about, force=has_results and not (folder / LEDGER).exists())
-    print(results.table(), flush=True)
-    # Where a training run's config has the same key, it has the same type, so W&B can filter both.
-    config = {**about, **settings.model_dump(mode="json"), **training}
-    config |= {"corpus_fingerprint": about["fingerprint"]} if "fingerprint" in about else {}
-    group = config.pop("group", run_id)
-    with tracked(
-        settings.logger, folder, job_type="evaluate", run_id=run_id, group=group, config=config
-    ) as tracker:
+    """Log the results to a W&B run, which stays open for the block."""
+    if "fingerprint" in config:  # under the name that a training run has for it
+        config["corpus_fingerprint"] = config["fingerprint"]
+    details = {"run_id": run_id, "group": config.pop("group", run_id), "config": config}
+    with tracked(logger, run_dir.path, job_type="evaluate", **details) as tracker:
         tracker.log_summary(results.scalars())
         tracker.log_table("results", results.rows)
         tracker.log_table("summary", results.summary)
         tracker.log_table("differences", results.differences)
         tracker.log_figures(results.figures)
         yield tracker
-    notice(f"Wrote report.html, with its samples, scores and tables, in {folder}")

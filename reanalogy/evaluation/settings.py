@@ -19,8 +19,10 @@ from pydantic import (
 
 from reanalogy.benchmark import Benchmark
 from reanalogy.errors import UserError
+from reanalogy.reporting.groups import TRAINING_COLUMNS
+from reanalogy.reporting.samples import TAKEN_NAMES
 from reanalogy.runs.settings import DeviceSettings, LoggerSettings
-from reanalogy.scoring import METHODS, Grid
+from reanalogy.scoring import METHODS, METRICS, Grid
 from reanalogy.settings import (
     CounterexampleCount,
     EpisodeDataSettings,
@@ -32,6 +34,23 @@ from reanalogy.settings import (
 )
 
 _SECRET = re.compile(r"api.?key|secret|password|authorization|(access|auth|api).?token", re.I)
+# Columns of results.csv. So are the names of some settings.
+_CSV_COLUMNS = {
+    *METRICS,
+    *TRAINING_COLUMNS,
+    "n_seeds",
+    "status",
+    "corpus",
+    "fingerprint",
+    "sampler",
+}
+_CSV_COLUMNS |= {
+    "checkpoints",
+    "rules",
+    "predictions_sha256",
+    "benchmark_sha256",
+    "benchmark_rules",
+}
 
 
 class OracleSettings(Settings):
@@ -132,6 +151,20 @@ class EvaluateSettings(Settings):
     limit: PositiveInt | None
     dry_run: bool
     export: str | None
+    metrics: dict[str, str] | None = None  # the user's functions, by column name
+    backbone: dict[str, Any] | None = None  # only its `_target_` is read
+    model: dict[str, Any] | None = None  # accepted as in training, but only the backbone is run
+
+    @field_validator("suite")
+    @classmethod
+    def _check_name(cls, suite: dict[str, Any] | None) -> dict[str, Any] | None:
+        if suite and not suite.get("name") and suite.keys() - {"name"}:
+            raise ValueError("its options need a suite. Add suite=NAME or suite.name=mine.module")
+        return suite if suite and suite.get("name") else None
+
+    @property
+    def backbone_target(self) -> str | None:
+        return (self.backbone or {}).get("_target_")
 
     @property
     def grid(self) -> Grid:
@@ -139,7 +172,7 @@ class EvaluateSettings(Settings):
 
     @property
     def checkpoints(self) -> tuple[str, ...]:
-        """Of a sweep. The shipped model runs where nothing else would."""
+        """The checkpoints of a sweep. The shipped model runs if nothing else would."""
         needed = not self.predictions and set(self.methods) & set(METHODS)
         return self.checkpoint or (("shipped",) if needed else ())
 
@@ -163,6 +196,15 @@ class EvaluateSettings(Settings):
             raise UserError(
                 "Lightning's loggers are for training. Choose logger=wandb or logger=none."
             )
+        for key in ("backbone", "model"):
+            if getattr(self, key) and "_target_" not in getattr(self, key):
+                raise UserError(f"The checkpoint sets {key}. Only +{key}._target_= can be added.")
+        taken = {*TAKEN_NAMES, *_CSV_COLUMNS, *type(self).model_fields}
+        for name in self.metrics or {}:
+            if name in taken or name.endswith(("_low", "_high")):
+                raise UserError(
+                    f"A metric can't be called {name}: that name is taken. Choose another."
+                )
         if self.export and self.dry_run:
             raise UserError("A dry run writes nothing. Choose export or dry_run.")
         if self.benchmark:

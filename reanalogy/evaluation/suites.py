@@ -1,140 +1,138 @@
-"""`evaluate suite=NAME llm=KIND`: connects a suite, its models, the runner and the records."""
+"""LLMs, predictions and checkpoints on the items of a suite."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reanalogy.errors import UserError
 from reanalogy.evaluation.episodes import unseen_patterns
-from reanalogy.evaluation.export import export, export_path
 from reanalogy.evaluation.llms import askers_for, llm_outputs, report_usage
-from reanalogy.evaluation.predictions import ItemAnswers, Predictions
-from reanalogy.evaluation.records import published, run_id_for
+from reanalogy.evaluation.predictions import ItemAnswers, Predictions, require_distinct
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.reporting.groups import ModelInfo
-from reanalogy.reporting.results import Results
-from reanalogy.reporting.samples import SuiteSample
+from reanalogy.reporting.samples import Row, row_from_record
 from reanalogy.reporting.stored import read_models
 from reanalogy.runs.folder import RunDir
-from reanalogy.settings import Settings
-from reanalogy.suites import preview
+from reanalogy.runs.tracking import Tracker
+from reanalogy.scoring import Grid, sweep
+from reanalogy.suites import reanalogy
 from reanalogy.suites.asking import oracle_replies
 from reanalogy.suites.runner import Output, run_items
 from reanalogy.suites.suite import Item, Suite, suite_named
 from reanalogy.utils.terminal import notice
 
+if TYPE_CHECKING:
+    from reanalogy.evaluation.candidates import Candidate
 
-def run_suite(settings: EvaluateSettings, folder: Path) -> None:
-    assert settings.suite
-    name = settings.suite["name"]
-    suite = suite_named(name)
-    options = suite.options.parse(
-        {k: v for k, v in settings.suite.items() if k not in ("name", "max_tokens")}, "suite."
-    )
-    predictions = [Predictions.read(path, for_suite=True) for path in settings.predictions or ()]
-    if settings.export:
-        export_path(settings)  # before the slow work
-        return _export(_items(suite, options, settings), predictions, settings)
-    if not (settings.llm or predictions or settings.dry_run):
-        raise UserError(
-            "A suite needs a model: llm=local, llm=openai, llm=oracle or predictions=FILE."
+
+def load_suite(settings: EvaluateSettings) -> tuple[Suite[Any], Any]:
+    """Return the suite and its checked options."""
+    options = dict(settings.suite or {})
+    suite, _ = suite_named(str(options.pop("name"))), options.pop("max_tokens", None)
+    for name in suite.meanings.keys() & (settings.metrics or {}):
+        raise UserError(f"The suite has a metric called {name} already. Choose another name.")
+    return suite, suite.options.parse(options, "suite.")
+
+
+def make_items(suite: Suite[Any], options: Any, settings: EvaluateSettings) -> list[Item]:
+    if not (items := list(suite.items(options, settings.seed, settings.limit))):
+        raise UserError("These settings leave the suite without items. Choose more tasks or rules.")
+    if len({(item.task, item.setting, item.id) for item in items}) < len(items):
+        raise UserError("Two items of one task and setting have the same id. Give each its own.")
+    return items
+
+
+class SuiteTest:
+    """The items and the models. It runs on one rank."""
+
+    def __init__(
+        self, settings: EvaluateSettings, files: list[Predictions], run_dir: RunDir
+    ) -> None:
+        assert settings.suite
+        self._settings, self._run_dir, self._name = settings, run_dir, settings.suite["name"]
+        suite, self._options = load_suite(settings)
+        if not (settings.llm or files):
+            raise UserError(
+                "A suite needs a model: llm=local, llm=openai, llm=oracle or predictions=FILE."
+            )
+        self._askers = askers_for(settings)
+        if suite.check:
+            suite.check(self._options)
+        self._items = make_items(suite, self._options, settings)
+        self._oracle = ["oracle"] if settings.llm and not self._askers else []
+        require_distinct([*self._askers, *self._oracle, *(file.name for file in files)])
+        self._answers = [ItemAnswers(file, self._items) for file in files]
+        self._candidates = []
+        if settings.checkpoint:
+            from reanalogy.evaluation.candidates import read_candidates  # torch is slow to import
+
+            found = read_candidates(settings.checkpoint, settings.backbone_target)
+            self._candidates = [each for each in found if each.info.status != "kept"]
+
+        self.models = [self._model(c, k) for c in self._candidates for k in sorted(settings.top_k)]
+        self.models += [file.info for file in files]
+        self.metadata = {"suite": self._name, "seed": str(settings.seed)}
+        self.metadata |= suite.about(self._options) if suite.about else {}
+        self.suites = {self._name: suite}
+        self.training: dict[str, Any] = {}
+
+    def is_finished(self) -> bool:
+        """Return False, as replies are cached. Results of other weights or files are refused."""
+        stored = {model.version for model in read_models(self._run_dir.path) if any(model.version)}
+        if stored - {model.version for model in self.models}:
+            self._run_dir.refuse_to_overwrite()
+        return False
+
+    def answer(self, run_id: str) -> Iterator[Row]:
+        """Yield the rows. Each model brings the baselines for its items, which are kept once."""
+        ours = [output for each in self._candidates for output in self._checkpoint_outputs(each)]
+        outputs = llm_outputs(self._items, self._askers, self._settings, self._run_dir.path)
+        outputs += run_items(self._items, "oracle", oracle_replies) if self._oracle else []
+        outputs += [*(output for each in self._answers for output in each.outputs()), *ours]
+        once = {(o.model, o.item.task, o.item.setting, o.item.id): o for o in outputs}
+        yield from (row_from_record(output.record(self._name)) for output in once.values())
+        llms = {model: asker.llm.metadata for model, asker in self._askers.items()}
+        self._run_dir.write_record("evaluate", run_id, self._settings, llms=llms)
+
+    def finish(self, rows: list[Row], tracker: Tracker) -> None:
+        """Report the tokens that were spent, and fail if some items got no reply."""
+        if self._askers:
+            usage = report_usage(self._askers, rows, self._settings)
+            self._run_dir.append_metrics(0, usage)
+            tracker.log(0, usage)
+        if failed := [row for row in rows if row.verdict == "failed"]:
+            raise UserError(
+                f"Items with no reply, which aren't scored: {len(failed):,}. For the first, asked "
+                f"of {failed[0].model}, {failed[0].fields['reply']}. Once that is fixed, launch "
+                "again; replies are cached."
+            )
+
+    def _model(self, candidate: "Candidate", top_k: int) -> ModelInfo:
+        """A checkpoint is a separate model at each top-k."""
+        info = candidate.info
+        name, kind = f"{info.name} top-k {top_k}", f"{info.kind} top-k {top_k}"
+        return replace(
+            info, name=name, kind=kind, settings={**info.settings, **self._settings.sampling}
         )
-    askers = askers_for(settings)
-    if settings.dry_run:
-        return print(preview.dry_run(_items(suite, options, settings), askers))
-    if suite.check:
-        suite.check(options)
-    items = _items(suite, options, settings)
-    oracle = ["oracle"] if settings.llm and not askers else []
-    answers = _answers(predictions, items, [*askers, *oracle])
-    about = {"suite": name, "seed": str(settings.seed)} | dict(
-        suite.about(options) if suite.about else {}
-    )
-    with RunDir(folder).lock():
-        run_id = run_id_for(folder, settings)
-        checkpoints = list(_checkpoint_outputs(options, settings, items))
-        models = [*(info for info, _ in checkpoints), *(each.info for each in predictions)]
-        if {m.version for m in read_models(folder) if any(m.version)} - {m.version for m in models}:
-            RunDir(folder).refuse_to_overwrite()
-        outputs = llm_outputs(items, askers, settings, folder)
-        outputs += run_items(items, "oracle", oracle_replies) if oracle else []
-        outputs += [output for each in answers for output in each.outputs()]
-        outputs += [output for _, found in checkpoints for output in found]
-        # Each model brings the baselines for its items, so those are the same again and again.
-        once = {(o.model, o.item.task, o.item.setting, o.item.id): o for o in outputs}.values()
-        results = Results([SuiteSample.of(name, output) for output in once], models)
-        llms = {model: asker.llm.metadata for model, asker in askers.items()}
-        RunDir(folder).write_record("evaluate", run_id, settings, llms=llms)
-        with published(results, about, settings, folder, run_id, {}) as tracker:
-            if askers:
-                usage = report_usage(askers, outputs, settings)
-                RunDir(folder).append_metrics(0, usage)
-                tracker.log(0, usage)
-    if failed := [output for output in outputs if output.status == "failed"]:
-        raise UserError(
-            f"Items with no reply, which aren't scored: {len(failed):,}. For the first, asked of "
-            f"{failed[0].model}, {failed[0].reply}. Once that is put right, launch again; replies "
-            "are cached."
-        )
-    return None
 
+    def _checkpoint_outputs(self, candidate: "Candidate") -> Iterator[Output]:
+        """Run a checkpoint on the episodes behind the items of the `reanalogy` suite."""
+        from reanalogy.models.devices import hardware
+        from reanalogy.runs.ranks import explaining_memory
 
-def _answers(
-    predictions: Sequence[Predictions], items: Sequence[Item], llms: Sequence[str]
-) -> list[ItemAnswers]:
-    names = [*llms, *(each.name for each in predictions)]
-    for name in names:
-        if names.count(name) > 1:
-            raise UserError(f"Two models are called {name}. Rename the file of predictions.")
-    return [ItemAnswers(each, items) for each in predictions]
-
-
-def _items(suite: Suite[Any], options: Settings, settings: EvaluateSettings) -> list[Item]:
-    if items := list(suite.items(options, settings.seed, settings.limit)):
-        return items
-    raise UserError("These settings leave the suite without items. Choose more tasks or rules.")
-
-
-def _export(
-    items: list[Item], predictions: Sequence[Predictions], settings: EvaluateSettings
-) -> None:
-    """With predictions, also the items that follow from their replies."""
-    if len(predictions) > 1:
-        raise UserError("Follow-up items are exported for one file of predictions at a time.")
-    items = ItemAnswers(predictions[0], items).items if predictions else items
-    export(map(preview.exported, items), settings)
-
-
-def _checkpoint_outputs(
-    options: Any, settings: EvaluateSettings, items: Sequence[Item]
-) -> Iterator[tuple[ModelInfo, list[Output]]]:
-    """Each checkpoint is a model of its own at each top-k."""
-    if not settings.checkpoint:
-        return
-    from reanalogy.evaluation.candidates import read_candidates
-    from reanalogy.models.devices import hardware
-    from reanalogy.runs.ranks import explaining_memory
-    from reanalogy.scoring import Grid, sweep
-    from reanalogy.suites.reanalogy import as_outputs, corpus_of, episodes
-
-    device, _ = hardware(settings.trainer.accelerator, devices=1, nodes=1)
-    grid = Grid(options.methods, settings.top_k, options.n_facts, settings.temperature)
-    asked, corpus = episodes(options, settings.seed, settings.limit), corpus_of(options)
-    patterns = [episode.pattern for episode in asked]
-    for candidate in read_candidates(settings.checkpoint):
-        if (info := candidate.info).status == "kept":
-            continue
+        settings, options = self._settings, self._options
+        asked = reanalogy.episodes(options, settings.seed, settings.limit)
+        patterns, corpus = [episode.pattern for episode in asked], reanalogy.corpus_of(options)
         kept = set(unseen_patterns(patterns, corpus, options.split, [candidate]))
+        if len(kept) < len(asked):
+            notice(
+                f"{candidate.info.name} gets only the {len(kept)} rules that it didn't train on."
+            )
+        device, _ = hardware(settings.trainer.accelerator, devices=1, nodes=1)
+        grid = Grid(options.methods, settings.top_k, options.n_facts, settings.temperature)
         unseen = [episode for episode in asked if episode.pattern in kept]
-        if len(unseen) < len(asked):
-            notice(f"{info.name} gets only the {len(unseen)} rules that it didn't train on.")
         with explaining_memory("Lower batch_size."):
             samples = sweep(candidate.learner(device), unseen, grid, batch_size=settings.batch_size)
         for top_k in sorted(grid.top_k):
-            name, kind = (f"{text} top-k {top_k}" for text in (info.name, info.kind))
             own = (sample for sample in samples if sample.top_k == top_k)
-            model = replace(
-                info, name=name, kind=kind, settings={**info.settings, **settings.sampling}
-            )
-            yield model, list(as_outputs(name, own, items))
+            yield from reanalogy.as_outputs(self._model(candidate, top_k).name, own, self._items)

@@ -1,93 +1,50 @@
-"""One model's scores minus another's, question by question."""
+"""Which cells are compared with which."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations, product
+from collections.abc import Callable, Sequence
+from itertools import combinations
 
-import numpy as np
+import pandas as pd
 
-from reanalogy.reporting.cells import Cell
-from reanalogy.reporting.groups import Group, differing, partition
-from reanalogy.reporting.intervals import DIFFERENCE_OF_SHARES, Score
-from reanalogy.reporting.samples import RATES
-from reanalogy.scoring import METHODS
-from reanalogy.scoring.metrics import HEADLINE_METRICS
+from reanalogy.reporting.groups import Group, differing
 
 _ALL_PAIRS_UP_TO = 4  # groups
 
 
-@dataclass(frozen=True)
-class Difference:
-    """`cell` minus `other`."""
+def comparable_pairs(
+    cells: pd.DataFrame, counterpart: Callable[[str, list[str]], str | None]
+) -> pd.DataFrame:
+    """Join the cells of different groups that have the same setting and top-k.
 
-    cell: Cell
-    other: Cell
-    scores: dict[str, Score]
-
-    @property
-    def top_k(self) -> int:
-        return max(self.cell.place.top_k, self.other.place.top_k)
-
-
-def differences(cells: Sequence[Cell]) -> list[Difference]:
-    sides = partition((cell for cell in cells if not cell.is_baseline), lambda cell: cell.group)
-    groups = [side[0].group for side in sides]
-    found = [
-        Difference(cell, other, scores)
-        for earlier, later in combinations(sides, 2)
-        if earlier[0].group.members[0].is_tested_like(later[0].group.members[0])
-        and (len(sides) <= _ALL_PAIRS_UP_TO or _adjacent(earlier[0].group, later[0].group, groups))
-        for cell, other in _comparable(later, earlier)
-        if (scores := _paired(cell, other))
+    The second cell's columns start with `other_`. `counterpart(task, tasks)` picks which of the
+    other group's tasks a task is compared with.
+    """
+    cells = cells[~cells["is_baseline"] & ~cells["is_kept"]]
+    tasks = cells.groupby("group", sort=False)["task"].agg(list).to_dict()
+    groups = [(b, a) for a, b in combinations(tasks, 2) if _are_compared(a, b, list(tasks))]
+    others = cells.add_prefix("other_").rename(columns={"other_setting": "setting"})
+    pairs = pd.DataFrame(groups, columns=["group", "other_group"], dtype=object)
+    pairs = pairs.merge(cells, on="group").merge(others, on=["other_group", "setting"])
+    pairs = pairs.query("top_k == other_top_k or top_k == 0 or other_top_k == 0")
+    are_counterparts = [
+        pair.other_task == counterpart(pair.task, tasks[pair.other_group])
+        or pair.task == counterpart(pair.other_task, tasks[pair.group])
+        for pair in pairs.itertuples()
     ]
-    return sorted(found, key=lambda d: () if d.cell.suite else (d.top_k, d.cell.place.setting))
+    return pairs.assign(top_k=pairs[["top_k", "other_top_k"]].max(axis=1)).loc[are_counterparts]
 
 
-def _adjacent(first: Group, second: Group, groups: Sequence[Group]) -> bool:
-    """Whether no run lies between two. In a full grid, they then differ in one setting."""
-    if None in (first.members[0].train_seed, second.members[0].train_seed):
+def _are_compared(first: Group, second: Group, groups: Sequence[Group]) -> bool:
+    """Among many groups, two runs are compared only if no other run lies between them."""
+    if not first.members[0].is_tested_like(second.members[0]):
+        return False
+    runs = [group for group in groups if group.members[0].train_seed is not None]
+    if len(groups) <= _ALL_PAIRS_UP_TO or first not in runs or second not in runs:
         return True
     gap = _changes(first, second)
-    runs = (group for group in groups if group.members[0].train_seed is not None)
     return not any(_changes(first, run) < gap and _changes(run, second) < gap for run in runs)
 
 
 def _changes(first: Group, second: Group) -> set[str]:
-    """The settings that differ, with the kind of model and its options as one."""
+    """Return the settings that differ. The kind of model and its options count as one."""
     keys = differing([{"model.kind": g.members[0].kind, **g.labelled_by} for g in (first, second)])
     return {"model" if key.startswith("model.") else key for key in keys} - {"seed"}
-
-
-def _comparable(ours: Sequence[Cell], theirs: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
-    """Like meets like. A model that lacks a method meets it with `direct`, as GPT does `iil`."""
-    for cell, other in product(ours, theirs):
-        a, b = cell.place, other.place
-        same_top_k = a.top_k == b.top_k or 0 in (a.top_k, b.top_k)
-        if not same_top_k or (a.suite, a.setting) != (b.suite, b.setting):
-            continue
-        if b.task == _counterpart(cell, theirs) or a.task == _counterpart(other, ours):
-            yield cell, other
-
-
-def _counterpart(cell: Cell, others: Sequence[Cell]) -> str | None:
-    """The task or method among `others` that `cell` is compared with."""
-    methods = [other.place.task for other in others]
-    if cell.suite or cell.place.task in methods:
-        return cell.place.task
-    return next((method for method in methods if method not in METHODS[1:]), None)
-
-
-def _paired(cell: Cell, other: Cell) -> dict[str, Score]:
-    """Runs are paired by seed too where both sides have the same seeds, and so the same batches."""
-    ours, theirs = ([run.model.train_seed for run in side.runs] for side in (cell, other))
-
-    def terms(table: np.ndarray) -> list[np.ndarray]:
-        first, second = table[: len(ours)], table[len(ours) :]
-        return [first - second] if ours == theirs else [first, -second]
-
-    def wanted(metric: str) -> bool:
-        if cell.suite:
-            return metric not in RATES
-        return metric in (*HEADLINE_METRICS, "bits_per_byte") or "@" in metric
-
-    return cell.aggregate(cell.runs + other.runs, terms, wanted, DIFFERENCE_OF_SHARES)

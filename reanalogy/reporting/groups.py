@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
+Key = TypeVar("Key", bound=Hashable)
 Config = Mapping[str, Any]  # by dotted key
-Pool = tuple[list["ModelInfo"], Config]  # replicas, and all that a label could say of them
+Pool = tuple[list["ModelInfo"], Config]  # seeds of one config, and all that a label could say
 
 TRAINING_COLUMNS = ("train_seed", "step", "parameters", "train_tokens", "train_flops")
 
@@ -28,8 +29,9 @@ _INCIDENTAL = re.compile(
 _SCALE = re.compile(
     r"step|seed|backbone\.(layers|width|heads|mlp_width)|data\.batch_tokens|trainer\.max_(steps|tokens)"
 )
+_RULE_OPTIONS = ("model.name", "model.rule_last", "model.plain_rules")  # GPT sees no rules
 _STOPS_EARLY = re.compile(r"trainer\.patience|callbacks\..*")  # then validation picks the weights
-# A label leaves out each of these where the settings beside it say as much.
+# A label leaves out each of these where the settings beside it imply it.
 _IMPLIED_BY = {
     "model.name": ("kind",),
     "data.fingerprint": ("data.name", "data.path", "data.dialect"),
@@ -44,7 +46,7 @@ class ModelInfo:
 
     name: str
     kind: str  # how its label starts, such as "regpt"
-    about: Mapping[str, str] = field(default_factory=dict)  # its evaluation
+    about: Mapping[str, str] = field(default_factory=dict)  # metadata of its evaluation
     settings: Config = field(default_factory=dict)  # of its training or its LLM, without the seed
     status: Literal["final", "kept", "unfinished"] = "final"  # kept: on the way to the final one
     run_id: str | None = None
@@ -66,11 +68,11 @@ class ModelInfo:
 
     @property
     def version(self) -> tuple[object, ...]:
-        """Changes with its weights, or with its predictions."""
+        """A value that changes with its weights, or with its predictions."""
         return self.run_id, self.step, self.sha256
 
     def is_tested_like(self, other: "ModelInfo") -> bool:
-        """Whether they were given the same episodes. One may have had more of them."""
+        """Return whether they were given the same episodes. One may have had more of them."""
         return {**self.test_set, "rules": ""} == {**other.test_set, "rules": ""}
 
 
@@ -86,11 +88,11 @@ class Group:
 
     @property
     def is_kept(self) -> bool:
-        """Whether it is of earlier checkpoints, which stand only in the rows and the curves."""
+        """Whether these are mid-run checkpoints, which appear only in CSV files and curves."""
         return self.members[0].status == "kept"
 
     def common(self, column: str) -> Any:
-        """One of `TRAINING_COLUMNS` or a setting. Counts are averaged; other conflicts are None."""
+        """Return a training column or a setting. Counts are averaged; other conflicts give None."""
         if column in TRAINING_COLUMNS:
             values = [getattr(member, column) for member in self.members]
             if column != "train_seed" and None not in values:
@@ -103,11 +105,11 @@ class Group:
 def grouped(models: Iterable[ModelInfo]) -> list[Group]:
     """Pool the models that differ only in seed, and label each pool by all else that differs."""
     pools: list[Pool] = []
-    for same_kind in partition(models, lambda model: (model.kind, _frozen(model.test_set))):
-        for alike in partition(same_kind, _pooling_key):
+    for same_kind in group_by(models, lambda m: (m.kind, _frozen(m.test_set))).values():
+        for alike in group_by(same_kind, _pooling_key).values():
             first = alike[0]
             config = {"kind": first.kind, **_essential(first), **first.test_set}
-            if len(same_kind) > 1 and not (first.run_id or first.settings):  # its training unknown
+            if len(same_kind) > 1 and not (first.run_id or first.settings):  # unknown training
                 config["name"] = first.name
             pools += _replicas(alike, config)
     keys = _label_keys(pools)
@@ -115,7 +117,7 @@ def grouped(models: Iterable[ModelInfo]) -> list[Group]:
 
 
 def differing_settings(models: Sequence[ModelInfo]) -> list[str]:
-    """Those that differ between training runs, and those that differ between LLMs."""
+    """Return the settings that differ between training runs, or between LLMs."""
     runs = [model.settings for model in models if model.train_seed is not None]
     return differing(runs) + differing([model.settings for model in models if model.is_llm])
 
@@ -125,12 +127,18 @@ def differing(configs: Sequence[Config]) -> list[str]:
     return [key for key in keys if len({as_override(config.get(key)) for config in configs}) > 1]
 
 
-def partition(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    """The items by key, in the order in which they first appear."""
-    parts: dict[Hashable, list[T]] = {}
+def group_by(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+    """Group plain objects, in the order in which their keys first appear."""
+    groups: dict[Key, list[T]] = {}
     for item in items:
-        parts.setdefault(key(item), []).append(item)
-    return list(parts.values())
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def natural_order(text: str) -> list[Any]:
+    """Return a sort key that puts width=64 before width=128."""
+    pieces = re.split(r"([0-9]+(?:\.[0-9]+)?)", text)
+    return [float(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
 
 
 def as_override(value: Any) -> str:
@@ -138,10 +146,10 @@ def as_override(value: Any) -> str:
 
 
 def _essential(model: ModelInfo) -> Config:
-    """The settings that can affect its results."""
+    """Return the settings that can affect its results."""
     settings = model.settings
-    if settings.get("model.name") == "gpt":  # the model's options are about rules, and it sees none
-        settings = {key: settings[key] for key in settings if not key.startswith("model.")}
+    if settings.get("model.name") == "gpt":
+        settings = {key: settings[key] for key in settings if key not in _RULE_OPTIONS}
     stops_early = any(settings[key] for key in settings if _STOPS_EARLY.fullmatch(key))
     return {
         key: value
@@ -157,7 +165,7 @@ def _pooling_key(model: ModelInfo) -> Hashable:
 
 
 def _replicas(models: list[ModelInfo], config: Config, level: int = 0) -> Iterator[Pool]:
-    """Models that share a seed aren't replicas, so they are split by step, settings, then name."""
+    """Yield pools. Models that share a seed can't be pooled: split by step, settings, then name."""
     if len({model.train_seed for model in models}) == len(models):
         if len(models) == 1 and models[0].status == "final" and models[0].train_seed is not None:
             config = {**config, "seed": models[0].train_seed}
@@ -168,26 +176,26 @@ def _replicas(models: list[ModelInfo], config: Config, level: int = 0) -> Iterat
         return [{"step": model.step}, model.settings, {"name": model.name}][level]
 
     keys = differing(list(map(details, models)))
-    for part in partition(models, lambda model: _frozen(details(model))):
-        own = {key: details(part[0]).get(key) for key in keys}
-        yield from _replicas(part, {**config, **own}, level + 1)
+    for alike in group_by(models, lambda model: _frozen(details(model))).values():
+        own = {key: details(alike[0]).get(key) for key in keys}
+        yield from _replicas(alike, {**config, **own}, level + 1)
 
 
 def _label_keys(pools: Sequence[Pool]) -> list[str]:
-    """The settings that differ between the pools that they apply to."""
+    """Return the settings that differ between the pools that they apply to."""
 
     def differs(key: str) -> bool:
         scopes = {_scope(key, members[0], config) for members, config in pools if key in config}
         configs = [config for members, config in pools if _scope(key, members[0], config) in scopes]
-        parts = partition(configs, lambda config: tuple(map(config.get, _IMPLIED_BY.get(key, ()))))
-        return any(len({as_override(config.get(key)) for config in part}) > 1 for part in parts)
+        alike = group_by(configs, lambda config: tuple(map(config.get, _IMPLIED_BY.get(key, ()))))
+        return any(len({as_override(c.get(key)) for c in same}) > 1 for same in alike.values())
 
     keys = dict.fromkeys(key for _, config in pools for key in config)
     return [key for key in keys if key not in ("kind", "name") and differs(key)]
 
 
 def _scope(key: str, model: ModelInfo, config: Config) -> Hashable:
-    """Which pools a setting is compared across. One of them that lacks it has the default."""
+    """Return a key shared by the pools that a setting is compared across."""
     if key.startswith("model."):
         return model.kind, model.train_seed is None
     if key.startswith("llm."):
@@ -223,7 +231,7 @@ def _group(members: list[ModelInfo], config: Config, keys: Sequence[str]) -> Gro
 
 
 def _shown(value: Any) -> str:
-    """Prose is quoted, and if it is long, a checksum stands for its end."""
+    """Format a value for a label. Prose is quoted, and a checksum replaces a long one's end."""
     text = as_override(value)
     if not (isinstance(value, str) and re.search(r"\s", text)):
         return text

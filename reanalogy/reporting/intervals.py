@@ -1,10 +1,10 @@
 """Means, with 95% intervals that cover the draw of rules and, given several, of training seeds."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 from statistics import NormalDist, fmean
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,15 +16,10 @@ _Z = NormalDist().inv_cdf(0.975)
 
 class Score(NamedTuple):
     value: float
-    stderr: float | None  # a single observation has none
-    low: float | None  # None where the sample supports no interval
-    high: float | None
-    n: int  # items
-
-    @classmethod
-    def quoted(cls, value: float) -> Self:
-        """A paper's figure, which rests on no item of ours."""
-        return cls(value, None, None, None, 0)
+    stderr: float | None = None  # a single observation has none
+    low: float | None = None  # None where the sample supports no interval
+    high: float | None = None
+    n: int = 0  # items; a figure quoted from a paper has none
 
     @property
     def is_quoted(self) -> bool:
@@ -39,9 +34,9 @@ class Score(NamedTuple):
 
 
 def score(
-    terms: Sequence[np.ndarray], clusters: Sequence[Hashable], bounds: Bounds = UNBOUNDED
+    terms: Sequence[np.ndarray], clusters: Iterable[Hashable], bounds: Bounds = UNBOUNDED
 ) -> Score:
-    """The sum of the terms' means. Each term is (seeds, items), with seeds of its own.
+    """Return the sum of the terms' means. Each term is (seeds, items), with seeds of its own.
 
     Items that share a cluster count as one observation.
     """
@@ -65,7 +60,7 @@ def score(
 
 
 def mean_of(parts: Sequence[Score]) -> Score:
-    """The parts are scored on separate items, so their errors add in quadrature."""
+    """Return the mean of scores on separate items, whose errors add in quadrature."""
     value, n = fmean(part.value for part in parts), sum(part.n for part in parts)
     if any(part.stderr is None or part.low is None for part in parts):
         return Score(value, None, None, None, n)
@@ -75,7 +70,7 @@ def mean_of(parts: Sequence[Score]) -> Score:
 
 
 def _score_limit(items: np.ndarray, index: np.ndarray, bound: float) -> float:
-    """The true mean nearest to `bound` that a score test accepts, found by bisection.
+    """Return the true mean nearest to `bound` that a score test accepts, found by bisection.
 
     The test takes its variance from the likeliest distribution with that mean, which may put mass
     on `bound`. This is Wilson's interval for hits and misses, and Tango's for their differences.
@@ -96,7 +91,7 @@ def _score_limit(items: np.ndarray, index: np.ndarray, bound: float) -> float:
 
 
 def _by_cluster(items: np.ndarray, index: np.ndarray) -> np.ndarray:
-    """A value for each cluster, which moves their mean in proportion to the cluster's size."""
+    """Return a value for each cluster, which moves the mean in proportion to its size."""
     sizes, mean = np.bincount(index), items.mean()
     if len(sizes) == len(items):
         return items
@@ -106,7 +101,7 @@ def _by_cluster(items: np.ndarray, index: np.ndarray) -> np.ndarray:
 def _over_seeds(
     terms: Sequence[np.ndarray], index: np.ndarray, between_rules: float
 ) -> tuple[float, float]:
-    """The standard error and the interval's half-width, with seeds and rules as crossed effects.
+    """Return the standard error and the half-width, with seeds and rules as crossed effects.
 
     Seeds and rules each bring their own t quantile, and these are averaged by variance (Cochran and
     Cox). With two or three seeds, a bootstrap is too narrow, as is one Welch's quantile for both.
@@ -130,7 +125,7 @@ def _over_seeds(
 
 @cache
 def _t_quantile(df: float) -> float:
-    """Student's t at 97.5%. The angle arctan(t / sqrt(df)) has the density cos ** (df - 1)."""
+    """Return Student's t at 97.5%. The angle arctan(t / sqrt(df)) has density cos ** (df - 1)."""
     angles = np.linspace(0, math.pi / 2, 20_001)
     mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (df - 1))
     return math.sqrt(df) * math.tan(np.interp(0.95 * mass[-1], mass, angles[1:]))

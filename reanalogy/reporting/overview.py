@@ -1,42 +1,92 @@
-"""What an evaluation prints: the main scores, the differences, and how far to trust them."""
+"""What an evaluation prints: the main scores, the differences, and how precise they are."""
 
-from collections.abc import Sequence
+import shutil
+import textwrap
+from collections.abc import Iterator
+from itertools import groupby, pairwise, zip_longest
 
-from reanalogy.reporting.cells import Cell
-from reanalogy.reporting.differences import Difference
-from reanalogy.reporting.formats import as_text, in_brackets, precision
-from reanalogy.reporting.grids import Grids
-from reanalogy.reporting.suite_overview import suite_overview
-from reanalogy.reporting.tables import difference_tables, score_tables
-from reanalogy.scoring.metrics import HEADLINE_METRICS
+import pandas as pd
 
-_FACT_SCORES = HEADLINE_METRICS[:2]  # these share a grid
-_MOST_DIFFERENCES = 30  # lines of a table
+from reanalogy.reporting.intervals import Score
+from reanalogy.reporting.samples import RATES
+from reanalogy.reporting.section import Section
+from reanalogy.reporting.tables import Table, in_brackets, with_interval
+from reanalogy.utils import terminal
 
-
-def overview(
-    cells: Sequence[Cell], differences: Sequence[Difference], suites: Sequence[Grids]
-) -> str:
-    sweep, blocks = [cell for cell in cells if not cell.suite], []
-    if sweep:
-        tables = [table for table in score_tables(sweep) if table.is_main]
-        for grid in [tables[: len(_FACT_SCORES)], *([t] for t in tables[len(_FACT_SCORES) :])]:
-            blocks.append(as_text(grid, lambda score: f"{score.value:.2f}"))
-    for table in difference_tables(differences):
-        if table.title.split()[0] in _FACT_SCORES:
-            long = f"{table.title}: {len(table.lines)} lines, in differences.csv."
-            short = len(table.lines) <= _MOST_DIFFERENCES
-            blocks.append(as_text([table], in_brackets) if short else long)
-    blocks += [_footnote(sweep)] if sweep else []
-    blocks += [block for each in suites for block in suite_overview(each)]
-    return "\n\n".join(blocks)
+_WIDTH = 120  # characters, or the terminal's if that is more
+_MOST_PAIRS = 6
 
 
-def _footnote(cells: Sequence[Cell]) -> str:
-    scores = [cell.scores[m] for cell in cells for m in HEADLINE_METRICS if m in cell.scores]
-    note = precision("Rules", scores)
-    if any(len(cell.runs) > 1 for cell in cells):
-        note += " Means and intervals are over seeds and rules."
-    if timeouts := sum(sample.scores["timed_out"] for cell in cells for sample in cell.samples):
-        note += f" Time-outs, scored as misses: {timeouts:,.0f}."
+def overview(section: Section) -> Iterator[str]:
+    """Yield blocks of text. Metrics that have the same lines and columns share a grid."""
+    main = section.entries[section.entries["metric"].isin(section.main_metrics)]
+    measured = main[[not score.is_quoted for score in main["score"]]]
+
+    def shape(metric: str) -> tuple[object, ...]:
+        own = measured[measured["metric"] == metric]
+        return (
+            metric in RATES,
+            set(own["setting"]),
+            set(map(tuple, own[[*section.header]].to_numpy())),
+        )
+
+    for _, alike in groupby(filter({*main["metric"]}.__contains__, section.main_metrics), shape):
+        yield _score_grid(section, main, list(alike))
+    pairs = section.differences[section.differences["metric"].isin(section.main_metrics)]
+    if (n_pairs := pairs["models"].nunique()) > _MOST_PAIRS:
+        yield f"The paired differences for {n_pairs} pairs are in differences.csv."
+    else:
+        for name, pair in pairs.groupby("models", sort=False):
+            pair = pair.assign(score=pair["score"].map(in_brackets))
+            yield _as_text(Table(name, pair, section.pair_header, section.columns))
+    if len(measured):
+        yield textwrap.fill(_footnote(section, list(measured["score"])), _WIDTH)
+    if quoted := section.attribution(main):
+        yield textwrap.fill(quoted, _WIDTH)
+
+
+def _score_grid(section: Section, entries: pd.DataFrame, metrics: list[str]) -> str:
+    def text(scores: dict[str, Score]) -> str:
+        shown = " / ".join(with_interval(scores[m])[0] if m in scores else "-" for m in metrics)
+        stderr = scores[metrics[0]].stderr if len(metrics) == 1 else None
+        return f"{shown} ±{stderr:.2f}" if stderr and stderr >= 0.005 else shown
+
+    entries = entries[entries["metric"].isin(metrics)]
+    cells = entries.groupby([*section.header, "setting"], sort=False)[["metric", "score"]].agg(list)
+    cells["score"] = [text(dict(zip(*cell, strict=True))) for cell in cells.to_numpy()]
+    title = f"{section.name} {' / '.join(metrics)}".strip()
+    return _as_text(Table(title, cells.reset_index(), section.header, section.columns))
+
+
+def _footnote(section: Section, scores: list[Score]) -> str:
+    fewest, most = min(score.n for score in scores), max(score.n for score in scores)
+    counts = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    note = f"{section.unit} in each cell: {counts}."
+    if margin := max(max(score.margins) for score in scores):
+        note += f" The widest 95% interval reaches {margin:.2g} to a side."
+    note += " ± marks a standard error."
+    if section.is_pooled:
+        note += f" Means and intervals are over seeds and {section.unit.lower()}."
+    if timeouts := sum(bool(row.scores.get("timed_out")) for row in section.samples["row"]):
+        note += f" Time-outs, scored as misses: {timeouts:,}."
     return note
+
+
+def _as_text(table: Table) -> str:
+    """Format a table of text. Columns that don't fit the terminal continue in a table below."""
+    width, starts = max(_WIDTH, shutil.get_terminal_size().columns), [0]
+    for at in range(1, len(table.columns)):
+        if max(map(len, _aligned(table, slice(starts[-1], at + 1)))) > width:
+            starts.append(at)
+    grids = ("\n".join(_aligned(table, slice(*ends))) for ends in pairwise([*starts, None]))
+    return terminal.visible(table.title) + "\n" + "\n\n".join(grids)
+
+
+def _aligned(table: Table, columns: slice) -> list[str]:
+    """Return the lines for these columns. A heading is stacked at its commas."""
+    names = [name.split(", ") for name in (*table.headings, *table.columns[columns])]
+    header = list(zip_longest(*names, fillvalue=""))
+    rows = [[*labels, *(text or "" for text in texts)] for labels, texts, _ in table.lines(columns)]
+    lines = terminal.table([*header, *rows]).split("\n")
+    lines.insert(len(header), lines.pop(1))  # the rule under the header
+    return lines

@@ -3,12 +3,12 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from reanalogy.utils.terminal import visible
 
-Row = dict[str, Any]
+Record = dict[str, Any]
 
 FORMAT_VERSION = 1  # of them all; raise it when a column or key changes its meaning or goes
 
@@ -16,30 +16,32 @@ SAMPLES = "samples.jsonl"
 MODELS = "evaluation.json"
 REPORT = "report.html"
 RESULT_FILES = ("results.csv", SAMPLES, REPORT, "summary.csv", "differences.csv", MODELS)
+_EMPTY_DIFFERENCES = ("model", "other_model", "metric", "difference", "low", "high")  # its header
 
 
-def as_csv(rows: Sequence[Row], columns: Sequence[str] = ()) -> bytes:
-    """`columns` head a file that has no rows."""
-    rows, text = with_all_columns(rows), io.StringIO()
+def as_csv(rows: Sequence[Record], about: Mapping[str, Mapping[str, str]]) -> bytes:
+    """Return the file. Each row also gets its model's metadata, which replaces no column."""
+    rows = with_all_columns([{**row, **about[row["model"]], **row} for row in rows])
+    text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [spreadsheet_safe(value) if isinstance(value, str) else value for value in line]
-        for line in [rows[0] if rows else columns, *(row.values() for row in rows)]
+        for line in [rows[0] if rows else _EMPTY_DIFFERENCES, *(row.values() for row in rows)]
     )
     return text.getvalue().encode()
 
 
-def with_all_columns(rows: Sequence[Row]) -> list[Row]:
-    """Each row with the same keys in the same order, and None for those that it lacked."""
+def with_all_columns(rows: Sequence[Record]) -> list[Record]:
+    """Give every row the same keys in the same order, with None for any that it lacked."""
     blank = dict.fromkeys(column for row in rows for column in row)
     return [blank | row for row in rows]
 
 
-def as_json_lines(records: Iterable[Row]) -> bytes:
+def as_json_lines(records: Iterable[Record]) -> bytes:
     # JSON's escapes keep a line printable ASCII, so the text is exact, and safe to `cat`.
     return b"".join(json.dumps(record).encode() + b"\n" for record in records)
 
 
 def spreadsheet_safe(text: str) -> str:
-    """The text in a form that a spreadsheet shows, and doesn't run as a formula."""
+    """Return the text in a form that a spreadsheet shows, and doesn't run as a formula."""
     text = visible(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

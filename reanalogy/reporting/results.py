@@ -1,103 +1,153 @@
-"""What sweeps and suites found: as rows, as tables, as plots, and as the files of a folder."""
+"""What an evaluation found: as data frames, rows, tables and figures, and as a folder of files."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import pandas as pd
 
 from reanalogy.errors import UserError
-from reanalogy.reporting import rows
-from reanalogy.reporting.cells import gather
-from reanalogy.reporting.differences import differences
-from reanalogy.reporting.formats import as_latex, as_markdown
-from reanalogy.reporting.grids import suite_grids
-from reanalogy.reporting.groups import ModelInfo, differing_settings, grouped
+from reanalogy.reporting import groups, result_files
+from reanalogy.reporting.aggregation import as_frame, sample_table
+from reanalogy.reporting.breakdowns import breakdown_tables
+from reanalogy.reporting.groups import TRAINING_COLUMNS, Group, ModelInfo, as_override
 from reanalogy.reporting.merging import read_evaluations
 from reanalogy.reporting.overview import overview
 from reanalogy.reporting.report import render_report
-from reanalogy.reporting.result_files import (
-    FORMAT_VERSION,
-    MODELS,
-    REPORT,
-    SAMPLES,
-    Row,
-    as_csv,
-    as_json_lines,
-    with_all_columns,
-)
-from reanalogy.reporting.samples import AnySample, SuiteSample, to_record
-from reanalogy.reporting.suite_breakdowns import breakdown_tables
-from reanalogy.reporting.tables import difference_tables, score_tables
-from reanalogy.suites.suite import Suite, suite_named
+from reanalogy.reporting.result_files import MODELS, REPORT, SAMPLES, Record, with_all_columns
+from reanalogy.reporting.samples import Row, row_from_sample
+from reanalogy.reporting.section import Section
+from reanalogy.reporting.sweep_section import SweepSection
+from reanalogy.reporting.tables import as_latex, as_markdown
+from reanalogy.scoring import Sample
+from reanalogy.scoring.sweep import BASELINE_MODEL
+from reanalogy.suites.suite import Suite, builtin_suite, suite_for_report
 from reanalogy.utils.outputs import write_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_VERSION = {"format_version": result_files.FORMAT_VERSION}
+
 
 class Results:
     """Scores with intervals, for each model and for each group that differs only in seed.
 
-    `models` tells of the models' training, and `suites` holds any that aren't ReAnalogy's own.
+    `models` describes how the models were trained. `suites` holds any that aren't built in.
     """
 
     def __init__(
         self,
-        samples: Iterable[AnySample],
+        samples: Iterable[Sample | Row],
         models: Iterable[ModelInfo] = (),
         suites: Mapping[str, Suite[Any]] | None = None,
     ) -> None:
-        samples, known = list(samples), {model.name: model for model in models}
-        if not samples:
+        rows = [each if isinstance(each, Row) else row_from_sample(each) for each in samples]
+        if not rows:
             raise UserError("There is nothing to score: no rule gave an episode.")
-        names = dict.fromkeys(sample.model for sample in samples)
-        self._models = [*known.values(), *(ModelInfo(n, n) for n in names if n not in known)]
-        used = {sample.suite for sample in samples if isinstance(sample, SuiteSample)}
-        suites = {name: (suites or {}).get(name) or suite_named(name) for name in used}
-        self._cells = gather(samples, grouped(self._models), suites)
-        self._settings = differing_settings(self._models)
-        self._final = [cell for cell in self._cells if not cell.group.is_kept]
-        self._differences = differences(self._final)
-        self._grids = suite_grids(self._final, self._differences)
+        known = {model.name: model for model in models}
+        unknown = [name for name in dict.fromkeys(row.model for row in rows) if name not in known]
+        self.models = [*known.values(), *(ModelInfo(name, name) for name in unknown)]
+        self._groups = groups.grouped(self.models)
+        self._settings = groups.differing_settings(self.models)
+        self._sections: list[Section] = []
+        for name, own in groups.group_by(rows, lambda row: row.suite).items():
+            table = sample_table(own, self._groups)
+            if name:
+                suite = builtin_suite(name) or (suites or {}).get(name) or suite_for_report({})
+                self._sections.append(Section(name, suite, table))
+            else:
+                self._sections.insert(0, SweepSection(table))
 
     @classmethod
     def load(cls, *folders: str | Path) -> Self:
-        """The evaluations that are stored in these folders, merged."""
+        """Read the evaluations in these folders, and merge them. No code of the user's is run."""
         return cls(*read_evaluations(folders))
 
-    @cached_property
-    def rows(self) -> list[Row]:
-        """Those of results.csv, for each model; None where a metric doesn't apply."""
-        return with_all_columns([r for c in self._cells for r in rows.run_rows(c, self._settings)])
+    def frame(
+        self, name: Literal["samples", "results", "summary", "differences"] = "samples"
+    ) -> pd.DataFrame:
+        """Return samples.jsonl, or the CSV file of this name, as a data frame."""
+        if name != "samples":
+            return pd.DataFrame(self.rows if name == "results" else getattr(self, name))
+        return pd.concat([as_frame(each.samples) for each in self._sections], ignore_index=True)
 
     @cached_property
-    def summary(self) -> list[Row]:
-        """Those of summary.csv, for each group of models that differ only in seed."""
-        found = [row for cell in self._cells for row in rows.summary_rows(cell, self._settings)]
-        return with_all_columns(found)
+    def rows(self) -> list[Record]:
+        """The rows of results.csv, for each model. A metric that doesn't apply is None."""
+        model_of, rows = {model.name: model for model in self.models}, []
+        for section in self._sections:
+            for cell in section.aggregate(section.questions, "model").itertuples():
+                alone = replace(cell.group, members=(model_of[cell.model],))
+                more = {"group": cell.label} | self._describe(alone, TRAINING_COLUMNS)
+                rows += [
+                    {"model": cell.model} | row | _VERSION | more
+                    for row in section.score_rows(cell)
+                ]
+        return with_all_columns(rows)
 
     @cached_property
-    def differences(self) -> list[Row]:
-        """A row per pair of groups, setting and metric: `model` minus `other_model`."""
-        return with_all_columns([r for d in self._differences for r in rows.difference_rows(d)])
+    def summary(self) -> list[Record]:
+        """The rows of summary.csv, for each group of models that differ only in seed."""
+        rows = []
+        for section in self._sections:
+            for cell in section.cells.itertuples():
+                more = {"n_seeds": cell.n_seeds} | self._describe(cell.group, TRAINING_COLUMNS[1:])
+                rows += [
+                    {"model": cell.label} | row | _VERSION | more
+                    for row in section.score_rows(cell)
+                ]
+        return with_all_columns(rows)
+
+    @cached_property
+    def differences(self) -> list[Record]:
+        """The rows of differences.csv: `model` minus `other_model`, by setting and metric."""
+        rows = []
+        for section in self._sections:
+            for pair in section.differences.itertuples():
+                value, _, low, high, _ = pair.score
+                more = {"metric": pair.metric, "difference": value, "low": low, "high": high}
+                more |= {"n_seeds": pair.n_seeds, "other_n_seeds": pair.other_n_seeds}
+                rows.append(section.difference_row(pair) | more | _VERSION)
+        return with_all_columns(rows)
+
+    def _describe(self, group: Group, columns: Iterable[str]) -> Record:
+        """Return its status, these columns, and the settings that differ between the models."""
+        row = {"status": group.members[0].status}
+        row |= {key: group.common(key) for key in (*columns, *self._settings)}
+        return {k: as_override(v) if isinstance(v, list | bool) else v for k, v in row.items()}
 
     def scalars(self) -> dict[str, float]:
-        """Every score of the tables, by a name such as `iil/top_k_2/facts_5/fact_score`."""
-        return rows.scalars(self._final)
+        """Return every score of the tables, by a name such as `iil/top_k_2/facts_5/fact_score`.
+
+        It starts with the model only if there are several, so that evaluations of one line up.
+        """
+        cells = [(s, c) for s in self._sections for c in s.cells.itertuples() if not c.is_kept]
+        several = len({cell.group for _, cell in cells if not cell.is_baseline}) > 1
+        scalars = {}
+        for section, cell in cells:
+            with_model = cell.label != BASELINE_MODEL if cell.is_baseline else several
+            path = [cell.label if with_model else "", cell.task]
+            path += [f"top_k_{cell.top_k}" if cell.top_k else ""]
+            path += [section.wandb_setting.format(cell.setting)]
+            for metric, score in cell.scores.items():
+                words = [_identifier(word).strip("_") for word in (*path, metric) if word]
+                scalars["/".join(words)] = score.value
+        return scalars
 
     def table(self) -> str:
-        return overview(self._final, self._differences, self._grids)
+        """Return the main scores and differences as text for a terminal."""
+        return "\n\n".join(block for section in self._sections for block in overview(section))
 
     def figures(self) -> "dict[str, Figure]":
-        from reanalogy.reporting.figures import draw_figures  # matplotlib is slow to import
-        from reanalogy.reporting.suite_figures import suite_figures
+        from reanalogy.reporting.figures import draw  # matplotlib is slow to import
 
-        sweep = [cell for cell in self._cells if not cell.suite]
-        figures = draw_figures(sweep) if sweep else {}
-        return figures | dict(figure for grids in self._grids for figure in suite_figures(grids))
+        return {chart.name: draw(chart) for section in self._sections for chart in section.charts()}
 
     def write(
         self, folder: Path, about: Mapping[str, str] | None = None, *, force: bool = False
@@ -106,45 +156,47 @@ class Results:
 
         A file that isn't from an earlier call is replaced only with `force`.
         """
-        models = [replace(m, about={**(about or {}), **m.about}) for m in self._models]
-        document = {"format_version": FORMAT_VERSION, "models": list(map(asdict, models))}
-        files = {
-            MODELS: json.dumps(document, indent=1).encode() + b"\n",
-            SAMPLES: as_json_lines(to_record(s) for cell in self._cells for s in cell.samples),
+        models = [replace(model, about={**(about or {}), **model.about}) for model in self.models]
+        document = {**_VERSION, "models": list(map(asdict, models))}
+        document["suites"] = {
+            section.name: {"meanings": section.suite.meanings, "means": section.suite.means}
+            for section in self._sections
+            if section.name
         }
+        records = (row.record() for section in self._sections for row in section.samples["row"])
+        files = {MODELS: json.dumps(document, indent=1, default=dict).encode() + b"\n"}
+        files[SAMPLES] = result_files.as_json_lines(records)
         try:
-            files |= self._csv_files({model.name: model.about for model in models})
+            of_model = {model.name: model.about for model in models}
+            of_group = {group.label: of_model[group.members[0].name] for group in self._groups}
+            files["results.csv"] = result_files.as_csv(self.rows, of_model)
+            files["summary.csv"] = result_files.as_csv(self.summary, of_group)
+            files["differences.csv"] = result_files.as_csv(self.differences, of_group)
             files |= self._report_files(models)
-        finally:  # all else can be made from the samples again
+        finally:  # everything else can be made again from the samples
             write_files(folder, files, force)
 
-    def _csv_files(self, of_model: Mapping[str, Mapping[str, str]]) -> dict[str, bytes]:
-        def with_about(found: list[Row], about: Mapping[str, Mapping[str, str]]) -> list[Row]:
-            return [{**row, **about[row["model"]], **row} for row in found]
-
-        of_group = {cell.group.label: of_model[cell.group.members[0].name] for cell in self._cells}
-        columns = ("model", "other_model", "metric", "difference", "low", "high")
-        return {
-            "results.csv": as_csv(with_about(self.rows, of_model)),
-            "summary.csv": as_csv(with_about(self.summary, of_group)),
-            "differences.csv": as_csv(with_about(self.differences, of_group), columns),
-        }
-
-    def _report_files(self, models: Sequence[ModelInfo]) -> dict[str, bytes]:
-        """The tables, the figures and last the report, which so marks a finished folder."""
+    def _report_files(self, models: list[ModelInfo]) -> dict[str, bytes]:
+        """Return the tables, the figures and, last, the report, which marks a finished folder."""
         from reanalogy.reporting.figures import rendered
 
-        tables = score_tables(self._final) + difference_tables(self._differences)
-        tables += [table for grids in self._grids for table in grids.scores() + grids.differences()]
-        breakdowns = [table for grids in self._grids for table in breakdown_tables(grids)]
+        tables = {
+            "scores": [table for each in self._sections for table in each.score_tables()],
+            "differences": [table for each in self._sections for table in each.difference_tables()],
+            "breakdowns": [table for each in self._sections for table in breakdown_tables(each)],
+        }
         files, images = {}, {}
-        for table in tables + breakdowns:
+        for table in chain(*tables.values()):
             if table.is_main:
-                name = re.sub(r"\W+", "_", table.title.replace("@", "_at_"))[:100]
+                name = _identifier(table.title)[:100]
                 files[f"tables/{name}.md"] = as_markdown(table).encode()
                 files[f"tables/{name}.tex"] = as_latex(table).encode()
         for name, figure in self.figures().items():
             files |= {f"figures/{name}.{kind}": image for kind, image in rendered(figure).items()}
             images[name] = files[f"figures/{name}.svg"]
-        files[REPORT] = render_report(self._final, tables, breakdowns, images, models).encode()
+        files[REPORT] = render_report(self._sections, tables, images, models).encode()
         return files
+
+
+def _identifier(text: str) -> str:
+    return re.sub(r"\W+", "_", text.replace("@", "_at_"))

@@ -1,123 +1,103 @@
-"""The judged outputs of sweeps and of suites: where each belongs, and its line in samples.jsonl."""
+"""The boundary where the outputs of sweeps and suites, fresh or stored, become `Row`s."""
 
-import sys
+import math
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from sys import intern
+from typing import Any, NamedTuple
 
-from reanalogy.reporting.result_files import FORMAT_VERSION, Row
+from reanalogy.reporting.result_files import FORMAT_VERSION, Record
 from reanalogy.scoring import BASELINES, Sample
-from reanalogy.suites.runner import BASELINE, Output
+from reanalogy.suites.runner import BASELINE, TOKEN_KINDS
 
-RATES = {
+_QUESTION = ("prompt", "details", "oracle", "tokens")
+RATES = {  # of a suite's verdicts
     "unparsed": "No answer could be read from the reply, which counts as wrong.",
     "truncated": "The reply ran out of tokens, which counts as wrong.",
     "failed": "No reply came. The item is left out of the other metrics.",
 }
-TOKENS = ("prompt", "reply", "reasoning")  # the last is a part of the reply
 
 
-@dataclass(frozen=True)
-class SuiteSample:
-    """A reply to a suite's item. A baseline's leaves out the question, which the model's has."""
+class Row(NamedTuple):
+    """One scored output, from a sweep or a suite. It is a row of the table of samples."""
 
-    suite: str
     model: str
-    task: str
-    setting: str
-    id: str
-    cluster: str | None
-    reply: str
-    answer: Any
+    suite: str  # empty for a sweep
+    task: str  # for a sweep, the method
+    setting: str | int  # for a sweep, the number of facts
+    top_k: int  # 0 if there is none
+    id: str  # of the question; for a sweep, the rule
+    attempt: int
+    cluster: str  # questions that share one count as one observation
+    prompt: Hashable  # None for a suite's baseline
+    is_baseline: bool
     verdict: str
-    scores: Mapping[str, float]
-    prompt: str | None = None
-    details: Mapping[str, Any] | None = None
-    oracle: str | None = None
-    tokens: Mapping[str, int] | None = None
+    scores: Mapping[str, float | None]  # None where a metric doesn't apply
+    fields: Record  # the rest of its line in samples.jsonl
 
-    @classmethod
-    def of(cls, suite: str, output: Output) -> Self:
-        item = output.item
-        place = (suite, output.model, item.task, item.setting, item.id, item.cluster)
-        judged = (output.reply, output.answer, output.status, dict(output.scores))
-        if output.model.startswith(BASELINE):
-            return cls(*place, *judged)
-        return cls(*place, *judged, item.prompt, item.details, item.oracle, output.tokens)
+    @property
+    def place(self) -> tuple[object, ...]:
+        return self.suite, self.task, self.setting, self.top_k
 
-
-AnySample = Sample | SuiteSample
+    def record(self) -> Record:
+        """Return its line of samples.jsonl."""
+        scores = {"scores": self.scores} if self.suite else self.scores
+        record = {**self.fields, "model": self.model, **scores, "format_version": FORMAT_VERSION}
+        if self.suite and self.is_baseline:  # the model's line has the question already
+            return {key: record[key] for key in record if key not in _QUESTION}
+        return record
 
 
-class Place(NamedTuple):
-    """Where in a table. In a sweep, `suite` is empty, and the rest is method, n_facts and top-k."""
-
-    suite: str
-    task: str
-    setting: Any
-    top_k: int = 0
+# The columns of the table of samples, apart from those of the metrics.
+MODEL_COLUMNS = ["group", "label", "is_kept", "train_seed"]
+COLUMNS = [*Row._fields, *MODEL_COLUMNS, "row", "run", "question"]
+TAKEN_NAMES = [*COLUMNS, "subset", *RATES, *Sample.__annotations__, "format_version"]
 
 
-class Question(NamedTuple):
-    id: str  # in a sweep, the rule
-    cluster: str
-    prompt: Hashable
+def row_from_sample(sample: Sample) -> Row:
+    fields: Record = vars(sample) | {"verdict": sample.verdict}
+    scores = _as_floats(fields.pop("scores"))
+    if not sample.counterexamples:
+        del fields["counterexamples"]
+    place = ("", sample.method, sample.n_facts, sample.top_k)
+    question = (sample.rule, sample.attempt, sample.rule, sample.facts)
+    is_baseline = sample.method in BASELINES
+    return Row(sample.model, *place, *question, is_baseline, sample.verdict, scores, fields)
 
 
-def place_of(sample: AnySample) -> Place:
-    if isinstance(sample, Sample):
-        return Place("", sample.method, sample.n_facts, sample.top_k)
-    return Place(sample.suite, sample.task, sample.setting)
+def row_from_record(record: Record) -> Row:
+    """Read a line of samples.jsonl. A damaged one raises KeyError, TypeError or ValueError."""
+    if "task" not in record:
+        return row_from_sample(sample_from_record(record))
+    if tokens := record.get("tokens"):
+        record = record | {"tokens": {kind: int(tokens[kind]) for kind in TOKEN_KINDS}}
+    if not isinstance(record["reply"], str):
+        raise TypeError("the reply isn't text")
+    model, scores = record["model"], _as_floats(record["scores"])
+    place = (record["suite"], record["task"], record["setting"], 0)
+    is_baseline = model.startswith(BASELINE)
+    prompt = None if is_baseline else record["prompt"]
+    question = (record["id"], 0, record["cluster"] or record["id"], prompt)
+    return Row(model, *place, *question, is_baseline, record["verdict"], scores, record)
 
 
-def question_of(sample: AnySample) -> Question:
-    if isinstance(sample, Sample):
-        return Question(sample.rule, sample.rule, sample.facts)
-    return Question(sample.id, sample.cluster or sample.id, sample.prompt)
-
-
-def scores_of(sample: AnySample) -> Mapping[str, float]:
-    if isinstance(sample, Sample):
-        return sample.scores
-    rates = ["failed"] if sample.verdict == "failed" else RATES
-    return {**sample.scores, **{rate: float(sample.verdict == rate) for rate in rates}}
-
-
-def is_baseline(sample: AnySample) -> bool:
-    if isinstance(sample, Sample):
-        return sample.method in BASELINES
-    return sample.model.startswith(BASELINE)
-
-
-def to_record(sample: AnySample) -> Row:
-    record = dict(vars(sample))
-    if isinstance(sample, Sample):
-        record |= {"verdict": sample.verdict, **record.pop("scores")}
-        if not sample.counterexamples:
-            del record["counterexamples"]
-    elif sample.prompt is None:
-        del record["prompt"], record["details"], record["oracle"], record["tokens"]
-    return record | {"format_version": FORMAT_VERSION}
-
-
-def from_record(record: Row, suite: str = "") -> AnySample:
-    """`suite` is for a line that doesn't name its own. Raises KeyError, TypeError or ValueError."""
-    if "task" in record:
-        known = {key: record[key] for key in SuiteSample.__dataclass_fields__ if key in record}
-        known["scores"] = {name: float(value) for name, value in dict(record["scores"]).items()}
-        if tokens := known.get("tokens"):
-            known["tokens"] = {**tokens, **{key: int(tokens[key]) for key in TOKENS}}
-        known.setdefault("suite", suite)
-        return SuiteSample(**known)
-    rest = {key: value for key, value in record.items() if key not in ("verdict", "format_version")}
-    # Most of a line's text is the same in many others, so it is kept once.
-    fields: Row = {key: sys.intern(rest.pop(key)) for key in ("model", "method", "rule", "dialect")}
-    fields |= {key: tuple(map(sys.intern, rest.pop(key))) for key in ("features", "facts")}
-    fields |= {key: int(rest.pop(key)) for key in ("top_k", "n_facts")}
-    fields |= {key: rest.pop(key) for key in ("fact", "inferred_rule")}
-    fields["attempt"] = int(rest.pop("attempt", 0))
-    fields["counterexamples"] = tuple(map(sys.intern, rest.pop("counterexamples", ())))
-    sample = Sample(**fields, scores={sys.intern(key): float(rest[key]) for key in rest})
-    if sample.verdict != record["verdict"]:
+def sample_from_record(record: Record) -> Sample:
+    """Read a sweep's line. Most of its text recurs in many other lines, so it is interned."""
+    rest = {"attempt": 0, "counterexamples": (), **record}
+    verdict, _ = rest.pop("verdict"), rest.pop("format_version")
+    fields: Record = {key: rest.pop(key) for key in ("fact", "inferred_rule")}
+    fields |= {key: int(rest.pop(key)) for key in ("top_k", "n_facts", "attempt")}
+    fields |= {key: intern(rest.pop(key)) for key in ("model", "method", "rule", "dialect")}
+    for key in ("features", "facts", "counterexamples"):
+        fields[key] = tuple(map(intern, rest.pop(key)))
+    sample = Sample(**fields, scores=rest)
+    if sample.verdict != verdict:
         raise ValueError("the verdict doesn't follow from the scores")
     return sample
+
+
+def _as_floats(scores: Mapping[str, Any]) -> dict[str, float | None]:
+    """Make the scores fit for JSON, which has neither NaN nor NumPy's numbers."""
+    return {
+        intern(name): None if value is None or math.isnan(value) else float(value)
+        for name, value in scores.items()
+    }

@@ -1,103 +1,134 @@
-"""Tables of scores, and those of a sweep, which have the shape of the paper's Table 2."""
+"""Tables and charts as data, and tables as Markdown and LaTeX, with all text escaped."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
-from reanalogy.reporting.cells import Cell, natural_order
-from reanalogy.reporting.differences import Difference
+import pandas as pd
+
 from reanalogy.reporting.intervals import Score
-from reanalogy.scoring.metrics import HEADLINE_METRICS
+from reanalogy.utils.terminal import visible
 
-Labels = tuple[str, ...]
+ChartKind = Literal["lines", "log", "dots", "bars"]
+
+POINT = ["panel", "x", "series", "color", "score", "marker"]  # the columns that a chart needs
+
+_LATEX = {char: f"\\{char}" for char in "#$%&_{}"} | {char: f"{{{char}}}" for char in "[]*"}
+_LATEX |= {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\texttt{\char18}",
+}
 
 
-class Line(NamedTuple):
-    is_baseline: bool
-    scores: dict[str, Score]  # by column
+class Chart(NamedTuple):
+    """Points with the same `color` text share a colour, and "" is grey. `marker` counts from 0."""
+
+    points: pd.DataFrame
+    kind: ChartKind
+    name: str
+    title: str
+    x_label: str = ""
+    y_label: str = ""
 
 
 @dataclass
 class Table:
+    """A pivot of the `score`s in `entries`, with the columns of `header` down the side."""
+
     title: str
-    note: str
-    header: tuple[str, ...]  # of the labels
-    columns: list[str]
-    is_main: bool  # the others are folded away in the report, and get no files of their own
-    is_difference: bool = False
-    of_suite: bool = False
+    entries: pd.DataFrame
+    header: Sequence[str]
+    names: Mapping[Any, str]  # the heading for each value of the column `across`, in order
+    note: str = ""
     footnote: str = ""
-    lines: dict[Labels, Line] = field(default_factory=dict)
+    is_main: bool = True  # the others are folded away in the report, and get no files
+    is_difference: bool = False
+    across: str = "setting"
 
-    def add(self, labels: Labels, column: str, score: Score, is_baseline: bool = False) -> None:
-        self.lines.setdefault(labels, Line(is_baseline, {})).scores[column] = score
+    def __post_init__(self) -> None:
+        self.headings = [{"label": "model", "top_k": "top-k"}.get(key, key) for key in self.header]
+        entries = self.entries.assign(
+            line=self.entries.groupby([*self.header], sort=False).ngroup()
+        )
+        entries = entries.drop_duplicates(["line", self.across])
+        grid = entries.pivot(index="line", columns=self.across, values="score")
+        used = [key for key in self.names if key in grid or self.across != "setting"]
+        self.columns = [self.names[key] for key in used]
+        self._scores = grid.reindex(columns=used).to_numpy(dtype=object, na_value=None)
+        self._firsts = list(entries.drop_duplicates("line").itertuples())
 
-    def rows(self) -> Iterator[tuple[bool, list[str], list[Score | None], Line]]:
-        """Whether each line starts a block; its labels, with the block's said once; its scores."""
+    def lines(self, columns: slice = slice(None)) -> Iterator[tuple[list[str], list[Any], bool]]:
+        """Yield the labels, scores and `is_baseline` of each line with a score in these columns.
+
+        The first label is blank unless it starts a block. An empty cell is None.
+        """
         block = None
-        for labels, line in self.lines.items():
-            starts, block = labels[0] != block, labels[0]
-            scores = [line.scores.get(column) for column in self.columns]
-            yield starts, [block if starts else "", *labels[1:]], scores, line
+        for entry, scores in zip(self._firsts, self._scores[:, columns].tolist(), strict=True):
+            if any(scores):
+                first, *labels = (getattr(entry, key) for key in self.header)
+                labels.insert(0, "" if first == block else first)
+                texts = ["-" if label == 0 else str(label) for label in labels]
+                yield texts, scores, getattr(entry, "is_baseline", False)
+                block = first
 
 
-def score_tables(cells: Sequence[Cell]) -> list[Table]:
-    """A table for each of the sweep's metrics."""
-    tables = []
-    sweep = [cell for cell in cells if not cell.suite]
-    pooled = any(len(cell.runs) > 1 for cell in cells)
-    header = ("top-k", "model", "method", "seeds") if pooled else ("top-k", "model", "method")
-    for metric, meaning in _meanings(sweep).items():
-        table = Table(metric, meaning, header, _fact_counts(sweep), _is_main(metric, sweep))
-        for cell in sweep:
-            if metric in cell.scores:
-                seeds = "" if cell.is_baseline else str(len(cell.runs))
-                labels = (str(cell.place.top_k or "-"), cell.group.label, cell.place.task, seeds)
-                column, score = facts(cell.place.setting), cell.scores[metric]
-                table.add(labels[: len(header)], column, score, cell.is_baseline)
-        tables.append(table)
-    return tables
+def with_interval(score: Score, signed: bool = False) -> tuple[str, str]:
+    """Format the value and any interval, with enough decimals to keep its ends apart."""
+    if score.low is None or score.high is None:
+        return format(score.value, "+z.2f" if signed else ".3f" if score.is_quoted else "z.2f"), ""
+    digits = 2
+    while score.low < score.high and round(score.low, digits) == round(score.high, digits):
+        digits += 1
+    spec = f"+z.{digits}f" if signed else f"z.{digits}f"
+    return f"{score.value:{spec}}", f"{score.low:{spec}} to {score.high:{spec}}"
 
 
-def difference_tables(differences: Sequence[Difference]) -> list[Table]:
-    tables = []
-    cells = [each.cell for each in differences]
-    sweep = [each for each in differences if not each.cell.suite]
-    sweep.sort(key=lambda each: (natural_order(_pair(each)), each.top_k))
-    for metric in _meanings(each.cell for each in sweep):
-        counts, is_main = _fact_counts(each.cell for each in sweep), _is_main(metric, cells)
-        table = Table(f"{metric} difference", "", ("models", "top-k"), counts, is_main, True)
-        for each in sweep:
-            if metric in each.scores:
-                labels = (_pair(each), str(each.top_k or "-"))
-                table.add(labels, facts(each.cell.place.setting), each.scores[metric])
-        tables += [table] if table.lines else []
-    return tables
+def in_brackets(score: Score, signed: bool = True) -> str:
+    value, interval = with_interval(score, signed)
+    return f"{value} ({interval})" if interval else value
 
 
-def facts(n: int) -> str:
-    return "1 fact" if n == 1 else f"{n} facts"
+def as_markdown(table: Table) -> str:
+    header = list(map(_markdown, [*table.headings, *table.columns]))
+    rows = [header, ["---"] * len(header)]
+    for labels, scores, _ in table.lines():
+        shown = [in_brackets(score, table.is_difference) if score else "" for score in scores]
+        rows.append([*map(_markdown, labels), *shown])
+    footnote = f"\n{_markdown(table.footnote)}\n" if table.footnote else ""
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + footnote
 
 
-def _meanings(cells: Iterable[Cell]) -> dict[str, str]:
-    """Of the metrics that any cell has, with the headline ones first."""
-    cells = list(cells)
-    meanings = {metric: text for cell in cells for metric, text in cell.meanings.items()}
-    present = [metric for metric in meanings if any(metric in cell.scores for cell in cells)]
-    present.sort(key=lambda metric: metric not in HEADLINE_METRICS)
-    return {metric: meanings[metric] for metric in present}
+def as_latex(table: Table) -> str:
+    """Return a `tabular` to `\\input`, which needs no package."""
+
+    def number(score: Score | None) -> str:
+        value, interval = with_interval(score, table.is_difference) if score else ("", "")
+        bounds = interval.replace(" to ", "$, $")
+        return f"${value}$ {{\\scriptsize [${bounds}$]}}" if interval else value and f"${value}$"
+
+    alignment = "l" * len(table.header) + "c" * len(table.columns)
+    header = " & ".join(map(_latex, [*table.headings, *table.columns]))
+    lines = [f"\\begin{{tabular}}{{{alignment}}}", r"\hline", header + r" \\"]
+    for labels, scores, _ in table.lines():
+        lines += [r"\hline"] if labels[0] else []
+        lines.append(" & ".join([*map(_latex, labels), *map(number, scores)]) + r" \\")
+    footnote = [f"% {visible(table.footnote)}"] if table.footnote else []
+    return "\n".join([*lines, r"\hline", r"\end{tabular}", *footnote, ""])
 
 
-def _is_main(metric: str, cells: Sequence[Cell]) -> bool:
-    """A headline metric, or pass@k at the largest k."""
-    passes = [name for name in _meanings(cells) if name.startswith("pass@")]
-    return metric in HEADLINE_METRICS or metric in sorted(passes, key=natural_order)[-1:]
+def _markdown(text: str) -> str:
+    special = r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
+    return re.sub(special, r"\\\g<0>", visible(text))
 
 
-def _fact_counts(cells: Iterable[Cell]) -> list[str]:
-    return list(map(facts, sorted({cell.place.setting for cell in cells})))
-
-
-def _pair(difference: Difference) -> str:
-    sides = difference.cell, difference.other
-    return " minus ".join(c.group.label + f" {c.place.task}" for c in sides)
+def _latex(text: str) -> str:
+    """Escape all but ASCII too, since pdfLaTeX stops at a character that its font lacks."""
+    text = visible(text).encode("ascii", "backslashreplace").decode()
+    return "".join(_LATEX.get(char, char) for char in text)

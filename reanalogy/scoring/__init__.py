@@ -29,7 +29,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """`Results` is from `reporting`, which builds on this package, so it loads on first use."""
+    """Import `Results` on first use, since it needs pandas and builds on this package."""
     if name != "Results":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return import_module("reanalogy.reporting.results").Results

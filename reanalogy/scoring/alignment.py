@@ -1,4 +1,4 @@
-"""Lining facts up, to tell the parts that they share from the parts that vary."""
+"""Aligning facts, to separate the substrings that they share from those that vary."""
 
 import math
 import re
@@ -9,7 +9,7 @@ Column = tuple[str, ...]  # one piece of each fact
 
 MAX_SEARCHED = 256  # in longer text only shared ends are found, which keeps the work linear
 MAX_CHANCE = 0.05  # a shared substring that luck gives more often than this is ignored
-MAX_STRAYS = 2  # kinds of punctuation in only some facts; with more, it is free text
+MAX_UNSHARED_MARKS = 2  # kinds of punctuation in only some facts; with more, it is free text
 
 
 def align(facts: Sequence[str]) -> list[Column]:
@@ -31,9 +31,9 @@ def varies(column: Column) -> bool:
 
 
 def is_free_text(pieces: Sequence[str]) -> bool:
-    """Whether punctuation comes and goes as it does under `.`, rather than giving structure."""
+    """Return whether the punctuation looks random, as under `.`, and not like separators."""
     marks = [set(re.findall(r"[^\w\s]", piece)) for piece in pieces]
-    return len(set.union(*marks) - set.intersection(*marks)) > MAX_STRAYS
+    return len(set.union(*marks) - set.intersection(*marks)) > MAX_UNSHARED_MARKS
 
 
 def _shared_prefix(facts: Sequence[str]) -> str:
@@ -42,7 +42,7 @@ def _shared_prefix(facts: Sequence[str]) -> str:
 
 
 def _anchor(facts: Sequence[str]) -> str | None:
-    """The longest substring of every fact, unless luck would explain it."""
+    """Return the longest substring that all facts share, unless chance would explain it."""
     if max(map(len, facts)) > MAX_SEARCHED:
         return None
     shortest = min(facts, key=len)
@@ -63,7 +63,7 @@ def _anchor(facts: Sequence[str]) -> str | None:
 
 
 def _chance(shared: str, facts: Sequence[str]) -> float:
-    """How many substrings this long we expect random text of the facts' lengths to share."""
+    """Return how many substrings this long random text of the facts' lengths would share."""
     alphabet = 95 if is_free_text(facts) else max(10, len(set("".join(facts))))
     at_one_place = alphabet ** -len(shared)
     fewest, *places = sorted(len(fact) - len(shared) + 1 for fact in facts)

@@ -1,4 +1,4 @@
-"""What can be had without a model. A score means something only beside these."""
+"""The baselines, which need no model: copy, mutate and template."""
 
 import random
 import re
@@ -18,7 +18,7 @@ def copy(facts: Sequence[str], rng: random.Random) -> str:
 
 
 def mutate(facts: Sequence[str], rng: random.Random) -> str:
-    """Change one character, where the facts vary most, to a like one seen in that place."""
+    """Change one character, where the facts vary most, to a similar one seen in that place."""
     columns = _columns(facts)
     varying = [column for column in columns if varies(column)] or columns
     column = max(varying, key=lambda column: (len(set(column)), len(set("".join(column)))))
@@ -43,7 +43,7 @@ def mutate(facts: Sequence[str], rng: random.Random) -> str:
 
 
 def template(facts: Sequence[str]) -> str:
-    """A Python regex for all the facts: shared substrings as they are, classes for the rest."""
+    """Return a Python regex that keeps the facts' shared text and has classes for the rest."""
     columns = _columns(list(dict.fromkeys(facts)))
     open_ends = [at for at, pair in enumerate(pairwise(columns)) if _is_open_ended(*pair)]
     if len(open_ends) > MAX_OPEN_ENDS:
@@ -53,7 +53,7 @@ def template(facts: Sequence[str]) -> str:
 
 
 def _columns(facts: Sequence[str]) -> list[Column]:
-    """The facts cut into shared text and stretches of one class."""
+    """Cut the facts into shared text and stretches of one character class."""
     columns: list[Column] = []
     for column in align(facts):
         columns += [part.column for part in generalise(column)] if varies(column) else [column]
@@ -61,7 +61,7 @@ def _columns(facts: Sequence[str]) -> list[Column]:
 
 
 def _is_open_ended(column: Column, following: Column) -> bool:
-    """Whether a column's class could run on into the next, so that `re` must guess its end."""
+    """Return whether a column's class could match into the next, so that `re` must backtrack."""
     if len(set(map(len, column))) == 1:
         return False
     pattern = run(column).pattern

@@ -39,16 +39,17 @@ class Run:
 
 
 def generalise(column: Column, cuts_left: int = 3) -> list[Run]:
-    """One run for the column, or several where that describes it in fewer bits."""
-    whole = run(column)
+    """Return one run for the column, or several if they describe it in fewer bits."""
+    uncut = run(column)
     options = [(run(left), run(right)) for left, right in _cuts(column)] if cuts_left else []
     best = min(options, key=lambda pair: pair[0].bits + pair[1].bits, default=None)
-    if best is None or best[0].bits + best[1].bits + RUN_BITS >= whole.bits:
-        return [whole]
+    if best is None or best[0].bits + best[1].bits + RUN_BITS >= uncut.bits:
+        return [uncut]
     return [piece for half in best for piece in generalise(half.column, cuts_left - 1)]
 
 
 def run(column: Column) -> Run:
+    """Return the narrowest repeated class that matches every string of the column."""
     members, size = _class(column)
     repeat, n_lengths = _repeat({len(piece) for piece in column})
     bits = sum(map(len, column)) * math.log2(size) + len(column) * math.log2(n_lengths)
@@ -68,7 +69,7 @@ def _cuts(column: Column) -> Iterator[tuple[Column, Column]]:
 
 
 def _class(column: Column) -> tuple[str, int]:
-    """The narrowest usual class that holds the column's characters, and roughly its size."""
+    """Return the narrowest common class that holds the column's characters, and its rough size."""
     chars = set("".join(column))
     if len(chars) == 1:
         return literal(chars.pop()), 1
@@ -85,7 +86,7 @@ def _class(column: Column) -> tuple[str, int]:
 
 
 def _repeat(lengths: set[int]) -> tuple[str, int]:
-    """The quantifier for these lengths, and roughly how many lengths it allows."""
+    """Return the quantifier for these lengths, and roughly how many lengths it allows."""
     shortest, longest = min(lengths), max(lengths)
     if shortest == longest:
         return ("" if longest == 1 else f"{{{longest}}}"), 1

@@ -1,10 +1,9 @@
 """Episodes: a hidden rule, the facts to show of it, and the strings that test a guess at it."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any, Literal
 
 from reanalogy.errors import UserError
@@ -23,7 +22,7 @@ N_NEAR_MISSES = 20
 
 @dataclass(frozen=True)
 class Episode:
-    """A prompt of n facts is `shown[:n]`. The costly parts are made on first use."""
+    """A prompt of n facts is `shown[:n]`. The costly strings are drawn on first use."""
 
     pattern: str
     dialect: Dialect
@@ -36,7 +35,7 @@ class Episode:
 
     @property
     def id(self) -> str:
-        """It tells episodes apart, and doesn't give the rule away."""
+        """A hash that identifies the episode without revealing its rule."""
         return f"{stable_seed(self.pattern, *self.shown, *self.counterexamples):016x}"
 
     @cached_property
@@ -58,7 +57,7 @@ class Episode:
 
     @cached_property
     def shown(self) -> tuple[str, ...]:
-        """The facts, with any noise. Neither that nor a counterexample gives a near miss away."""
+        """The facts, with any noise. Noise never reveals one of the near misses."""
         if not self.noise:
             return self.facts
         rng = random.Random(stable_seed(self.seed, "noise"))
@@ -66,7 +65,7 @@ class Episode:
 
     @cached_property
     def counterexamples(self) -> tuple[str, ...]:
-        """The same at every fact count. A rule that rejects little may have too few."""
+        """Rejected strings for the prompt. A rule that rejects little may have too few."""
         if not self.n_counterexamples:
             return ()
         rng = random.Random(stable_seed(self.seed, "counterexamples"))
@@ -74,13 +73,13 @@ class Episode:
         return tuple(draw_counterexamples(self.rule, self.n_counterexamples, rng, exclude=taken))
 
     def record(self) -> dict[str, Any]:
-        """All that a score depends on, fit for JSON."""
+        """Return everything that a score depends on, ready for JSON."""
         strings = {"facts": self.shown, "unseen": self.unseen, "near_misses": self.near_misses}
         strings |= {"counterexamples": self.counterexamples} if self.n_counterexamples else {}
         return {"id": self.id, "rule": self.pattern, "dialect": self.dialect, **strings}
 
     def __reduce__(self) -> tuple[object, ...]:
-        # Leaves the cached parts behind: the receiver can make them again.
+        # Pickle without the cached properties, which the receiver can compute again.
         return Episode, astuple(self)
 
 
@@ -92,26 +91,26 @@ def make_episodes(
     seed: int,
     sampler: EpisodeSampler = "reanalogy",
 ) -> list[Episode]:
-    """Episodes for `n_rules` of the patterns, or all. Fewer rules give a prefix of more."""
+    """Return episodes for `n_rules` of the patterns, or all. Fewer rules give a prefix of more."""
     if n_rules is not None and n_rules < 1:
         raise UserError(f"n_rules must be at least 1, not {n_rules}.")
     check_sampler(sampler, dialect)
-    return list(islice(_episodes(patterns, dialect, seed, sampler), n_rules))
-
-
-def rule_for(pattern: str, dialect: Dialect, sampler: EpisodeSampler) -> Rule:
-    return (AuthorsRule if sampler == "authors" else Rule)(pattern, dialect)
-
-
-def _episodes(
-    patterns: Sequence[str], dialect: Dialect, seed: int, sampler: EpisodeSampler
-) -> Iterator[Episode]:
     seeds = {pattern: stable_seed(seed, "episode", pattern) for pattern in patterns}
+    episodes: list[Episode] = []
     for pattern in sorted(seeds, key=seeds.__getitem__):
+        if len(episodes) == n_rules:
+            break
         try:
             rule = rule_for(pattern, dialect, sampler)
         except InvalidRule:
             continue
-        facts = distinct_facts(rule, MAX_FACTS + 1, random.Random(seeds[pattern]))
+        facts = tuple(distinct_facts(rule, MAX_FACTS + 1, random.Random(seeds[pattern])))
         if len(facts) > MAX_FACTS:
-            yield Episode(pattern, dialect, seeds[pattern], tuple(facts[:-1]), facts[-1], sampler)
+            episodes.append(
+                Episode(pattern, dialect, seeds[pattern], facts[:-1], facts[-1], sampler)
+            )
+    return episodes
+
+
+def rule_for(pattern: str, dialect: Dialect, sampler: EpisodeSampler) -> Rule:
+    return (AuthorsRule if sampler == "authors" else Rule)(pattern, dialect)

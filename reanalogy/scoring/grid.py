@@ -15,7 +15,7 @@ MAX_SAMPLES = 1000
 class Grid:
     """Every method at every top-k and fact count, with `n_samples` outputs for each prompt.
 
-    The baselines run whether named or not. So do a learner's own methods, which aren't named here.
+    The baselines and a learner's own methods always run, so `methods` needn't name them.
     """
 
     methods: tuple[str, ...]
@@ -41,7 +41,7 @@ class Grid:
 
     @property
     def n_prompts(self) -> int:
-        """For each episode."""
+        """The number of prompts for each episode."""
         return len(self.n_facts) * self.n_samples
 
     def trials(self, episode: Episode) -> list[Trial]:

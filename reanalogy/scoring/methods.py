@@ -1,4 +1,4 @@
-"""The ways of answering a prompt. Each is declared here, and nowhere else."""
+"""The methods: the ways of answering a prompt, with or without a model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from reanalogy.scoring.protocol import Goal, Reply
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    """Where `goal` is "rule", the new fact is one draw from that rule.
+    """A way to answer. If `goal` is "rule", the new fact is one draw from the inferred rule.
 
-    `reply` is a function of the facts shown, or else names the part of a `Learner` that is asked.
+    `reply` is a function of the facts shown, or the name of the `Learner` function to call.
     """
 
     name: str

@@ -22,14 +22,14 @@ def check_negatives(n_counterexamples: int, noise: float) -> None:
 
 
 def edited(text: str, rng: Random) -> str:
-    """The text after one random insertion, deletion or replacement."""
+    """Return the text after one random insertion, deletion or replacement."""
     removed, added = rng.choice([(0, 1), (1, 0), (1, 1)])
     at = rng.randint(0, len(text) - removed)
     return text[:at] + rng.choice(PRINTABLE) * added + text[at + removed :]
 
 
 def near_misses(rule: Rule, facts: Sequence[str], n: int, rng: Random) -> list[str]:
-    """Up to `n` different strings that the rule rejects, each one edit away from a fact."""
+    """Return up to `n` different strings that the rule rejects, each one edit away from a fact."""
     found: list[str] = []
     with suppress(MatchTimeout):  # the next edit would most likely be as slow
         for _ in range(MAX_EDITS if facts else 0):
@@ -44,14 +44,14 @@ def near_misses(rule: Rule, facts: Sequence[str], n: int, rng: Random) -> list[s
 def draw_counterexamples(
     rule: Rule, n: int, rng: Random, *, exclude: Collection[str] = ()
 ) -> list[str]:
-    """Up to `n` near misses of fresh facts, each fit for a slot."""
+    """Return up to `n` near misses of fresh facts, each short enough for a prompt."""
     return _showable(near_misses(rule, distinct_facts(rule, n, rng), 2 * n, rng), exclude)[:n]
 
 
 def with_noise(
     rule: Rule, facts: Sequence[str], noise: float, rng: Random, *, exclude: Collection[str] = ()
 ) -> list[str]:
-    """Each fact gives way to a near miss of itself with the chance `noise`, if it has one."""
+    """Replace each fact, with the probability `noise`, by a near miss of it, if it has one."""
     shown = list(facts)
     for at, fact in enumerate(facts if noise else ()):
         if rng.random() < noise:

@@ -1,4 +1,4 @@
-"""All that scoring knows about a model."""
+"""The interface between scoring and a model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Reply:
-    """What the model wrote; None where it wasn't asked, ran on too long or wrote no valid text."""
+    """What the model wrote; None if it wasn't asked, wrote too much or wrote invalid text."""
 
     fact: str | None = None
     rule: str | None = None
@@ -42,7 +42,7 @@ class Named(Protocol):
 
 
 class Learner(Named, Protocol):
-    """All but the name may be left out: the sweep runs what a learner has the parts for.
+    """A model to score. Only `name` is required: the sweep runs the methods that the rest allows.
 
     It may also have `methods`, a sequence of `Method`s of its own.
     """
@@ -52,13 +52,13 @@ class Learner(Named, Protocol):
         """The dialect of the rules it writes; None if it writes only facts."""
 
     def answer(self, prompts: Sequence[Prompt]) -> list[list[Reply]]:
-        """A reply to each request of each prompt."""
+        """Return a reply to each request of each prompt."""
 
     def induce(self, shown: Sequence[tuple[str, ...]], seeds: Sequence[int]) -> list[Reply]:
-        """For `iil_verified`: a rule that matches all the facts shown, and a new fact.
+        """Return, for `iil_verified`, a rule that matches all the facts shown, and a new fact.
 
         If it also takes `counterexamples`, it is given those of each prompt.
         """
 
     def bits(self, shown: Sequence[Sequence[str]], facts: Sequence[str]) -> list[float]:
-        """The loss in bits on each fact, its end included, after the facts shown before it."""
+        """Return the loss in bits on each fact, its end included, after its `shown` facts."""

@@ -17,7 +17,7 @@ class Reward(NamedTuple):
     novel_fact_score: float = 0.0  # the mean over several draws from the rule
 
     def total(self, fact_weight: float) -> float:
-        """The rule's score alone would favour wide rules, and the facts' alone narrow ones."""
+        """Mix the two. Alone, the first would favour wide rules, and the second narrow ones."""
         return (1 - fact_weight) * self.rule_score + fact_weight * self.novel_fact_score
 
 
@@ -32,7 +32,7 @@ class Task(NamedTuple):
 
 
 def group_rewards(task: Task, patterns: Sequence[str | None]) -> list[Reward]:
-    """One for each pattern; or none, if the true rule has no other fact to test them with."""
+    """Return a reward for each pattern, or none if the true rule has no fact left to test with."""
     truth = rule_for(task.pattern, task.dialect, task.sampler)
     if not (fresh := distinct_facts(truth, 1, Random(task.seed), exclude=task.facts)):
         return []
@@ -41,7 +41,7 @@ def group_rewards(task: Task, patterns: Sequence[str | None]) -> list[Reward]:
 
 
 def reward(pattern: str | None, episode: Episode) -> Reward:
-    """For a rule inferred from all the episode's facts. An invalid one earns nothing."""
+    """Return the reward for a rule inferred from the episode's facts. An invalid one earns 0."""
     if not (rule := read_rule(pattern, episode.dialect, episode.sampler)):
         return Reward()
     novel = 0.0

@@ -1,7 +1,7 @@
 """Running a learner, or the baselines, over a grid. It knows a model only as a `Learner`.
 
 Every random choice is seeded by its episode and its place in the grid, so a sample is the same
-whatever the batch size, the rest of the grid, or the process that it falls to.
+whatever the batch size, the rest of the grid, or the rank that runs it.
 """
 
 import inspect
@@ -14,7 +14,7 @@ from reanalogy.rules import Dialect
 from reanalogy.scoring.episodes import Episode
 from reanalogy.scoring.grid import Grid
 from reanalogy.scoring.methods import BASELINE_METHODS, BASELINES, MODEL_METHODS, Method
-from reanalogy.scoring.metrics import Sample, bits_per_byte
+from reanalogy.scoring.metrics import Sample
 from reanalogy.scoring.protocol import Goal, Learner, Named, Prompt, Reply
 from reanalogy.scoring.trial import Trial
 
@@ -40,7 +40,7 @@ def sweep(
 
 
 def methods_of(learner: Named, grid: Grid) -> list[Method]:
-    """Those of the grid that it can run, and then its own."""
+    """Return the grid's methods that the learner can run, and then its own."""
     own = [method for method in getattr(learner, "methods", ()) if isinstance(method, Method)]
     writes_rules = getattr(learner, "dialect", "python") is not None
     methods = [
@@ -59,21 +59,21 @@ def methods_of(learner: Named, grid: Grid) -> list[Method]:
 
 
 def longest_first(episodes: Sequence[Episode], grid: Grid) -> list[Episode]:
-    """Like lengths need little padding, and in this order a lack of memory shows at once."""
+    """Sort by prompt length, so that batches need little padding and the first is the largest."""
     return sorted(episodes, key=lambda e: -len("".join(e.facts[: max(grid.n_facts)]).encode()))
 
 
 def batches(episodes: Sequence[Episode], grid: Grid, size: int) -> list[list[Trial]]:
-    """At most `size` trials each. An episode's stay together, so that its facts are read once."""
+    """Return batches of at most `size` trials. An episode's trials share one, and so its cache."""
     trials = [trial for episode in longest_first(episodes, grid) for trial in grid.trials(episode)]
     size = size - size % grid.n_prompts or size
     return [trials[start : start + size] for start in range(0, len(trials), size)]
 
 
-def _has(learner: Named, part: str) -> bool:
-    """A subclass of `Learner` inherits empty stand-ins, which don't count."""
-    inherited = getattr(type(learner), part, None) is getattr(Learner, part)
-    return hasattr(learner, part) and not inherited
+def _has(learner: Named, function: str) -> bool:
+    """Return whether it implements a function. A subclass of `Learner` inherits empty ones."""
+    inherited = getattr(type(learner), function, None) is getattr(Learner, function)
+    return hasattr(learner, function) and not inherited
 
 
 def _run(
@@ -93,8 +93,8 @@ def _run(
     for trial, replies, bits in zip(trials, answers, losses, strict=True):
         for (method, top_k), reply in replies.items():
             sample = trial.judge(learner.name, method, top_k, reply, dialect)
-            if bits is not None:
-                sample.scores["bits_per_byte"] = bits_per_byte(bits, trial.episode.held_out)
+            if bits is not None:  # the loss includes the fact's end, which counts as one byte
+                sample.scores["bits_per_byte"] = bits / (len(trial.episode.held_out.encode()) + 1)
             yield sample
 
 
@@ -108,7 +108,7 @@ def _induced(learner: Any, trials: Sequence[Trial]) -> list[Reply]:
 def _sampled(
     learner: Learner, methods: Sequence[Method], trials: Sequence[Trial], grid: Grid
 ) -> list[Replies]:
-    """Methods that start with a rule share one continuation."""
+    """Return each trial's replies. Methods that start with a rule share one continuation."""
     goals: dict[Method, Goal] = {method: method.goal for method in methods}
     if "rule_then_fact" in goals.values():
         goals |= {method: "rule_then_fact" for method in methods if method.goal == "rule"}

@@ -1,4 +1,4 @@
-"""One prompt of the grid, and the judging of replies to it, whoever wrote them."""
+"""One prompt of the grid, and the scoring of replies to it."""
 
 from dataclasses import dataclass, field
 from random import Random
@@ -13,7 +13,7 @@ from reanalogy.utils.seeds import stable_seed
 
 @dataclass
 class Trial:
-    """An episode at one fact count, and the judge of all that is written for it."""
+    """An episode at one fact count, which judges the replies to its prompt."""
 
     episode: Episode
     n_facts: int
@@ -35,7 +35,7 @@ class Trial:
         return Request(goal, top_k, seed, temperature)
 
     def reply_of(self, method: Method) -> Reply:
-        """For a method that is a function."""
+        """Run a method whose `reply` is a function."""
         assert callable(method.reply)
         return method.reply(self.shown, Random(self.seed(method.name)))
 
@@ -45,6 +45,7 @@ class Trial:
     def judge(
         self, model: str, method: Method, top_k: int, reply: Reply, dialect: Dialect
     ) -> Sample:
+        """Score a reply. `dialect` is that of the inferred rule."""
         episode, fact, timed_out = self.episode, reply.fact, False
         pattern, of_rule = None, {}
         if method.goal != "fact":
@@ -74,7 +75,7 @@ class Trial:
 
 
 def _draw(rule: Rule | None, seed: int) -> tuple[str | None, bool]:
-    """One try at a fact from an inferred rule, and whether it timed out."""
+    """Return one fact drawn from an inferred rule, or None, and whether that timed out."""
     try:
         return (None if rule is None else rule.sample(1, seed=seed)[0]), False
     except RuleError as error:

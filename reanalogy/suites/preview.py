@@ -1,22 +1,19 @@
-"""A suite's items without a model's replies: the dry run, and the export."""
+"""`dry_run=true`: a suite's prompts, and what asking them would cost."""
 
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from statistics import fmean
-from typing import Any
 
 from reanalogy.llms.protocol import estimate_tokens
 from reanalogy.suites.asking import Asker
 from reanalogy.suites.suite import Item
 from reanalogy.utils.terminal import table, visible
 
-FORMAT_VERSION = 1  # of exported items
-
 _PROMPTS_COUNTED = 500  # to estimate the tokens of all
 
 
 def dry_run(items: Sequence[Item], askers: Mapping[str, Asker]) -> str:
-    """A prompt of each task and setting, and the calls and tokens that a run would take."""
+    """Show a prompt of each task and setting, and the calls and tokens that a run would take."""
     later = [then for item in items if item.follow_ups for then in item.follow_ups(item.oracle)]
     groups: dict[tuple[str, str], list[str]] = {}
     for item in [*items, *later]:
@@ -53,8 +50,3 @@ def _calls(new: Sequence[str], n_cached: int, count: Callable[[str], int]) -> st
         f"Calls to make: {len(new):,}. Already cached: {n_cached:,}. "
         f"Prompt tokens: about {tokens:,.0f}."
     )
-
-
-def exported(item: Item) -> dict[str, Any]:
-    names = ("task", "setting", "id", "prompt", "oracle", "cluster", "details")
-    return {name: getattr(item, name) for name in names} | {"format_version": FORMAT_VERSION}

@@ -1,6 +1,6 @@
 """Putting a suite's items to a model and to the baselines, and judging what comes back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ from reanalogy.suites.suite import Item
 from reanalogy.utils.terminal import progress
 
 BASELINE = "baseline:"  # what the name of a trivial strategy starts with
+TOKEN_KINDS = ("prompt", "reply", "reasoning")  # the reasoning is counted within the reply
 
 Ask = Callable[[Sequence[Item]], Sequence[Completion | Failure]]
 
@@ -24,11 +25,26 @@ class Output:
     status: Literal["parsed", "unparsed", "truncated", "failed"]
     answer: Any
     scores: Mapping[str, float]
-    tokens: Mapping[str, int] | None = None  # prompt, reply, and the reasoning within the reply
+    tokens: Mapping[str, int] | None = None  # by kind
+
+    def record(self, suite: str) -> dict[str, Any]:
+        """Return its line of samples.jsonl."""
+        item = self.item
+        record: dict[str, Any] = {"suite": suite, "model": self.model, "task": item.task}
+        record |= {"setting": item.setting, "id": item.id, "cluster": item.cluster}
+        record |= {"reply": self.reply, "answer": self.answer, "verdict": self.status}
+        record |= {"scores": self.scores, "prompt": item.prompt, "details": item.details}
+        return record | {"oracle": item.oracle, "tokens": self.tokens}
+
+
+def total_tokens(records: Iterable[Mapping[str, Any]]) -> tuple[int, dict[str, int]]:
+    """Return the number of distinct prompts that an LLM answered, and their tokens by kind."""
+    calls = {record["prompt"]: record["tokens"] for record in records if record.get("tokens")}
+    return len(calls), {kind: sum(each[kind] for each in calls.values()) for kind in TOKEN_KINDS}
 
 
 def run_items(items: Sequence[Item], model: str, ask: Ask) -> list[Output]:
-    """The outputs for the items, and for the questions that follow from the model's replies."""
+    """Ask and judge the items, and then the questions that follow from the model's replies."""
     outputs: list[Output] = []
     while items:
         follow_ups: list[Item] = []
@@ -57,5 +73,5 @@ def judged(model: str, item: Item, reply: Completion | Failure) -> Output:
 
 
 def final_text(reply: Completion) -> str:
-    """What follows any reasoning, and nothing if the reply was cut off."""
+    """Return the text after any reasoning, or nothing if the reply was cut off."""
     return "" if reply.truncated else split_reasoning(reply.text)[1]

@@ -1,10 +1,9 @@
 """What a suite is: seeded items, each with its prompt and its judge.
 
-`reanalogy.suites.NAME` holds a `SUITE`, and conf/suite/NAME.yaml holds its options.
+Any module with a `SUITE` is one. Ours are `reanalogy.suites.NAME`, with presets in conf/suite/.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
@@ -14,6 +13,7 @@ from pydantic import AfterValidator
 
 from reanalogy.errors import UserError
 from reanalogy.settings import OneOrMore, Settings
+from reanalogy.utils.targets import import_target
 
 Options = TypeVar("Options", bound=Settings)
 T = TypeVar("T")
@@ -128,9 +128,27 @@ class Suite(Generic[Options]):
     breakdowns: Sequence[Breakdown] = ()
 
 
-def suite_named(name: str) -> Suite[Any]:
+def builtin_suite(name: str) -> Suite[Any] | None:
+    """Return the suite of this name in our own package, if any. Any name is safe to pass."""
     module = f"reanalogy.suites.{name}"
-    with suppress(AttributeError):
-        if name.isidentifier() and find_spec(module):
-            return import_module(module).SUITE
-    raise UserError(f"There is no suite named {name}. Choose one with suite=NAME.")
+    if name.isidentifier() and find_spec(module):
+        return getattr(import_module(module), "SUITE", None)
+    return None
+
+
+def suite_named(name: str) -> Suite[Any]:
+    """Return a built-in suite, or else import the `SUITE` of the user's module."""
+    try:
+        suite = builtin_suite(name) or import_target("suite.name", f"{name}:SUITE")
+    except UserError as error:
+        raise UserError(f"There is no suite named {name} that can be imported. {error}") from error
+    if not isinstance(suite, Suite):
+        raise UserError(f"{name}.SUITE must be a reanalogy.suites.suite.Suite.")
+    return suite
+
+
+def suite_for_report(
+    meanings: Mapping[str, str], means: Mapping[str, Sequence[str]] | None = None
+) -> Suite[Any]:
+    """Return a suite with no items, which only describes its metrics."""
+    return Suite(Settings, lambda *_: (), meanings, means or {})

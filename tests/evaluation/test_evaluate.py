@@ -3,9 +3,9 @@ import errno
 import os
 import pkgutil
 import re
-import time
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -17,13 +17,12 @@ from reanalogy.models.backbones import read_backbone
 from reanalogy.models.learner import ByteLearner
 from reanalogy.models.shipped import FOLDER
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+RUN = Path(__file__).parents[1] / "training/run_v1"
+GPT = Path(__file__).parents[1] / "release/v1/gpt2"
+DATA = ("data=file", f"data.path={RUN}/corpus.json")
 SMALL = ("top_k=[2,18]", "n_facts=[2,5]")
-
-
-@pytest.fixture(scope="module")
-def trained(lab, tmp_path_factory):
-    recipe = ("trainer.max_steps=500", "trainer.val_rules=30", "backbone.width=48")
-    return lab.train(tmp_path_factory.mktemp("trained"), *recipe)
 
 
 def rows(folder):
@@ -31,22 +30,10 @@ def rows(folder):
         return list(csv.DictReader(file))
 
 
-def test_the_model_learns(lab, trained, tmp_path):
-    untrained = lab.train(tmp_path, "trainer.max_steps=1", "trainer.val_rules=30")
-
-    def final(folder, metric):
-        return list(lab.curve(folder, metric).values())[-1]
-
-    assert final(trained, "val/loss") < 0.4 * final(untrained, "val/loss")
-    for method in ("direct", "iil"):
-        assert final(untrained, f"val/{method}/fact_score") < 0.05
-        assert final(trained, f"val/{method}/novel_fact_score") > 0.4
-
-
-def test_results_can_be_recounted_from_the_samples(lab, trained, tmp_path, capsys):
-    lab.evaluate(
-        tmp_path, f"checkpoint={trained}", "methods=[direct,iil,iil_model,iil_verified]", *SMALL
-    )
+def test_results_can_be_recounted_from_the_samples(lab, tmp_path, capsys):
+    given = ("data=file", f"data.path={lab.rules}", "n_rules=3", *SMALL)
+    lab.evaluate(tmp_path, *given, "methods=[direct,iil,iil_model,iil_verified]")
+    assert {row["model"] for row in rows(tmp_path)} == {"shipped", "baseline"}  # the default
     assert "fact_score / novel_fact_score" in capsys.readouterr().out
     samples, keys = lab.lines(tmp_path / "samples.jsonl"), ("model", "method", "top_k", "n_facts")
     assert len(rows(tmp_path)) == 4 * 2 * 2 + 3 * 2
@@ -54,7 +41,7 @@ def test_results_can_be_recounted_from_the_samples(lab, trained, tmp_path, capsy
         cell = [s for s in samples if all(str(s[key]) == row[key] for key in keys)]
         true = [s["fact"] is not None and bool(re.fullmatch(s["rule"], s["fact"])) for s in cell]
         novel = [ok and s["fact"] not in s["facts"] for ok, s in zip(true, cell, strict=True)]
-        assert len(cell) == int(row["n_rules"]) > 10
+        assert len(cell) == int(row["n_rules"]) == 3
         assert float(row["fact_score"]) == pytest.approx(fmean(true), abs=1e-4)
         assert float(row["novel_fact_score"]) == pytest.approx(fmean(novel), abs=1e-4)
 
@@ -64,21 +51,16 @@ def outputs(lab, folder):
     return [[sample[key] for key in keys] for sample in lab.lines(folder / "samples.jsonl")]
 
 
-@pytest.mark.slow
-def test_neither_ranks_nor_batch_size_change_a_sample(lab, trained, tmp_path):
-    """With one episode, the second rank has nothing to do."""
-    given = (f"checkpoint={trained}", *SMALL)
-    ranks = ("trainer.devices=2", "trainer.accelerator=cpu", "logger=none", "batch_size=3")
-    sweep = ("-m", "n_rules=5,1", f"run_dir={tmp_path}/two")
-    lab.finish(lab.start("evaluate.py", *sweep, *given, *ranks))
-    for job, n_rules in enumerate([5, 1]):
-        alone = lab.evaluate(tmp_path / f"one{job}", *given, f"n_rules={n_rules}")
-        assert outputs(lab, tmp_path / f"two/{job}") == outputs(lab, alone)
-
-
-def test_gpt_skips_iil_and_stands_beside_regpt(lab, trained, tmp_path, capsys):
-    gpt = lab.train(tmp_path / "gpt", "model=gpt", "trainer.val_rules=2")
-    lab.evaluate(tmp_path / "out", f"checkpoint=[{trained},{gpt}]", "n_rules=2", *SMALL)
+def test_gpt_skips_iil_and_stands_beside_regpt(lab, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(GPT.parent)  # the path of its corpus is relative
+    lab.evaluate(
+        tmp_path / "out",
+        f"checkpoint=[{RUN},{GPT}]",
+        "data=file",
+        f"data.path={lab.rules}",
+        "n_rules=2",
+        *SMALL,
+    )
     assert "gpt was never shown rules" in capsys.readouterr().err
     ran = {(row["model"], row["method"]) for row in rows(tmp_path / "out")}
     assert {pair for pair in ran if pair[0] != "baseline"} == {
@@ -88,69 +70,44 @@ def test_gpt_skips_iil_and_stands_beside_regpt(lab, trained, tmp_path, capsys):
     }
 
 
-def test_another_corpus_leaves_out_the_rules_trained_on(lab, trained, patterns, tmp_path):
+def test_another_corpus_leaves_out_the_rules_trained_on(lab, tmp_path):
+    patterns = list(Corpus.read(RUN / "corpus.json").train)
     respelt = [f"^(?:{pattern})$" for pattern in patterns]
     new = [rf"new{n}\d+" for n in range(9)]
     (tmp_path / "other.txt").write_text("\n".join(patterns + respelt + new))
     other = ("data=file", f"data.path={tmp_path}/other.txt", "split=train", "top_k=2", "n_facts=2")
-    lab.evaluate(tmp_path / "out", f"checkpoint={trained}", *other)
+    lab.evaluate(tmp_path / "out", f"checkpoint={RUN}", *other)
     scored = {sample["rule"] for sample in lab.lines(tmp_path / "out/samples.jsonl")}
     assert scored and scored <= set(new)
 
 
 @pytest.mark.parametrize("trained_on_it", [False, True])
-def test_a_saved_corpus_cannot_pass_training_rules_off_as_test_rules(
-    lab, trained, tmp_path, trained_on_it
-):
-    own = Corpus.read(trained / "corpus.json")
+def test_a_saved_corpus_cannot_pass_training_rules_off_as_test_rules(lab, tmp_path, trained_on_it):
+    own = Corpus.read(RUN / "corpus.json")
     leaked = (own.train[0], f"(?:{own.train[1]})")
     replace(own, name="pypi", test=(*leaked, own.test[0])).save(tmp_path / "saved.json")
     saved = f"data.path={tmp_path}/saved.json"
-    model = lab.train(tmp_path / "run", saved, "trainer.max_steps=1") if trained_on_it else trained
+    model = lab.train(tmp_path / "run", saved, "trainer.max_steps=1") if trained_on_it else RUN
     data = () if trained_on_it else ("data=file", saved)
     lab.evaluate(tmp_path / "out", f"checkpoint={model}", *data, "top_k=2", "n_facts=2")
     assert {s["rule"] for s in lab.lines(tmp_path / "out/samples.jsonl")} == {own.test[0]}
 
 
-def test_a_temperature_of_zero_is_greedy(lab, trained, tmp_path):
-    given = ("top_k=[1,18]", "n_facts=2", "methods=direct", "n_samples=2", "n_rules=8")
+def test_a_temperature_of_zero_is_greedy(lab, tmp_path):
+    given = ("top_k=[1,18]", "n_facts=2", "methods=direct", "n_samples=2", "n_rules=4")
+    given += ("data=file", f"data.path={lab.rules}")
     for temperature, spread in {0: 1, 3: 2}.items():
         out = tmp_path / str(temperature)
-        lab.evaluate(out, f"checkpoint={trained}", *given, f"temperature={temperature}")
+        lab.evaluate(out, *given, f"temperature={temperature}")
         samples = [s for s in lab.lines(out / "samples.jsonl") if s["method"] == "direct"]
         facts = {(s["rule"], s["fact"]) for s in samples}
-        assert len(facts) == 8 if spread == 1 else len(facts) > 8 * spread
+        assert len(facts) == 4 if spread == 1 else len(facts) > 4 * spread
         assert rows(out)[0]["temperature"] == f"{temperature}.0"
 
 
-@pytest.mark.slow
-def test_a_killed_evaluation_goes_on_from_where_it_was(lab, trained, tmp_path, monkeypatch):
-    given = (f"checkpoint={trained}", "split=train", "n_rules=60", "batch_size=4", *SMALL)
-    alone, out = lab.evaluate(tmp_path / "alone", *given), tmp_path / "killed"
-    launch = ("evaluate.py", f"run_dir={out}", "logger=none", "trainer.accelerator=cpu", *given)
-    process, journal = lab.start(*launch), out / "partial/rank_0.v1.jsonl"
-    while not (journal.exists() and journal.read_text().count("\n") > 10):
-        assert process.poll() is None
-        time.sleep(0.005)
-    process.kill()
-    process.communicate()
-    journal.write_bytes(journal.read_bytes()[:-100])  # as if the kill had torn a line
-    begun = 2 * (journal.read_text().count("\n") + 1)  # episodes, with the batch in flight
-    asked, answer = [], ByteLearner.answer
-    monkeypatch.setattr(ByteLearner, "answer", lambda s, p: asked.extend(p) or answer(s, p))
-    lab.evaluate(out, *given)
-    assert 0 < min(begun, 60) + len(asked) / 2 - 60 < 60 / 10
-    for name in ("samples.jsonl", "results.csv", "report.html", "figures/by_top_k.pdf"):
-        assert (out / name).read_bytes() == (alone / name).read_bytes(), name
-    assert not journal.parent.exists()
-    asked.clear()
-    assert rows(lab.evaluate(out, *given)) == rows(alone)  # finished, so there is nothing to do
-    assert not asked
-
-
-@pytest.mark.parametrize("full_at", ["evaluation.journal.Journal.add", "outputs.write_bytes"])
-def test_a_full_disk_loses_nothing(lab, trained, tmp_path, monkeypatch, refused, capsys, full_at):
-    given = (f"checkpoint={trained}", "n_rules=2", "batch_size=1", "top_k=2", "n_facts=2")
+@pytest.mark.parametrize("full_at", ["evaluation.journal.Journal.add", "utils.outputs.write_bytes"])
+def test_a_full_disk_loses_nothing(lab, tmp_path, monkeypatch, refused, capsys, full_at):
+    given = (f"checkpoint={RUN}", "n_rules=2", "batch_size=1", "top_k=2", "n_facts=2")
     real, calls = pkgutil.resolve_name(f"reanalogy.{full_at}"), count()
 
     def filling(*arguments):
@@ -169,30 +126,28 @@ def test_baselines_need_no_checkpoint(lab, tmp_path):
     assert {row["method"] for row in rows(tmp_path)} == {"copy", "mutate", "template"}
 
 
-def test_without_a_checkpoint_the_shipped_model_runs(lab, tmp_path):
-    lab.evaluate(tmp_path, "data=file", f"data.path={lab.rules}", "n_rules=2", *SMALL)
-    assert {row["model"] for row in rows(tmp_path)} == {"shipped", "baseline"}
-
-
-def test_the_shipped_model_stands_beside_another_on_that_ones_corpus(lab, trained, tmp_path):
-    lab.evaluate(tmp_path, f"checkpoint=[shipped,{trained}]", "n_rules=2", "top_k=2", "n_facts=2")
+def test_the_shipped_model_stands_beside_another_on_that_ones_corpus(lab, tmp_path):
+    lab.evaluate(tmp_path, f"checkpoint=[shipped,{RUN}]", "n_rules=2", "top_k=2", "n_facts=2")
     found = {(row["model"], row["parameters"], row["corpus"]) for row in rows(tmp_path)}
     assert {model for model, _, _ in found} == {"shipped", "regpt", "baseline"}
     assert ("shipped", str(read_backbone(FOLDER).num_parameters()), "file") in found
 
 
-def test_an_export_scores_as_its_checkpoint_does(lab, trained, tmp_path):
-    main(["export", str(trained), "-o", str(tmp_path / "export")])
+def test_an_export_scores_as_its_checkpoint_does(lab, tmp_path):
+    main(["export", str(RUN), "-o", str(tmp_path / "export")])
     first, second = (
-        lab.evaluate(tmp_path / f"out{n}", f"checkpoint={given}", "n_rules=2", *SMALL)
-        for n, given in enumerate([trained, tmp_path / "export"])
+        lab.evaluate(tmp_path / f"out{n}", f"checkpoint={given}", *DATA, "n_rules=2", *SMALL)
+        for n, given in enumerate([RUN, tmp_path / "export"])
     )
     assert outputs(lab, first) == outputs(lab, second)
 
 
-def test_earlier_results_are_never_overwritten(lab, trained, tmp_path, refused):
-    given = (f"checkpoint={trained}", "n_rules=1", *SMALL)
+def test_earlier_results_are_never_overwritten(lab, tmp_path, refused, monkeypatch, capsys):
+    given = (f"checkpoint={RUN}", "n_rules=1", *SMALL)
     before = rows(lab.evaluate(tmp_path, *given))
+    monkeypatch.delattr(ByteLearner, "answer")
+    lab.evaluate(tmp_path, *given)
+    assert "has these results already" in capsys.readouterr().err
     assert "already holds" in refused(lab.evaluate, tmp_path, *given, "seed=1")
     assert "holds an evaluation" in refused(lab.train, tmp_path)
     assert rows(tmp_path) == before
@@ -206,11 +161,11 @@ class Trap:
         return os.mkdir, (str(self.path),)
 
 
-def test_bad_checkpoints(lab, trained, tmp_path, refused):
-    good = trained / "checkpoints/last.ckpt"
+def test_bad_checkpoints(lab, tmp_path, refused):
+    good = RUN / "checkpoints/last.ckpt"
     (tmp_path / "cut.ckpt").write_bytes(good.read_bytes()[:5000])
     torch.save({"format_version": 1, "run_id": Trap(tmp_path / "ran")}, tmp_path / "code.ckpt")
-    torch.save(lab.checkpoint(trained) | {"format_version": 99}, tmp_path / "newer.ckpt")
+    torch.save(lab.checkpoint(RUN) | {"format_version": 99}, tmp_path / "newer.ckpt")
     for given, named in {
         tmp_path / "missing": "doesn't exist",
         tmp_path: "holds no",

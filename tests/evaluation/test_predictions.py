@@ -3,23 +3,38 @@
 import csv
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from reanalogy.cli.main import main
+from reanalogy.corpus import Corpus
 from reanalogy.errors import UserError
 from reanalogy.evaluation.predictions import EpisodeAnswers, ItemAnswers, Predictions
 from reanalogy.scoring import Grid, Results, make_episodes
-from reanalogy.suites.preview import exported
 from reanalogy.suites.suite import Item, Verdict
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+RUN = Path(__file__).parents[1] / "training/run_v1"
+
+
+@pytest.fixture(scope="module")
+def exported(patterns, tmp_path_factory):
+    """The settings of an export, and the file."""
+    folder = tmp_path_factory.mktemp("export")
+    Corpus("file", "python", (), (), tuple(patterns[::7])).save(folder / "corpus.json")
+    data = ("data=file", f"data.path={folder}/corpus.json", "n_rules=12")
+    main(["evaluate", f"export={folder}/episodes.jsonl", *data])
+    return data, folder / "episodes.jsonl"
 
 
 @pytest.fixture
-def evaluate(lab, tmp_path, monkeypatch):
+def evaluate(lab, exported, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    data = ("data=file", f"data.path={lab.rules}", "n_rules=12")
-    main(["evaluate", "export=episodes.jsonl", *data])
+    data, path = exported
+    shutil.copy(path, tmp_path)
 
     def evaluate(*overrides):
         lab.evaluate("out", "predictions=mine.jsonl", *data, *overrides)
@@ -69,9 +84,9 @@ def test_several_answers_give_pass_at_k_and_meet_a_checkpoint(evaluate):
     write(
         {"id": e["id"], "n_facts": 2, "fact": f} for e in episodes() for f in ("", e["unseen"][0])
     )
-    row = evaluate("n_facts=2", "n_samples=2", "checkpoint=shipped", "top_k=2")["mine", "direct"]
+    row = evaluate("n_facts=2", "n_samples=2", f"checkpoint={RUN}", "top_k=2")["mine", "direct"]
     assert (row["novel_fact_score"], row["pass@2"]) == ("0.5", "1.0")
-    assert "shipped,iil,mine,direct,2,2,12,pass@2," in Path("out/differences.csv").read_text()
+    assert "regpt,iil,mine,direct,2,2,12,pass@2," in Path("out/differences.csv").read_text()
 
 
 def test_lines_without_the_rule_that_others_have_are_misses(evaluate, capsys):
@@ -140,7 +155,9 @@ def test_a_suite_is_scored_where_it_is_answered_and_skipping_raises_nothing(tmp_
 
     monkeypatch.chdir(tmp_path)
     items = [item(setting, id) for setting in ("first", "other") for id in "12"]
-    lines = [exported(each) for each in [*items, item("then", "1")]]
+    lines = [
+        {"task": i.task, "setting": i.setting, "id": i.id} for i in [*items, item("then", "1")]
+    ]
     write([lines[0] | {"reply": "yes"}, *lines[1:4], lines[4] | {"reply": "yes"}])
     outputs = ItemAnswers(Predictions.read("mine.jsonl", True), items).outputs()
     assert {(o.item.setting, o.item.id): o.scores for o in outputs} == {

@@ -1,4 +1,4 @@
-"""Files of version 1 open whole. tests/training/run_v1 has the training run."""
+"""Files of version 1 still open. tests/training/run_v1 has the training run."""
 
 import csv
 import json
@@ -12,7 +12,7 @@ from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.models.checkpoint import Checkpoint
 from reanalogy.models.learner import ByteLearner
 
-pytestmark = pytest.mark.usefixtures("stored")
+pytestmark = pytest.mark.usefixtures("stored", "no_figures")
 
 # As v1/evaluation was launched. The server's address is part of the cache's key.
 SUITE = """evaluate suite=reanalogy data=file data.path=corpus.json split=train n_facts=3 limit=1

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from reanalogy.reporting.formats import in_brackets
 from reanalogy.reporting.groups import ModelInfo
 from reanalogy.reporting.intervals import DIFFERENCE_OF_SHARES, SHARE, UNBOUNDED, mean_of, score
+from reanalogy.reporting.tables import in_brackets
 from reanalogy.scoring import Grid, Results, Sample, sweep
 
 TRIALS = 1000

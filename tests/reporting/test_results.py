@@ -2,12 +2,14 @@
 
 import csv
 import json
+import math
 import random
 import re
 from collections import defaultdict
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 
 from reanalogy.errors import UserError
@@ -119,7 +121,7 @@ def test_hostile_text_stays_text_in_the_terminal_and_in_spreadsheets(samples, fo
     assert HOSTILE in {line["inferred_rule"] for line in read_lines(folder)}
 
 
-def test_hostile_text_stays_text_in_latex_and_markdown(tmp_path):
+def test_hostile_text_stays_text_in_latex_and_markdown(tmp_path, no_figures):
     name = r"[*]\input{x} 50% a_b & $c$ #1 ~^ <i>|`é`"
     results = Results([sample(name, "direct", rule, rule) for rule in range(2)])
     results.write(tmp_path, {})
@@ -144,6 +146,38 @@ def test_the_samples_are_on_disk_before_any_plot_is_drawn(samples, tmp_path, mon
     with pytest.raises(ZeroDivisionError):
         Results(samples).write(tmp_path, {})
     assert Results.load(tmp_path).rows == Results(samples).rows
+
+
+def test_the_results_come_as_data_frames(samples, folder):
+    results, keys = Results(samples), ["model", "method", "top_k", "n_facts"]
+    frame, lines = results.frame(), read_lines(folder)
+    assert list(frame["fact"]) == [line["fact"] for line in lines]
+    assert list(frame["rule_score"].dropna()) == [
+        x["rule_score"] for x in lines if "rule_score" in x
+    ]
+    means = frame.groupby(keys, sort=False)["fact_score"].mean()
+    assert means.to_dict() == results.frame("results").set_index(keys)["fact_score"].to_dict()
+    assert len(results.frame("summary")) == len(results.summary)
+    assert list(results.frame("differences")) == list(results.differences[0])
+
+
+def test_a_score_that_was_added_in_python_is_kept(tmp_path, no_figures):
+    samples = [sample(model, "direct", rule, 1) for model in "ab" for rule in range(3)]
+    for each, value in zip(samples, [np.float32(1), 3, None, 4, 8, math.nan], strict=True):
+        each.scores["size"] = value
+    Results(samples).write(tmp_path)
+    results = Results.load(tmp_path)
+    assert [row["size"] for row in results.rows] == [2, 6]
+    assert (results.differences[-1]["metric"], results.differences[-1]["difference"]) == ("size", 4)
+    assert "size" in results.table()
+    samples[0].scores["rule"] = 1
+    with pytest.raises(UserError, match="name is taken"):
+        Results(samples)
+
+
+def test_rules_that_differ_only_after_a_null_character_are_two_rules():
+    (row,) = Results([sample("a", "direct", f"\0{hit}", hit) for hit in (0, 1)]).rows
+    assert (row["n_rules"], row["fact_score"]) == (2, 0.5)
 
 
 def test_pass_at_k_is_the_chance_that_any_of_k_outputs_is_right():
@@ -184,7 +218,7 @@ def test_no_samples_or_two_models_of_one_name_are_refused():
         Results([sample("gpt", "direct", "a", 1)] * 2)
 
 
-def test_about_never_replaces_a_column(episodes, tmp_path):
+def test_about_never_replaces_a_column(episodes, tmp_path, no_figures):
     samples = sweep(None, episodes, Grid(("direct",), (2,), (2,)), batch_size=8)
     Results(samples).write(tmp_path, about={"model": "mine"})
     assert "mine" not in (tmp_path / "results.csv").read_text()

@@ -18,6 +18,7 @@ def simulated(rng, n_seeds, between_seeds, rules):
     return seeds + rules + rng.normal(0, 0.3, (n_seeds, N_RULES))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_seeds", [2, 3, 5])
 @pytest.mark.parametrize(("between_seeds", "between_rules"), [(0, 0.2), (0.03, 0.2), (0.2, 0.05)])
 def test_intervals_cover_the_truth(n_seeds, between_seeds, between_rules):
@@ -148,6 +149,23 @@ def test_only_replicas_are_pooled():
         "gpt eval_seed=0 seed=0": 1,
         "gpt eval_seed=1 seed=1": 1,
     }
+
+
+@pytest.mark.parametrize("kind", ["gpt", "regpt"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        "model._target_",
+        "model.smoothing",
+        "optimizer._target_",
+        "scheduler.gamma",
+        "backbone._target_",
+    ],
+)
+def test_runs_with_other_parts_are_never_pooled(kind, key):
+    given = [{}, {key: "a"}, {key: "b"}, {key: "b"}]
+    models = [run(kind, seed, model__name=kind, **each) for seed, each in enumerate(given)]
+    assert list(labels(*models).values()) == [1, 1, 2]
 
 
 def test_sizes_make_a_curve_and_only_neighbours_are_compared():

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,9 +9,10 @@ import yaml
 
 from reanalogy.errors import UserError
 from reanalogy.reporting.results import Results
-from reanalogy.reporting.samples import SuiteSample
+from reanalogy.reporting.samples import row_from_record
 from reanalogy.settings import Settings
-from reanalogy.suites.suite import Paper, Quoted, Suite, suite_named
+from reanalogy.suites.runner import Output
+from reanalogy.suites.suite import Item, Paper, Quoted, Suite, suite_named
 
 FIGURE = Quoted("Big", "sum", r"\d-shot", "right", 0.095, "Table 9")
 TOY = Suite(
@@ -23,10 +23,9 @@ TOY = Suite(
 )
 
 
-def sample(model, id, task="sum", setting="plain", suite="toy", **scores):
-    return SuiteSample(
-        suite, model, task, setting, str(id), None, "", "", "parsed", scores, f"question {id}", {}
-    )
+def sample(model, id, task="sum", setting="plain", suite="toy", reply="", tokens=None, **scores):
+    item = Item(task, setting, str(id), f"question {id}", None, "")
+    return row_from_record(Output(model, item, reply, "parsed", "", scores, tokens).record(suite))
 
 
 def toy(samples):
@@ -82,7 +81,7 @@ def test_a_quoted_figure_is_marked_wherever_it_stands_and_is_never_data(samples,
     assert "| b minus a | sum | right | +0.50 (" in texts["toy_difference.md"]
 
 
-def test_a_wide_grid_goes_on_below_and_loses_no_setting(monkeypatch):
+def test_a_wide_grid_continues_below_and_loses_no_setting(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     settings = [f"setting_number_{n}, \x1b[31m" for n in range(20)]
     text = toy([sample("a", 0, setting=name, right=1, neat=0) for name in settings]).table()
@@ -95,7 +94,7 @@ def test_a_failure_in_any_metric_is_shown_with_the_end_of_its_reply(tmp_path):
     good = {"right": 1, "neat": 1, "timed_out": 0}
     samples = [sample("a", id, **good | {"right": id % 2}) for id in range(60)]
     long = "The start. " + "hm " * 10_000 + "<b>The end."
-    samples.append(replace(sample("a", "rare", **good | {"neat": 0.5}), reply=long))
+    samples.append(sample("a", "rare", reply=long, **good | {"neat": 0.5}))
     page = report(samples, tmp_path)
     assert "plain: 31 of 61 (right 30, neat 1)" in page
     assert (page.count("<code>right 0<"), page.count("<code>neat 0.5<")) == (4, 1)
@@ -106,8 +105,8 @@ def test_a_failure_in_any_metric_is_shown_with_the_end_of_its_reply(tmp_path):
 
 def test_tokens_are_totalled_with_a_repeated_prompt_once(tmp_path):
     tokens = {"prompt": 1000, "reply": 30, "reasoning": 20}
-    asked = [sample("a", id, task, right=1) for id in range(2) for task in ("sum", "sort")]
-    page = report([*(replace(s, tokens=tokens) for s in asked), sample("b", 0, right=1)], tmp_path)
+    asked = [sample("a", id, task, tokens=tokens, right=1) for id in "01" for task in ("a", "b")]
+    page = report([*asked, sample("b", 0, right=1)], tmp_path)
     rows = re.findall(r"<td>(\w)</td><td>(\d)</td><td>(.*?)</td><td>(\d+)</td><td>(\d+)<", page)
     assert rows == [("a", "2", "2,000", "60", "40")]
 

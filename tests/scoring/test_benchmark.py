@@ -29,7 +29,9 @@ def toy(monkeypatch, tmp_path, episode_patterns, episodes):
 
 
 @pytest.mark.parametrize("model", [["methods=template"], ["suite=reanalogy", "llm=oracle"]])
-def test_the_hash_is_checked_and_stands_in_every_result(toy, tmp_path, refused, episodes, model):
+def test_the_hash_is_checked_and_stands_in_every_result(
+    toy, tmp_path, refused, episodes, model, no_figures
+):
     given = [*GIVEN, *model, f"run_dir={tmp_path}/out"]
     assert "couldn't be compared" in refused(main, given)
     main([*given, toy])

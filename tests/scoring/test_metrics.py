@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from reanalogy.rules import MatchTimeout, Rule
-from reanalogy.scoring.metrics import RULE_METRICS, bits_per_byte, read_rule, score_fact, score_rule
+from reanalogy.scoring.metrics import RULE_METRICS, read_rule, score_fact, score_rule
 
 SHOWN = ("12", "34")
 EPISODE = SimpleNamespace(
@@ -73,7 +73,3 @@ def test_a_time_out_is_a_miss_counted_apart_and_never_a_rejection():
     assert (scores["rule_score"], scores["rule_rejection"], scores["timed_out"]) == (0, 0, 1)
     scores = score_fact("567", SlowRule(r"\d+"), SHOWN)
     assert (scores["fact_score"], scores["timed_out"]) == (0, 1)
-
-
-def test_bits_are_per_byte_with_the_end_as_one():
-    assert bits_per_byte(12, "aβ") == 3

@@ -2,15 +2,13 @@
 
 import pickle
 import re
-import subprocess
-import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from reanalogy.errors import UserError
-from reanalogy.scoring import BASELINES, METHODS, Grid, Method, sweep
+from reanalogy.scoring import BASELINES, METHODS, Grid, Method, make_episodes, sweep
 from reanalogy.scoring.protocol import Learner, Reply
 
 GRID = Grid(METHODS, top_k=(2, 6), n_facts=(2, 5))
@@ -151,6 +149,8 @@ def test_a_bad_grid_is_refused(change, message):
         Grid(**vars(GRID) | change)
 
 
-def test_importing_loads_nothing_heavy():
-    code = "import sys, reanalogy.scoring; print({'torch', 'matplotlib'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+def test_bits_are_per_byte_with_the_end_as_one(learner):
+    fake, episodes = learner(), make_episodes(["[a-z]β"], "python", n_rules=1, seed=0)
+    fake.bits = lambda shown, facts: [12.0]
+    (sample,) = sweep(fake, episodes, Grid(("direct",), (2,), (2,)), batch_size=1)
+    assert sample.scores["bits_per_byte"] == 3

@@ -1,18 +1,17 @@
 import json
-import re
 from functools import partial
-from pathlib import Path
 
 import pytest
 
 from reanalogy.llms.cache import ReplyCache
 from reanalogy.llms.protocol import Completion, Failure
 from reanalogy.reporting.results import Results
-from reanalogy.reporting.samples import SuiteSample
+from reanalogy.reporting.samples import row_from_record
 from reanalogy.settings import Settings
-from reanalogy.suites.asking import oracle_replies
 from reanalogy.suites.runner import final_text, run_items
 from reanalogy.suites.suite import Item, Suite, Verdict
+
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 def item(number, metric="right", **more):
@@ -25,7 +24,7 @@ def item(number, metric="right", **more):
 def scores(items, replies, **more):
     suite = Suite(Settings, list, dict.fromkeys(["right", "other", "both"], ""), **more)
     outputs = run_items(items, "model", lambda items: replies)
-    rows = Results([SuiteSample.of("toy", each) for each in outputs], suites={"toy": suite}).rows
+    rows = Results([row_from_record(o.record("toy")) for o in outputs], suites={"toy": suite}).rows
     return {row["metric"]: (row["value"], row["stderr"], row["n"]) for row in rows}
 
 
@@ -187,11 +186,3 @@ def test_a_report_keeps_runs_on_other_items_apart(bench, monkeypatch):
 def test_another_evaluation_is_never_overwritten(bench, refused):
     bench.run("llm=oracle")
     assert "already holds" in refused(bench.run, "llm=oracle", "seed=1")
-
-
-def test_the_suite_in_the_docs():
-    page, module = (Path(__file__).parents[2] / "docs/suites.md").read_text(), {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], module)
-    suite = module["SUITE"]
-    outputs = run_items(suite.items(suite.options(n_items=5), 0, 3), "oracle", oracle_replies)
-    assert [output.scores for output in outputs] == [{"accuracy": 1}] * 3

@@ -1,0 +1,73 @@
+"""Evaluation in processes of its own, and of a model that has really learnt."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from reanalogy.models.learner import ByteLearner
+
+RUN = Path(__file__).parents[1] / "training/run_v1"
+SMALL = (f"checkpoint={RUN}", "top_k=[2,18]", "n_facts=[2,5]")
+ON_CPU = ("trainer.accelerator=cpu", "logger=none")
+
+
+def test_the_model_learns(lab, tmp_path):
+    recipe = ("trainer.max_steps=500", "trainer.val_rules=30", "backbone.width=48")
+    trained = lab.train(tmp_path / "trained", *recipe)
+    untrained = lab.train(tmp_path / "untrained", "trainer.max_steps=1", "trainer.val_rules=30")
+
+    def final(folder, metric):
+        return list(lab.curve(folder, metric).values())[-1]
+
+    assert final(trained, "val/loss") < 0.4 * final(untrained, "val/loss")
+    for method in ("direct", "iil"):
+        assert final(untrained, f"val/{method}/fact_score") < 0.05
+        assert final(trained, f"val/{method}/novel_fact_score") > 0.4
+
+
+def test_neither_ranks_nor_batch_size_change_a_sample(lab, tmp_path, no_figures):
+    """With one episode, the second rank has nothing to do."""
+    given = (*SMALL, "methods=direct", "+metrics.length=examples.metric.length")
+    sweep = ("-m", "n_rules=3,1", f"run_dir={tmp_path}/two", "trainer.devices=2", "batch_size=3")
+    lab.finish(lab.start("evaluate.py", *sweep, *given, *ON_CPU))
+    for job, n_rules in enumerate([3, 1]):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.syspath_prepend(Path(__file__).parents[2])
+            alone = lab.evaluate(tmp_path / f"one{job}", *given, f"n_rules={n_rules}")
+        one, two = (lab.lines(path / "samples.jsonl") for path in (alone, tmp_path / f"two/{job}"))
+        assert two == [line | _roughly(line, "bits_per_byte") for line in one]
+        assert any(line["length"] for line in two)
+
+
+def _roughly(line, key):
+    return {key: pytest.approx(line[key], 1e-4)} if key in line else {}
+
+
+def test_a_killed_evaluation_resumes_from_where_it_was(lab, tmp_path, monkeypatch):
+    given = (*SMALL, "split=train", "n_rules=24", "batch_size=2")
+    alone, out = lab.evaluate(tmp_path / "alone", *given), tmp_path / "killed"
+    process = lab.start("evaluate.py", f"run_dir={out}", *ON_CPU, *given)
+    journal = out / "partial/rank_0.v1.jsonl"
+    while not (journal.exists() and journal.read_text().count("\n") > 5):
+        assert process.poll() is None
+        time.sleep(0.005)
+    process.kill()
+    process.communicate()
+    journal.write_bytes(journal.read_bytes()[:-100])  # as if the kill had cut a line short
+    saved = journal.read_text().count("\n") - 1  # episodes
+    asked, answer = [], ByteLearner.answer
+    monkeypatch.setattr(ByteLearner, "answer", lambda s, p: asked.extend(p) or answer(s, p))
+    lab.evaluate(out, *given)
+    assert len(asked) == 2 * max(24 - saved, 0)
+    for name in ("samples.jsonl", "results.csv", "report.html", "figures/by_top_k.pdf"):
+        assert (out / name).read_bytes() == (alone / name).read_bytes(), name
+    assert not journal.parent.exists()
+
+
+def test_importing_loads_nothing_heavy():
+    code = """import sys, reanalogy.scoring, reanalogy.cli.evaluate, reanalogy.cli.train
+print({'torch', 'matplotlib', 'pandas'} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
