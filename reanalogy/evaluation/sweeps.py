@@ -110,7 +110,9 @@ class SweepTest:
             if not candidate.checkpoint.rule_dialect and settings.methods != ("direct",):
                 notes.append(f"{info.kind} was never shown rules, so it skips the iil methods.")
             if settings.n_counterexamples and not candidate.reads_counterexamples:
-                notes.append(f"{info.name} wasn't trained with counterexamples, so it sees none.")
+                notes.append(
+                    f"{info.name} knows no counterexamples, so its prompts leave them out."
+                )
         source = self.metadata.get("benchmark", self.metadata["corpus"])
         notes.append(
             f"Evaluating on {len(self._episodes):,} {settings.split} rules of {source}. If this "
