@@ -16,7 +16,7 @@ from reanalogy.scoring import make_episodes
 
 
 def wildcards(text: str) -> Iterator[tuple[str, str]]:
-    """The text around one character, or around a gap. Texts one edit apart share such a pair."""
+    """Yield the text around each character and each gap. Texts one edit apart share a pair."""
     for at in range(len(text) + 1):
         yield text[:at], text[at:]
         yield text[:at], text[at + 1 :]

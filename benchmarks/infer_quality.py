@@ -1,4 +1,4 @@
-"""How often the first rule of `infer` makes no mistake, beside its peers and without its model.
+"""Count how often `infer`'s first rule makes no mistake, beside its peers and without its model.
 
     pip install tdda grex vega-datasets Faker
     python benchmarks/infer_quality.py [TASKS.jsonl ...]
@@ -15,7 +15,7 @@ from pathlib import Path
 from random import Random
 
 from grex import RegExpBuilder
-from infer_tasks import column_tasks, columns, read, regex_tasks
+from infer_tasks import EVERYDAY_SETS, column_tasks, columns, read_tasks, regex_tasks
 from tdda.rexpy import extract
 
 from reanalogy import infer
@@ -39,12 +39,8 @@ def search_alone(facts: list[str], unwanted: list[str]) -> str:
     return infer_rules(NoModel(), [(tuple(facts), tuple(unwanted))])[0][0].pattern
 
 
-def rexpy(facts: list[str], _: list[str]) -> str:
-    return "|".join(extract(facts, seed=0))
-
-
 def grex(facts: list[str], _: list[str]) -> str:
-    """With classes, since by default it matches the examples alone."""
+    """Ask for classes, since by default grex matches the examples alone."""
     builder = RegExpBuilder.from_test_cases(facts).with_conversion_of_digits()
     return builder.with_conversion_of_words().with_conversion_of_repetitions().build()
 
@@ -53,22 +49,19 @@ METHODS: dict[str, Callable[[list[str], list[str]], str]] = {
     "infer": ours,
     "without the model": search_alone,
     "template": lambda facts, _: template(facts),
-    "rexpy": rexpy,
+    "rexpy": lambda facts, _: "|".join(extract(facts, seed=0)),
     "grex": grex,
 }
 
 
 def is_solved(task: dict, pattern: str) -> bool:
-    return all(verdicts(pattern, task["accept"])) and not any(verdicts(pattern, task["reject"]))
-
-
-def verdicts(pattern: str, texts: Sequence[str]) -> list[bool]:
-    return [bool(re.fullmatch(pattern, text)) for text in texts]
+    accepts = all(re.fullmatch(pattern, text) for text in task["accept"])
+    return accepts and not any(re.fullmatch(pattern, text) for text in task["reject"])
 
 
 def task_sets() -> Iterator[tuple[str, list[dict]]]:
-    for path in [*map(Path, sys.argv[1:]), Path(__file__).with_name("everyday_sets.jsonl")]:
-        yield path.stem, read(path)
+    for path in [*sys.argv[1:], EVERYDAY_SETS]:
+        yield Path(path).stem, read_tasks(path)
     for second, name in ((False, "first sample"), (True, "second sample")):
         found = columns(second=second)
         yield f"columns from 5, {name}", column_tasks(found, 5)
@@ -83,21 +76,16 @@ def row(name: str, tasks: list[dict]) -> list[str]:
     return [name, str(len(tasks)), *(f"{n} ({n / len(tasks):.0%})" for n in [*solved, naming])]
 
 
-def outlier_trials(tasks: list[dict]) -> Iterator[tuple[bool, bool]]:
-    """Whether an added outlier leaves the verdicts alone, and whether `outliers` takes it out."""
+def outlier_trials(tasks: list[dict]) -> Iterator[bool]:
+    """Add an outlier to each task, and yield whether it is listed and leaves the rule unchanged."""
     for task in tasks:
-        rng, clean, probes = Random(task["name"]), task["facts"], task["accept"] + task["reject"]
+        rng, clean = Random(task["name"]), task["facts"]
         before = ours(clean, [])
-        # A word among words is no outlier.
         if unfit := [odd for odd in OUTLIERS if not re.fullmatch(before, odd)]:
             dirty = list(clean)
             dirty.insert(rng.randrange(len(clean)), odd := rng.choice(unfit))
-            probes = [probe for probe in probes if probe != odd]
             rule, wanted = (infer(values, n=1, outliers=True)[0] for values in (dirty, clean))
-            yield (
-                verdicts(ours(dirty, []), probes) == verdicts(before, probes),
-                rule.pattern == wanted.pattern and odd in rule.outliers,
-            )
+            yield rule.pattern == wanted.pattern and odd in rule.outliers
 
 
 def main() -> None:
@@ -105,11 +93,8 @@ def main() -> None:
     rows = [row(name, tasks) for name, tasks in task_sets()]
     print(table([["tasks", "n", *METHODS, "infer names counterexamples"], *rows]), end="\n\n")
     tasks = [task for second in (False, True) for task in column_tasks(columns(second=second), 50)]
-    same, listed = zip(*outlier_trials(tasks), strict=True)
-    print(
-        f"One outlier in each of {len(same)} columns: no verdict changes in {sum(same)},"
-        f" and --outliers lists it and gives the clean column's rule in {sum(listed)}."
-    )
+    found = list(outlier_trials(tasks))
+    print(f"--outliers lists an added outlier and keeps the rule in {sum(found)} of {len(found)}.")
 
 
 if __name__ == "__main__":

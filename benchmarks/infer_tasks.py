@@ -13,6 +13,7 @@ from reanalogy.corpus import load_corpus
 from reanalogy.rules import Rule, distinct_facts
 from reanalogy.scoring.negatives import PRINTABLE, near_misses
 
+EVERYDAY_SETS = Path(__file__).with_name("everyday_sets.jsonl")
 FAKER_FIELDS = {
     "en_US": """aba ascii_email basic_phone_number bban building_number city color_name company
         country country_calling_code country_code credit_card_expire credit_card_number
@@ -29,13 +30,13 @@ FAKER_FIELDS = {
 }
 
 
-def read(path: Path) -> list[dict]:
-    tasks = map(json.loads, path.read_text("utf-8").splitlines())
+def read_tasks(path: str | Path) -> list[dict]:
+    tasks = map(json.loads, Path(path).read_text("utf-8").splitlines())
     return [{"facts": task.get("examples"), "not": [], **task} for task in tasks]
 
 
 def columns(*, second: bool) -> dict[str, list[str]]:
-    """Columns by name. A third of the tables and fields make up the second sample."""
+    """Return columns by name. A third of the tables and fields make up the second sample."""
     every = dict([*_vega_columns(), *_faker_columns()])
     return {
         name: values
@@ -59,7 +60,7 @@ def column_tasks(found: dict[str, list[str]], n_shown: int) -> list[dict]:
 
 
 def regex_tasks(n: int, *, second: bool) -> list[dict]:
-    """People's regexes, with ten draws and ten near misses to show, and as many to score on."""
+    """Make tasks of real regexes: ten draws and ten near misses to show, and as many to score."""
     tasks = []
     for pattern in load_corpus("wild").split("test" if second else "val"):
         rule, rng = Rule(pattern), Random(pattern)
@@ -96,11 +97,11 @@ def _faker_columns() -> Iterator[tuple[str, list[str]]]:
 
 
 def _typo(text: str, rng: Random) -> str:
-    """The text with one character dropped, doubled or replaced."""
+    """Return the text with one character dropped, doubled or replaced."""
     at = rng.randrange(len(text))
     return text[:at] + rng.choice(["", text[at] * 2, rng.choice(PRINTABLE)]) + text[at + 1 :]
 
 
 def _shape(text: str) -> str:
-    """Each digit as 0, and each word as a."""
+    """Replace each digit with 0, and each word with a."""
     return re.sub(r"\d", "0", re.sub(r"[^\W\d_]+", "a", text))

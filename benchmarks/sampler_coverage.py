@@ -1,4 +1,4 @@
-"""Is every draw right, on every pattern of `wild` before the filter, and how few are refused?
+"""Check the sampler's draws on every pattern of `wild` before the filter, and count refusals.
 
 python benchmarks/sampler_coverage.py
 """
@@ -8,12 +8,12 @@ import warnings
 from collections import Counter
 from contextlib import suppress
 
-from limits import time_limit
+from common import time_limit
 
 from reanalogy import Rule, RuleError
 from reanalogy.corpus.sources import PUBLISHED
 from reanalogy.data.exrex_rule import exrex_draws
-from reanalogy.utils.terminal import progress, table, visible
+from reanalogy.utils.terminal import table, track, visible
 
 DRAWS, EXREX_TRIES = 12, 20
 
@@ -29,26 +29,22 @@ def main() -> None:
     warnings.simplefilter("ignore")
     counts: Counter[str] = Counter()
     patterns = list(dict.fromkeys(PUBLISHED["wild"].patterns()))
-    with progress("Sampling", len(patterns), "patterns") as bar:
-        for pattern in patterns:
-            bar.update()
-            try:
-                facts = Rule(pattern).sample(DRAWS, seed=0)
-            except RuleError as error:
-                counts[f"refused: {type(error).__name__}"] += 1
-                if exrex_serves(pattern):
-                    counts["refused, though exrex serves it"] += 1
-                    print(type(error).__name__, visible(pattern[:100]))
-                continue
+    for pattern in track(patterns, "Sampling", "patterns"):
+        try:
+            facts = Rule(pattern).sample(DRAWS, seed=0)
             counts["served"] += 1
-            try:
-                with time_limit(2):
-                    wrong = [f for f in facts if len(f) > 64 or not re.fullmatch(pattern, f)]
-            except TimeoutError:
-                counts["served, but too slow for `re` to check"] += 1
-            else:
-                counts["draws checked"] += len(facts)
-                counts["draws that fail"] += len(wrong)
+            with time_limit(2):
+                wrong = [
+                    fact for fact in facts if len(fact) > 64 or not re.fullmatch(pattern, fact)
+                ]
+            counts.update({"draws checked": len(facts), "draws that fail": len(wrong)})
+        except TimeoutError:
+            counts["served, but too slow for `re` to check"] += 1
+        except RuleError as error:
+            counts[f"refused: {type(error).__name__}"] += 1
+            if exrex_serves(pattern):
+                counts["refused, though exrex serves it"] += 1
+                print(type(error).__name__, visible(pattern[:100]))
     rows = [[name, f"{count:,}"] for name, count in sorted(counts.items())]
     print(table([["patterns", f"{len(patterns):,}"], *rows]))
 

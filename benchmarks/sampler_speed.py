@@ -1,10 +1,10 @@
-"""Facts per second against other samplers.
+"""Compare the sampler's facts per second with other samplers'.
 
     python benchmarks/sampler_speed.py [--corpus pypi] [--rules 5000]
 
-Every sampler gets the same rules, twelve facts a call, after one call to warm it. A fact is valid
-if `re.fullmatch` accepts it and it has at most 64 characters. The last three are slow, so they
-get only the first rules; each ratio is against exrex on the very rules that a sampler ran on.
+Every sampler draws twelve facts a call, after one call to warm it. A fact is valid if
+`re.fullmatch` accepts it and it has at most 64 characters. The last three are slow, so they get
+only the first rules; each ratio is against exrex on the same rules.
 """
 
 import argparse
@@ -15,105 +15,56 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
+from functools import cache
 
+import exrex
 import rstr
+from common import time_limit
 from hypothesis import HealthCheck, Phase, given, settings, strategies
-from limits import time_limit
 from xeger import Xeger
 
 from reanalogy import Rule
 from reanalogy.corpus import load_corpus
 from reanalogy.utils.terminal import table
 
-FACTS_A_CALL = 12
-Draw = Callable[[int], list[str]]  # from a seed
+FACTS = 12
+UNCHECKED = settings(database=None, deadline=None, suppress_health_check=list(HealthCheck))
+compiled, xeger = cache(Rule), Xeger(limit=10, seed=1)
 
 
-def ours(pattern: str) -> Draw:
-    rule = Rule(pattern)
-    return lambda seed: rule.sample(FACTS_A_CALL, seed=seed)
-
-
-def with_exrex(pattern: str) -> Draw:
-    import exrex
-
-    return lambda seed: [exrex.getone(pattern, 11) for _ in range(FACTS_A_CALL)]
-
-
-def with_xeger(pattern: str) -> Draw:
-    xeger = Xeger(limit=10, seed=1)
-    return lambda seed: [xeger.xeger(pattern) for _ in range(FACTS_A_CALL)]
-
-
-def with_rstr(pattern: str) -> Draw:
-    return lambda seed: [rstr.xeger(pattern) for _ in range(FACTS_A_CALL)]
-
-
-def with_hypothesis(pattern: str) -> Draw:
+def with_hypothesis(pattern: str) -> list[str]:
     facts: list[str] = []
 
-    @settings(
-        max_examples=FACTS_A_CALL,
-        phases=[Phase.generate],
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-    )
+    @settings(UNCHECKED, max_examples=FACTS, phases=[Phase.generate])
     @given(strategies.from_regex(pattern, fullmatch=True))
     def collect(fact: str) -> None:
         facts.append(fact)
 
-    def draw(seed: int) -> list[str]:
-        facts.clear()
-        collect()
-        return facts[:]
-
-    return draw
+    collect()
+    return facts
 
 
-def timed(make: Callable[[str], Draw], patterns: list[str]) -> tuple[list[float], int]:
-    """The seconds of each warm call, and the number of valid facts."""
-    draws, seconds, valid = [], [], 0
-    for pattern in patterns:
-        draws.append(make(pattern))
-        with suppress(Exception), time_limit(1):
-            draws[-1](0)
-    outputs = []
-    for seed, draw in enumerate(draws, 1):
-        facts = []
-        with suppress(Exception), time_limit(1):
-            start = time.perf_counter()
-            try:
-                facts = draw(seed)
-            finally:
-                seconds.append(time.perf_counter() - start)
-        outputs.append(facts)
-    for pattern, facts in zip(patterns, outputs, strict=True):
-        with suppress(TimeoutError), time_limit(5):
-            valid += sum(len(fact) <= 64 and bool(re.fullmatch(pattern, fact)) for fact in facts)
+SAMPLERS = {  # each with the share of the rules that it gets
+    "exrex": (lambda pattern: [exrex.getone(pattern, 11) for _ in range(FACTS)], 1),
+    "ReAnalogy": (lambda pattern: compiled(pattern).sample(FACTS, seed=1), 1),
+    "xeger": (lambda pattern: [xeger.xeger(pattern) for _ in range(FACTS)], 0.1),
+    "rstr": (lambda pattern: [rstr.xeger(pattern) for _ in range(FACTS)], 0.04),
+    "Hypothesis": (with_hypothesis, 0.02),
+}
+
+
+def timed(draw: Callable[[str], list[str]], pattern: str) -> tuple[float, int]:
+    """Return the seconds of one call, and its number of valid facts."""
+    facts, valid = [], 0
+    with suppress(Exception), time_limit(1):
+        start = time.perf_counter()
+        try:
+            facts = draw(pattern)
+        finally:
+            seconds = time.perf_counter() - start
+    with suppress(TimeoutError), time_limit(5):
+        valid = sum(len(fact) <= 64 and bool(re.fullmatch(pattern, fact)) for fact in facts)
     return seconds, valid
-
-
-def compare(patterns: list[str]) -> None:
-    entrants = {
-        "exrex": (with_exrex, patterns),
-        "ReAnalogy": (ours, patterns),
-        "xeger": (with_xeger, patterns[: len(patterns) // 10]),
-        "rstr": (with_rstr, patterns[: len(patterns) // 25]),
-        "Hypothesis": (with_hypothesis, patterns[: len(patterns) // 50]),
-    }
-    with_hypothesis(r"a\w.")(0)  # builds its Unicode tables, which takes longer than our limit
-    rows, baseline = [["sampler", "rules", "facts/s", "times exrex", "valid"]], []
-    for name, (make, given_patterns) in entrants.items():
-        with redirect_stdout(io.StringIO()):  # exrex prints what it can't handle
-            seconds, valid = timed(make, given_patterns)
-        baseline, facts = baseline or seconds, FACTS_A_CALL * len(seconds)
-        ratio = sum(baseline[: len(seconds)]) / sum(seconds)
-        speed = facts / sum(seconds)
-        rows.append(
-            [name, f"{len(seconds):,}", f"{speed:,.0f}", f"{ratio:.2f}", f"{valid / facts:.2%}"]
-        )
-    print(table(rows))
 
 
 def main() -> None:
@@ -123,7 +74,19 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     corpus = load_corpus(args.corpus)
-    compare(random.Random(0).sample(corpus.patterns, min(args.rules, corpus.kept)))
+    patterns = random.Random(0).sample(corpus.patterns, min(args.rules, corpus.kept))
+    with_hypothesis(r"a\w.")  # builds its Unicode tables, which takes longer than the time limit
+    rows, baseline = [["sampler", "rules", "facts/s", "times exrex", "valid"]], ()
+    for name, (draw, share) in SAMPLERS.items():
+        n = max(round(share * len(patterns)), 1)
+        with redirect_stdout(io.StringIO()):  # exrex prints what it can't handle
+            for _ in ("cold", "warm"):
+                seconds, valid = zip(*(timed(draw, p) for p in patterns[:n]), strict=True)
+        baseline = baseline or seconds
+        speed, ratio = FACTS * n / sum(seconds), sum(baseline[:n]) / sum(seconds)
+        valid_share = sum(valid) / (FACTS * n)
+        rows.append([name, f"{n:,}", f"{speed:,.0f}", f"{ratio:.2f}", f"{valid_share:.2%}"])
+    print(table(rows))
 
 
 if __name__ == "__main__":

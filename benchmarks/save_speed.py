@@ -1,4 +1,4 @@
-"""How long a save holds up training, against copying the weights and Adam's state to host memory.
+"""Time how long a save holds up training, against copying the same state to host memory.
 
     python benchmarks/save_speed.py [OVERRIDE...]
 
@@ -15,10 +15,8 @@ import torch
 from lightning.pytorch import Callback
 from torch.utils._pytree import tree_leaves
 
-from reanalogy.cli.main import main as run_command
-from reanalogy.utils.terminal import table
+from reanalogy.cli.main import main
 
-ROUNDS = 5
 RECIPE = [
     "experiment=paper_regpt",
     "data.batch_tokens=1024",
@@ -28,7 +26,7 @@ RECIPE = [
     "trainer.compile=false",
     "trainer.patience=null",
     "trainer.val_rules=0",
-    f"trainer.max_steps={ROUNDS + 1}",
+    "trainer.max_steps=6",
     "+callbacks.clock._target_=save_speed.Clock",
 ]
 
@@ -45,7 +43,7 @@ def copy_seconds(tensors: list[torch.Tensor]) -> float:
 
 
 class Clock(Callback):
-    """It runs after the callback that saves, so the time between its two hooks is the hold-up."""
+    """Runs after the callback that saves, so the time between its two hooks is the hold-up."""
 
     def on_train_start(self, trainer, module) -> None:
         self.seconds = {"a plain copy": [], "a save": [], "its write, in the background": []}
@@ -66,18 +64,11 @@ class Clock(Callback):
             self.seconds["its write, in the background"].append(time.perf_counter() - start)
 
     def on_train_end(self, *_) -> None:
-        rows = [[f"{self.gigabytes:.1f} GB", "median seconds", "range", "times the copy"]]
         for name, each in self.seconds.items():
-            ratio = median(each) / median(self.seconds["a plain copy"])
             spread = f"{min(each):.2f} to {max(each):.2f}"
-            rows.append([name, f"{median(each):.2f}", spread, f"{ratio:.2f}"])
-        print(table(rows))
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        run_command(["train", *RECIPE, f"run_dir={scratch}", *sys.argv[1:]])
+            print(f"{self.gigabytes:.1f} GB, {name}: median {median(each):.2f} s ({spread})")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(["train", *RECIPE, f"run_dir={scratch}", *sys.argv[1:]])

@@ -1,4 +1,4 @@
-"""What the stream costs in CPU time, and how many workers feed an H100 at 40% MFU.
+"""Measure the stream's CPU time, and compute how many workers feed an H100 at 40% MFU.
 
     python benchmarks/stream_speed.py [CORPUS...] [--tokens 33000000]
 
@@ -9,14 +9,14 @@ import argparse
 import gc
 import math
 import time
-from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from multiprocessing import get_context
 from random import Random
 
 import psutil
 import torch
-from launching import settings_of
+from hydra import compose, initialize_config_module
+from omegaconf import OmegaConf
 
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.data import FactStream, StreamLoader
@@ -27,8 +27,6 @@ from reanalogy.training.build import layout
 from reanalogy.training.settings import TrainSettings
 from reanalogy.utils.terminal import table
 
-CORPORA = ["pypi", "wild", "kb13", "nl_rx_turk"]
-WORKERS = [1, 5, 16]
 TARGET_FLOPS = 0.4 * 989e12
 PRESETS = {
     "gpu": ["experiment=gpu"],
@@ -38,19 +36,19 @@ PRESETS = {
 }
 
 
+def settings_of(preset: str) -> TrainSettings:
+    with initialize_config_module("reanalogy.conf", version_base="1.3"):
+        return TrainSettings.parse(OmegaConf.to_container(compose("train", PRESETS[preset])))
+
+
 def stream_of(corpus: Corpus, settings: TrainSettings) -> FactStream:
-    tokens = settings.data.batch_tokens
-    return FactStream(
-        corpus.train,
-        layout(settings.model, settings.data),
-        dialect=corpus.dialect,
-        batch_tokens=tokens,
-    )
+    rows, tokens = layout(settings.model, settings.data), settings.data.batch_tokens
+    return FactStream(corpus.train, rows, dialect=corpus.dialect, batch_tokens=tokens)
 
 
 def workers_seconds(corpus: Corpus, workers: int, tokens: int) -> list[float]:
-    """Each worker's CPU time, once they have delivered the first `tokens` of `experiment=gpu`."""
-    loader = StreamLoader(stream_of(corpus, settings_of(*PRESETS["gpu"])), workers)
+    """Return each worker's CPU time to deliver the first `tokens` of `experiment=gpu`."""
+    loader = StreamLoader(stream_of(corpus, settings_of("gpu")), workers)
     gc.freeze()  # as training does
     others = set(psutil.Process().children())
     for batch in loader:
@@ -61,52 +59,49 @@ def workers_seconds(corpus: Corpus, workers: int, tokens: int) -> list[float]:
     return seconds
 
 
-def workers_needed(corpus: Corpus) -> tuple[float, list[str]]:
-    """The seconds to compile every rule, and each preset's workers at first and later."""
-    settings = settings_of(*PRESETS["gpu"])
+def workers_needed(corpus: Corpus, budget: float) -> list[str]:
+    """Return the workers that each preset needs at first and later, and the time to compile."""
+    settings = settings_of("gpu")
     gpu, start = layout(settings.model, settings.data), time.process_time()
     for pattern in corpus.train:
         gpu.sequence(compiled_rule(pattern, corpus.dialect, "reanalogy"), Random(0))
     compiling, cells = time.process_time() - start, []
     gc.freeze()
-    for settings in (settings_of(*overrides) for overrides in PRESETS.values()):
+    for settings in map(settings_of, PRESETS):
         if settings.model.plain_rules and corpus.dialect != "python":
             cells.append("-")
             continue
         stream, start = stream_of(corpus, settings), time.process_time()
         shards, seconds, keys = [], 0.0, product(range(LANES), [1], stream.own_shards)
-        while seconds < 8 and (key := next(keys, None)):  # a few rules are slow, so take many
+        while seconds < budget and (key := next(keys, None)):  # a few rules are slow
             shards += stream.draw(BlockKey(*key))
             seconds = time.process_time() - start
         with torch.device("meta"):
-            per_token, per_pair = training_flops(build_backbone(**settings.backbone.model_dump()))
+            per_token, per_pair = training_flops(build_backbone(**settings.backbone.own))
         lengths = [len(row.tokens) - 1 for shard in shards for row in shard.rows]
         later = TARGET_FLOPS * seconds / sum(n * per_token + n * n / 2 * per_pair for n in lengths)
         drawn_ahead = seconds / len(shards) * LANES * BLOCK_STEPS * stream.plan.shards  # at most
-        cells.append(
-            f"{math.ceil(later + (compiling + drawn_ahead) / 60)}, then {math.ceil(later)}"
-        )
-    return compiling, cells
+        at_first = later + (compiling + drawn_ahead) / 60
+        cells.append(f"{math.ceil(at_first)}, then {math.ceil(later)}")
+    return [*cells, f"{compiling:.0f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpora", nargs="*", default=CORPORA)
+    parser.add_argument("corpora", nargs="*", default=["pypi", "wild", "kb13", "nl_rx_turk"])
     parser.add_argument("--tokens", type=int, default=33_000_000)
+    parser.add_argument("--seconds", type=float, default=8, help="to time each preset for")
     args = parser.parse_args()
     corpora = list(map(load_corpus, args.corpora))
-    spent = [workers_seconds(corpora[0], workers, args.tokens) for workers in WORKERS]
+    spent = {n: workers_seconds(corpora[0], n, args.tokens) for n in (1, 5, 16)}
     rows = [["workers", "CPU seconds", "the least busy", "times one worker's"]]
-    for workers, each in zip(WORKERS, spent, strict=True):
-        ratio = sum(each) / sum(spent[0])
+    for workers, each in spent.items():
+        ratio = sum(each) / sum(spent[1])
         rows.append([f"{workers}", f"{sum(each):.1f}", f"{min(each):.1f}", f"{ratio:.2f}"])
     print(table(rows), end="\n\n", flush=True)
-    columns = [["workers for an H100", *PRESETS, "seconds to compile"]]
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
-        for corpus in corpora:
-            compiling, cells = fresh.submit(workers_needed, corpus).result()
-            columns.append([corpus.name, *cells, f"{compiling:.0f}"])
-    print(table(list(zip(*columns, strict=True))))
+    with get_context("fork").Pool(1, maxtasksperchild=1) as fresh:  # so that no cache is warm
+        rows = [[c.name, *fresh.apply(workers_needed, (c, args.seconds))] for c in corpora]
+    print(table([["workers for an H100", *PRESETS, "seconds to compile"], *rows]))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The 5 by 4 grid against batched `transformers.generate`, run for each cell.
+"""Time the 5 by 4 grid against batched `transformers.generate`, run for each cell.
 
     python benchmarks/sweep_speed.py [CHECKPOINT] [--rules 256] [--batch-size 32] [--ours-only]
 
@@ -8,6 +8,7 @@ Neither scores them, since that costs the same either way. It uses a GPU if ther
 
 import argparse
 import time
+from itertools import product
 
 import torch
 
@@ -24,14 +25,8 @@ from reanalogy.scoring import Grid, make_episodes
 from reanalogy.scoring.protocol import Prompt
 from reanalogy.scoring.sweep import batches
 from reanalogy.scoring.trial import Trial
-from reanalogy.utils.terminal import table
 
 TOP_K, N_FACTS = (2, 6, 10, 14, 18), (2, 5, 8, 12)
-
-
-def by_length(trials: list[Trial], size: int) -> list[list[Trial]]:
-    trials = sorted(trials, key=lambda trial: -len(encode_prompt(trial.shown)))
-    return [trials[start : start + size] for start in range(0, len(trials), size)]
 
 
 def ours(backbone, episodes, batch_size: int) -> None:
@@ -42,11 +37,11 @@ def ours(backbone, episodes, batch_size: int) -> None:
 
 
 def per_cell(backbone, episodes, batch_size: int) -> None:
-    cells = [(k, n, marker) for k in TOP_K for n in N_FACTS for marker in (b"", bytes([RULE]))]
-    for top_k, n_facts, marker in cells:
-        for batch in by_length([Trial(episode, n_facts) for episode in episodes], batch_size):
-            prompts = [encode_prompt(trial.shown) + marker for trial in batch]
-            tokens = padded(prompts, backbone.device, left=True)
+    for top_k, n_facts, marker in product(TOP_K, N_FACTS, [b"", bytes([RULE])]):
+        prompts = [encode_prompt(Trial(episode, n_facts).shown) + marker for episode in episodes]
+        prompts.sort(key=len, reverse=True)
+        for start in range(0, len(prompts), batch_size):
+            tokens = padded(prompts[start : start + batch_size], backbone.device, left=True)
             backbone.generate(
                 input_ids=tokens,
                 attention_mask=tokens != PAD,
@@ -70,20 +65,14 @@ def main() -> None:
     checkpoint = Checkpoint.read(find_checkpoint(args.checkpoint))
     backbone = checkpoint.backbone().to(default_device()).eval()
     episodes = make_episodes(load_corpus(args.data).val, "python", n_rules=args.rules, seed=0)
-
-    def timed(run) -> float:
+    torch.manual_seed(0)
+    ours(backbone, episodes[:2], args.batch_size)  # loads the kernels
+    for run in [ours] if args.ours_only else [ours, per_cell]:
         with inference(backbone.device):
             start = time.perf_counter()
             run(backbone, episodes, args.batch_size)
-            return time.perf_counter() - start
-
-    torch.manual_seed(0)
-    ours(backbone, episodes[:2], args.batch_size)  # loads the kernels
-    seconds = {"ours": timed(ours)}
-    if not args.ours_only:
-        seconds["generate, per cell"] = timed(per_cell)
-    rows = [[name, f"{s:.1f}", f"{s / seconds['ours']:.1f}"] for name, s in seconds.items()]
-    print(table([[f"{len(episodes)} rules on {backbone.device}", "seconds", "times ours"], *rows]))
+            seconds = time.perf_counter() - start
+        print(f"{run.__name__}: {seconds:.1f} s for {len(episodes)} rules on {backbone.device}")
 
 
 if __name__ == "__main__":
