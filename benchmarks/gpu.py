@@ -99,7 +99,8 @@ def steady_speed(path: Path) -> str:
     lines = lines[lines["step"] > WARMUP_STEPS]
     durations = (1 - lines["speed/padding"]) / lines["speed/tokens_per_second"]
     means = lines.mul(durations / durations.sum(), axis=0).sum(min_count=1)
-    return ", ".join(f"{key} {means[f'speed/{key}']:{spec}}" for key, spec in FORMATS.items())
+    found = {key: means[f"speed/{key}"] for key in FORMATS}
+    return ", ".join(f"{k} {v:{FORMATS[k]}}" for k, v in found.items() if pd.notna(v))
 
 
 def time_training(check: Check, steps: int, *preset: str, toy_compiles: bool = False) -> None:
@@ -111,6 +112,7 @@ def time_training(check: Check, steps: int, *preset: str, toy_compiles: bool = F
 
 def tests(check: Check) -> None:
     pytest = [sys.executable, "-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=4"]
+    pytest += check.toy("-k", "not auto")  # on a CPU, compile=auto repeats compile=false
     check.run(*pytest, HERE.parent / "tests/integration/test_gpu.py")
 
 
@@ -232,7 +234,8 @@ def main() -> None:
         try:
             if args.rehearse:
                 os.environ.update(CUDA_VISIBLE_DEVICES="", REANALOGY_REHEARSAL="1")
-                args.time_scale *= 5  # a CPU compiles slowly
+                os.environ["TORCH_BISECT_BACKEND"] = "aot_eager"  # traces, but compiles no C++
+                args.time_scale *= 5  # the limits are for a GPU
             else:
                 require_gpus(1)
                 args.corpora = args.corpora or HERE.parent / "build/corpora"
