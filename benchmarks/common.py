@@ -1,13 +1,22 @@
-"""What several benchmarks share: running commands, and measuring or limiting CPU time."""
+"""What several benchmarks share: reading tasks, and measuring or limiting CPU time."""
 
+import json
 import os
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from subprocess import DEVNULL, run
 
 REANALOGY = [sys.executable, "-m", "reanalogy"]
+EVERYDAY_SETS = Path(__file__).with_name("everyday_sets.jsonl")
+
+
+def read_tasks(path: str | Path) -> list[dict]:
+    """Return tasks for `infer`: `facts` and `not` to show, `accept` and `reject` to score on."""
+    tasks = map(json.loads, Path(path).read_text("utf-8").splitlines())
+    return [{"facts": task.get("examples"), "not": [], **task} for task in tasks]
 
 
 def cpu_seconds(*arguments: str, stdin: str = "") -> float:

@@ -44,10 +44,6 @@ TOY_STREAM = ["--tokens=1", "--seconds=0.01"]
 TOY_RUN = [*TOY_MODEL, "data.batch_tokens=1024", "data.workers=2", "trainer.val_rules=2"]
 
 
-class PartFailed(Exception):
-    """Ends one part, but not the check."""
-
-
 class Check:
     """Runs the commands of each part until a deadline, and keeps their output."""
 
@@ -72,9 +68,9 @@ class Check:
             process = subprocess.Popen(command, stdout=file, stderr=file, start_new_session=True)
         try:
             if status := process.wait(self.deadline - time.monotonic()):
-                raise PartFailed(f"exit status {status}")
+                raise UserError(f"exit status {status}")
         except subprocess.TimeoutExpired:
-            raise PartFailed("out of time; --time-scale 2 doubles the limits") from None
+            raise UserError("out of time; --time-scale 2 doubles the limits") from None
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)  # with its ranks and workers
@@ -125,7 +121,7 @@ def kernels(check: Check) -> None:
 def ranks(check: Check) -> None:
     devices = 2 if check.args.rehearse else torch.cuda.device_count()
     if devices < 2:
-        raise PartFailed("it needs at least two GPUs")
+        raise UserError("it needs at least two GPUs")
     time_training(check, 400, "experiment=gpu", f"trainer.devices={devices}", toy_compiles=True)
 
 
@@ -151,7 +147,7 @@ def experiment(check: Check, name: str, model: str) -> None:
                 shutil.copyfile(run / file, check.args.out / f"{name}-{file.name}")
     steps = pd.read_json(run / "metrics.jsonl", lines=True)["step"].max()
     if steps < record["config"]["trainer"]["max_steps"]:
-        raise PartFailed("time ran out before the end of the schedule, so the scores are too low")
+        raise UserError("time ran out before the end of the schedule, so the scores are too low")
 
 
 PARTS = {  # each with its limit in seconds on an H100, the most important first
@@ -178,7 +174,7 @@ def run_parts(check: Check, parts: list[str], time_scale: float) -> list[str]:
         check.log(f"\n== {name}, within {max(check.deadline - start, 0):.0f} s")
         try:
             run(check)
-        except PartFailed as failure:
+        except UserError as failure:
             outcome = f"failed: {failure}"
             failed.append(name)
         check.log(f"== {name} took {time.monotonic() - start:.0f} s, and {outcome}")

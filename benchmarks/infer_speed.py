@@ -12,8 +12,7 @@ from datetime import datetime, timedelta
 from random import Random
 from statistics import median
 
-from common import cpu_seconds
-from infer_tasks import EVERYDAY_SETS, read_tasks
+from common import EVERYDAY_SETS, cpu_seconds, read_tasks
 
 
 def timed(*arguments: str, stdin: str = "") -> float:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -59,12 +58,8 @@ def where(samples: DataFrame, **wanted: object) -> DataFrame:
     return samples[(samples[list(wanted)] == pd.Series(wanted)).all(axis=1)]
 
 
-def by_seed_and_rule(samples: DataFrame, metric: str) -> np.ndarray:
-    return samples.pivot_table(metric, "train_seed", "rule").to_numpy(float)
-
-
 def mean(samples: DataFrame, metric: str = "fact_score") -> Score:
-    values = by_seed_and_rule(samples, metric)
+    values = samples.pivot_table(metric, "train_seed", "rule").to_numpy(float)
     return score([values], range(values.shape[1]), SHARE)
 
 
@@ -76,7 +71,8 @@ def difference(first: DataFrame, second: DataFrame, metric: str = "fact_score") 
     """Format the mean difference, paired by rule and seed. It is blank if `first` wasn't run."""
     if first.empty:
         return ""
-    values = by_seed_and_rule(first, metric) - by_seed_and_rule(second, metric)
+    ours, theirs = (each.pivot_table(metric, "train_seed", "rule") for each in (first, second))
+    values = (ours - theirs).to_numpy(float)
     found = score([values], range(values.shape[1]), DIFFERENCE_OF_SHARES)
     return f"{found.value:+.2f} ({found.low:+.2f} to {found.high:+.2f})"
 

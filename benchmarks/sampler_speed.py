@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from functools import cache
+from itertools import count
 
 import exrex
 import rstr
@@ -29,7 +30,7 @@ from reanalogy.utils.terminal import table
 
 FACTS = 12
 UNCHECKED = settings(database=None, deadline=None, suppress_health_check=list(HealthCheck))
-compiled, xeger = cache(Rule), Xeger(limit=10, seed=1)
+compiled, seeds, xeger = cache(Rule), count(), Xeger(limit=10, seed=1)
 
 
 def with_hypothesis(pattern: str) -> list[str]:
@@ -46,7 +47,7 @@ def with_hypothesis(pattern: str) -> list[str]:
 
 SAMPLERS = {  # each with the share of the rules that it gets
     "exrex": (lambda pattern: [exrex.getone(pattern, 11) for _ in range(FACTS)], 1),
-    "ReAnalogy": (lambda pattern: compiled(pattern).sample(FACTS, seed=1), 1),
+    "ReAnalogy": (lambda pattern: compiled(pattern).sample(FACTS, seed=next(seeds)), 1),
     "xeger": (lambda pattern: [xeger.xeger(pattern) for _ in range(FACTS)], 0.1),
     "rstr": (lambda pattern: [rstr.xeger(pattern) for _ in range(FACTS)], 0.04),
     "Hypothesis": (with_hypothesis, 0.02),

@@ -32,7 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     files = [label for label in args.corpora if not label or set(parts_of(label)) - set(_NAMES)]
-    _check(args, files)
+    for file in files:
+        if not Path(file).exists():
+            raise UserError(f"{file} is neither a file nor one of {', '.join(_NAMES)}.")
+    if args.output and len(args.corpora) > 1:
+        raise UserError("-o writes one corpus. Run the command once for each.")
+    if args.column and not files:
+        raise UserError("Only a file has columns. Leave out --column.")
     output = args.output and new_file(args.output, USE_FORCE, args.force, files, SUFFIXES)
     figure = args.plot and new_file(args.plot, USE_FORCE, args.force, files, PLOT_SUFFIXES)
 
@@ -52,16 +58,6 @@ def run(args: argparse.Namespace) -> None:
     if figure:
         plot(corpora, figure)
         notice(f"Wrote {args.plot}")
-
-
-def _check(args: argparse.Namespace, files: list[str]) -> None:
-    for file in files:
-        if not Path(file).exists():
-            raise UserError(f"{file} is neither a file nor one of {', '.join(_NAMES)}.")
-    if args.output and len(args.corpora) > 1:
-        raise UserError("-o writes one corpus. Run the command once for each.")
-    if args.column and not files:
-        raise UserError("Only a file has columns. Leave out --column.")
 
 
 def _summary(label: str, corpus: Corpus) -> dict[str, Any]:

@@ -91,11 +91,7 @@ def _as_text(rules: list[InferredRule]) -> str:
     for rule in rules:
         # A space at an end, or an empty pattern, couldn't be seen.
         shown = re.sub(r"^ |(?<!\\) $", r"\\x20", visible(rule.pattern)) or "(?:)"
-        lines += [shown, *map(_indented, rule.examples)]
+        lines += [shown, *(f"    {text}" for text in rule.examples)]
     if outliers := rules[0].outliers:
-        lines += ["", "Left out as outliers:", *map(_indented, outliers)]
-    return "\n".join(lines)
-
-
-def _indented(text: str) -> str:
-    return f"    {visible(text)}"
+        lines += ["", "Left out as outliers:", *(f"    {text}" for text in outliers)]
+    return "\n".join(map(visible, lines))

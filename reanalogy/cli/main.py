@@ -5,8 +5,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib import import_module, metadata
 
 from reanalogy.errors import Interrupted, RankFailure, UserError, explained
@@ -41,23 +40,11 @@ def main(argv: list[str] | None = None) -> None:
     # on a quiet machine and starves a busy one.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    with _reporting_errors():
-        command = import_module(f"reanalogy.cli.{name}")
-        if name in _HYDRA_COMMANDS:
-            command.main(argv[1:])
-        else:
-            parser = argparse.ArgumentParser(prog=f"reanalogy {name}", description=command.__doc__)
-            command.add_arguments(parser)
-            command.run(parser.parse_args(argv[1:]))
-
-
-@contextmanager
-def _reporting_errors() -> Iterator[None]:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # facts needn't fit the terminal's encoding
             stream.reconfigure(errors="backslashreplace")
     try:
-        yield
+        _run(name, argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -70,6 +57,15 @@ def _reporting_errors() -> Iterator[None]:
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    command = import_module(f"reanalogy.cli.{name}")
+    if name in _HYDRA_COMMANDS:
+        return command.main(arguments)
+    parser = argparse.ArgumentParser(prog=f"reanalogy {name}", description=command.__doc__)
+    command.add_arguments(parser)
+    return command.run(parser.parse_args(arguments))
 
 
 def _report(error: UserError) -> None:

@@ -59,27 +59,20 @@ def build_corpus(
     name: str, entries: Sequence[Entry], dialect: Dialect, notices: Sequence[str] = ()
 ) -> Corpus:
     """Filter and split the entries. Their order has no effect on the fingerprint."""
-    dropped: Counter[str] = Counter()
-    skipped: dict[str, list[str]] = {reason: [] for reason in REASONS}
-
-    def drop(entry: Entry, reason: str, explanation: str) -> None:
-        dropped[reason] += 1
-        if entry.where:
-            skipped[reason].append(f"{entry.where}: {explanation}")
-
+    drops: list[tuple[str, str, str]] = []  # each one's reason, place and message
     admitted: list[tuple[Entry, str]] = []  # each with its normal form
     seen: set[tuple[str, Split | None]] = set()
     for entry in track(entries, f"Filtering {name}", "patterns"):
         if entry.dropped:
-            drop(entry, entry.dropped.reason, str(entry.dropped))
+            drops.append((entry.dropped.reason, entry.where, str(entry.dropped)))
         elif (entry.pattern, entry.split) in seen:
-            dropped["duplicate"] += 1
+            drops.append(("duplicate", "", ""))
         else:
             seen.add((entry.pattern, entry.split))
             try:
                 admitted.append((entry, _admit(entry, dialect)))
             except Dropped as error:
-                drop(entry, error.reason, str(error))
+                drops.append((error.reason, entry.where, str(error)))
 
     # A rule that is given several splits stays in the first, so that no test rule is trained on.
     given = {form: s for s in reversed(SPLITS) for entry, form in admitted if entry.split == s}
@@ -87,17 +80,16 @@ def build_corpus(
     for entry, form in admitted:
         split = given.get(form) or split_of_form(form)
         if entry.split not in (None, split):
-            drop(entry, "in_two_splits", f"it is in {entry.split}, but the same rule is in {split}")
+            message = f"it is in {entry.split}, but the same rule is in {split}"
+            drops.append(("in_two_splits", entry.where, message))
         elif entry.pattern in kept[split]:
-            dropped["duplicate"] += 1
+            drops.append(("duplicate", "", ""))
         else:
             kept[split].add(entry.pattern)
-    funnel = Funnel(
-        read=len(entries),
-        dropped={reason: dropped[reason] for reason in REASONS if dropped[reason]},
-        skipped=tuple(message for messages in skipped.values() for message in messages),
-        notices=tuple(notices),
-    )
+    drops.sort(key=lambda drop: REASONS.index(drop[0]))
+    counts = dict(Counter(reason for reason, _, _ in drops))
+    skipped = tuple(f"{where}: {message}" for _, where, message in drops if where)
+    funnel = Funnel(len(entries), counts, skipped, tuple(notices))
     # Ordered by a hash, so that the first n rules of a split are a fair sample of it.
     train, val, test = (tuple(sorted(kept[split], key=stable_seed)) for split in SPLITS)
     return Corpus(name, dialect, train, val, test, funnel)

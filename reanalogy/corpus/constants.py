@@ -5,24 +5,14 @@ Only what people build patterns with is understood. Anything else is unknown, wh
 
 import ast
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from typing import Any
 
 _MAX_TEXT = 100_000  # `a = b + b`, line after line, would otherwise fill the memory
 _PLAIN_FIELDS = re.compile(r"(?:[^{}]|\{\{|\}\}|\{\w*\})*+")  # no widths, no attributes
 
-FLAG_LETTERS = {"ASCII": "a", "IGNORECASE": "i", "MULTILINE": "m", "DOTALL": "s", "VERBOSE": "x"}
-
-
-@dataclass(frozen=True)
-class Function:
-    """A function of `re`, under whatever name it was imported."""
-
-    name: str
-
-
-# A frozenset holds flags, as inline letters; a mapping is a module or a class.
-Value = str | int | frozenset[str] | tuple["Value", ...] | Function | Mapping[str, "Value"] | None
+# A callable is a function of `re`, and a mapping is a module or a class.
+Value = str | int | tuple["Value", ...] | Callable[..., Any] | Mapping[str, "Value"] | None
 Scope = Mapping[str, Value]
 
 
@@ -31,12 +21,9 @@ def evaluate(node: ast.AST | None, scope: Scope) -> Value:
     return None if isinstance(value, str) and len(value) > _MAX_TEXT else value
 
 
-def flags_of(value: Value) -> frozenset[str]:
-    """Return flags as inline letters. Flags that are only known at run time count as none."""
-    if isinstance(value, int):
-        names = (name for name in FLAG_LETTERS if value & re.RegexFlag[name].value)
-        return frozenset(FLAG_LETTERS[name] for name in names)
-    return value if isinstance(value, frozenset) else frozenset()
+def flags_of(value: Value) -> re.RegexFlag:
+    """Return the flags that can be written inline. Flags known only at run time count as none."""
+    return (re.A | re.I | re.M | re.S | re.X) & value if isinstance(value, int) else re.NOFLAG
 
 
 def _evaluate(node: ast.AST | None, scope: Scope) -> Value:
@@ -56,7 +43,7 @@ def _evaluate(node: ast.AST | None, scope: Scope) -> Value:
             return _join("", tuple(evaluate(part, scope) for part in parts))
         case ast.FormattedValue(inner, -1, None):
             value = evaluate(inner, scope)
-            return str(value) if isinstance(value, str | int) else None
+            return str(value) if _is_scalar(value) else None
         case ast.BinOp(left, operator, right):
             return _operate(evaluate(left, scope), operator, evaluate(right, scope))
         case ast.Call():
@@ -74,7 +61,7 @@ def _operate(left: Value, operator: ast.operator, right: Value) -> Value:
                 return template % arguments if all(map(_is_scalar, arguments)) else None
             except (TypeError, ValueError):
                 return None
-        case int(first), ast.Add(), int(second):
+        case int(first), ast.Add(), int(second) if _is_scalar(first) and _is_scalar(second):
             return first + second
         case _, ast.BitOr() | ast.Add(), _:
             return flags_of(left) | flags_of(right) or None
@@ -83,7 +70,7 @@ def _operate(left: Value, operator: ast.operator, right: Value) -> Value:
 
 def _call(call: ast.Call, scope: Scope) -> Value:
     match call:
-        case ast.Call(function, [only], []) if evaluate(function, scope) == Function("escape"):
+        case ast.Call(function, [only], []) if evaluate(function, scope) is re.escape:
             text = evaluate(only, scope)
             return re.escape(text) if isinstance(text, str) else None
         case ast.Call(ast.Attribute(separator, "join"), [only], []):
@@ -111,4 +98,5 @@ def _join(separator: Value, parts: Value) -> str | None:
 
 
 def _is_scalar(value: Value) -> bool:
-    return isinstance(value, str) or (isinstance(value, int) and value.bit_length() < 64)
+    is_number = isinstance(value, int) and value.bit_length() < 64
+    return isinstance(value, str) or (is_number and not isinstance(value, re.RegexFlag))

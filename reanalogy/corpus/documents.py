@@ -145,22 +145,22 @@ def _walk(value: Any, place: Record, column: str | None, is_listed: bool) -> lis
 
     If `is_listed`, the value stands where rules are listed, so it must hold a pattern.
     """
-    records = []
+    if isinstance(value, dict | tuple):
+        return _walk_mapping(_pairs(value), place, column, is_listed)
     if isinstance(value, list):
+        records = []
         for n, item in enumerate(value):
             inner = place._replace(where=f"{place.where}[{n}]")
             if is_listed and isinstance(item, list):  # such as a name and a pattern
                 records.append(inner._replace(problem="a list where a pattern should be"))
             else:
                 records += _walk(item, inner, column, is_listed)
-    elif isinstance(value, dict | tuple):
-        records = _walk_mapping(_pairs(value), place, column, is_listed)
-    elif is_listed and isinstance(value, str):
-        records = [place._replace(pattern=str(value), ambiguity=_ambiguity(value, place))]
-    elif is_listed:
-        problem = f"{json.dumps(value, default=str)} where a pattern should be"
-        records = [place._replace(problem=problem)]
-    return records
+        return records
+    if not is_listed:
+        return []
+    if isinstance(value, str):
+        return [place._replace(pattern=str(value), ambiguity=_ambiguity(value, place))]
+    return [place._replace(problem=f"{json.dumps(value, default=str)} where a pattern should be")]
 
 
 def _walk_mapping(pairs: Pairs, place: Record, column: str | None, is_listed: bool) -> list[Record]:

@@ -13,7 +13,8 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from reanalogy.corpus.mining import Unreadable, python_files, read_source, regexes_in
+from reanalogy.corpus.mining import python_files, regexes_in
+from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
 from reanalogy.utils.terminal import track
 
@@ -31,21 +32,19 @@ class Environment:
 
     dialect: Dialect = "python"
 
-    @property
-    def cache_key(self) -> str:
-        versions = (f"{name}=={package.version}" for name, package in _dependencies().items())
-        return " ".join([sys.version, *sorted(versions)])
+    def __init__(self) -> None:
+        self._packages = _dependencies()
+        versions = (f"{name}=={package.version}" for name, package in self._packages.items())
+        self.cache_key = " ".join([sys.version, *sorted(versions)])
 
     def patterns(self) -> list[str]:
         files = _standard_library()
-        for package in _dependencies().values():
+        for package in self._packages.values():
             files += (Path(file.locate()) for file in package.files or () if file.suffix == ".py")
         patterns: list[str] = []
         for file in track(files, "Mining Python and our dependencies (once)", "files"):
-            with suppress(Unreadable):  # test suites ship broken files on purpose
-                source = read_source(file)
-                if any(sign.search(source) for sign in _SIGNS_OF_A_REGEX):
-                    patterns += (pattern for pattern, _ in regexes_in(source))
+            with suppress(UserError):  # test suites ship broken files on purpose
+                patterns += (pattern for pattern, _ in regexes_in(file, _SIGNS_OF_A_REGEX))
         return patterns
 
 

@@ -1,6 +1,6 @@
 """The paper's Figure 2: how alike a rule's facts are, and how long rules are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
@@ -22,16 +22,14 @@ def fact_similarity(facts: Sequence[str]) -> float:
     return fmean(len(a & b) / len(a | b) for a, b in combinations(map(set, facts), 2))
 
 
-def similarities(corpus: Corpus) -> list[float]:
-    """Return `fact_similarity` for each rule in a fixed sample of the corpus."""
+def similarities(corpus: Corpus) -> Iterator[float]:
+    """Yield `fact_similarity` for each rule in a fixed sample of the corpus."""
     sample = sorted(corpus.patterns, key=stable_seed)[:_RULES_SAMPLED]
-    values = []
     for pattern in track(sample, f"Comparing facts of {visible(corpus.name)}", "rules"):
         with suppress(RuleError):  # a saved corpus may have been filtered by another sampler
             facts = varied_facts(Rule(pattern, dialect=corpus.dialect))
             if len(facts) > 1:
-                values.append(fact_similarity(facts))
-    return values
+                yield fact_similarity(facts)
 
 
 def plot(corpora: Mapping[str, Corpus], path: Path) -> None:
@@ -42,7 +40,7 @@ def plot(corpora: Mapping[str, Corpus], path: Path) -> None:
     left, right = figure.subplots(1, 2)
     legend = []
     for label, corpus in corpora.items():
-        values = similarities(corpus)
+        values = list(similarities(corpus))
         shares = [1 / len(values) for _ in values]
         left.hist(values, bins=20, range=(0, 1), weights=shares, histtype="step")
         lengths = [len(pattern) for pattern in corpus.patterns]

@@ -21,10 +21,6 @@ _GIT_URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
 
-class Unreadable(Exception):
-    """A source file that can't be opened or parsed; the message says why."""
-
-
 def mine(targets: Sequence[str]) -> tuple[list[dict[str, Any]], int, list[str]]:
     """Find every regex in these files, folders and git URLs. Their code is parsed, never run.
 
@@ -40,10 +36,10 @@ def mine(targets: Sequence[str]) -> tuple[list[dict[str, Any]], int, list[str]]:
             for file in track(files, "Mining", "files"):
                 name = (file.relative_to(root) if origin else file).as_posix()
                 try:
-                    for pattern, line in regexes_in(read_source(file)):
+                    for pattern, line in regexes_in(file):
                         records.append({"pattern": pattern, "file": name, "line": line, **origin})
                     files_read += 1
-                except Unreadable as error:
+                except UserError as error:
                     unreadable.append(f"{name}: {error}")
     return records, files_read, unreadable
 
@@ -58,28 +54,26 @@ def python_files(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(names) if name.endswith((".py", ".pyw")))
 
 
-def read_source(path: Path) -> bytes:
-    try:
-        if not path.is_file():  # opening a named pipe would wait for ever
-            raise Unreadable("not a regular file")
-        if path.stat().st_size > MAX_SOURCE_BYTES:
-            raise Unreadable(f"it is over {MAX_SOURCE_BYTES // 10**6} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise Unreadable(error.strerror) from error
-
-
-def regexes_in(source: bytes) -> list[tuple[str, int]]:
-    """Return each regex in one module with its line, or raise Unreadable."""
+def regexes_in(path: Path, signs: Sequence[re.Pattern[bytes]] = ()) -> list[tuple[str, int]]:
+    """Return each regex in a file with its line. With `signs`, parse it only if it shows one."""
     collecting = gc.isenabled()
     gc.disable()  # a syntax tree has no cycles, and collecting adds 40% to the time
     try:
+        if not path.is_file():  # opening a named pipe would wait for ever
+            raise UserError("not a regular file")
+        if path.stat().st_size > MAX_SOURCE_BYTES:
+            raise UserError(f"it is over {MAX_SOURCE_BYTES // 10**6} MB")
+        source = path.read_bytes()
+        if signs and not any(sign.search(source) for sign in signs):
+            return []
         with warnings.catch_warnings(action="ignore"):  # such as "\d" without an r
             return find_regexes(source)
+    except OSError as error:
+        raise UserError(error.strerror) from error
     except (SyntaxError, ValueError) as error:
-        raise Unreadable(f"not Python that this version can parse: {error}") from error
+        raise UserError(f"not Python that this version can parse: {error}") from error
     except (RecursionError, MemoryError) as error:
-        raise Unreadable("nested too deeply") from error
+        raise UserError("nested too deeply") from error
     finally:
         if collecting:
             gc.enable()

@@ -8,7 +8,7 @@ import ast
 import re
 from collections import ChainMap, deque
 
-from reanalogy.corpus.constants import FLAG_LETTERS, Function, Value, evaluate, flags_of
+from reanalogy.corpus.constants import Value, evaluate, flags_of
 
 # The functions that take a pattern first, and which positional argument is their flags.
 _FLAGS_POSITION = {
@@ -16,9 +16,7 @@ _FLAGS_POSITION = {
     **{"compile": 1, "split": 3, "sub": 4, "subn": 4},
 }
 _RE_MEMBERS: dict[str, Value] = {
-    **{name: Function(name) for name in [*_FLAGS_POSITION, "escape"]},
-    **{name: frozenset(letter) for name, letter in FLAG_LETTERS.items()},
-    **{letter.upper(): frozenset(letter) for letter in FLAG_LETTERS.values()},
+    name: getattr(re, name) for name in [*_FLAGS_POSITION, "escape", *re.RegexFlag.__members__]
 }
 _RE_MODULES = ("re", "regex")
 
@@ -80,12 +78,12 @@ class _Finder:
 
     def _call(self, call: ast.Call, scope: _Scope) -> None:
         function = evaluate(call.func, scope)
-        if not isinstance(function, Function) or function.name not in _FLAGS_POSITION:
+        if not callable(function) or function.__name__ not in _FLAGS_POSITION:
             return
         arguments: dict[int | str | None, ast.expr] = dict(enumerate(call.args))
         arguments.update((keyword.arg, keyword.value) for keyword in call.keywords)
         pattern = arguments.get(0) or arguments.get("pattern")
-        flags = arguments.get(_FLAGS_POSITION[function.name]) or arguments.get("flags")
+        flags = arguments.get(_FLAGS_POSITION[function.__name__]) or arguments.get("flags")
         self._record(evaluate(pattern, scope), flags_of(evaluate(flags, scope)), call.lineno)
 
     def _assignment(self, node: ast.Assign | ast.AnnAssign | ast.AugAssign, scope: _Scope) -> None:
@@ -127,7 +125,7 @@ class _Finder:
     def _lexer(self, node: ast.ClassDef, body: _Scope) -> None:
         """Read `tokens = {state: [(pattern, token), ...]}`."""
         # Lexers are multi-line by default, to find lines in a file; a fact stands alone.
-        flags = flags_of(body.maps[0].get("flags")) - {"m"}
+        flags = flags_of(body.maps[0].get("flags")) & ~re.MULTILINE
         for statement in node.body:
             match statement:
                 case ast.Assign([ast.Name("tokens")], ast.Dict() as table):
@@ -151,10 +149,10 @@ class _Finder:
 
     def _bind(self, name: str, value: Value, scope: _Scope) -> None:
         scope[name] = value
-        if value is _RE_MEMBERS or isinstance(value, Function):
+        if value is _RE_MEMBERS or callable(value):
             self._re_names.add(name)
 
-    def _record(self, pattern: Value, flags: frozenset[str], line: int) -> None:
+    def _record(self, pattern: Value, flags: re.RegexFlag, line: int) -> None:
         if isinstance(pattern, str) and pattern:
-            inline = f"(?{''.join(sorted(flags))})" if flags else ""
-            self.found.append((inline + pattern, line))
+            letters = "".join(letter for letter in "aimsx" if re.RegexFlag[letter.upper()] in flags)
+            self.found.append((f"(?{letters}){pattern}" if letters else pattern, line))

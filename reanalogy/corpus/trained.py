@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from reanalogy.corpus.building import split_of
 from reanalogy.corpus.cache import cache_folder
@@ -49,9 +50,9 @@ class TrainedRules:
             rule = Rule(pattern, dialect)
         except InvalidRule:
             return False
-        suspects = [_plain_hash(rule)] if self.plain else []
+        suspects = [_hash(rule, "plain")] if self.plain else []
         if not self.split_by_form or split_of(rule) == "train":
-            suspects.append(_form_hash(rule))
+            suspects.append(_hash(rule, "form"))
         return any(self._hashes is None or suspect in self._hashes for suspect in suspects)
 
 
@@ -63,7 +64,7 @@ def training_hashes(corpus: Corpus) -> Hashes:
     for pattern in track(corpus.train, "Indexing the training rules (once)", "rules"):
         with suppress(InvalidRule):
             rule = Rule(pattern, corpus.dialect)
-            found |= {_form_hash(rule), _plain_hash(rule)}
+            found |= {_hash(rule, "form"), _hash(rule, "plain")}
     with suppress(OSError):  # the cache may be read-only
         write_hashes(cache_folder() / "corpora", corpus.fingerprint, frozenset(found))
     return frozenset(found)
@@ -90,13 +91,6 @@ def _hash_file(folder: Path, fingerprint: str) -> Path:
     return folder / f"trained_rules_{Path(fingerprint).name}.v1.gz"
 
 
-def _form_hash(rule: Rule) -> bytes:
-    return _hash(f"form {rule.normal_form}")
-
-
-def _plain_hash(rule: Rule) -> bytes:
-    return _hash(f"plain {rule.plain_spelling or rule.pattern}")
-
-
-def _hash(text: str) -> bytes:
-    return hashlib.blake2b(ascii(text).encode(), digest_size=_HASH_BYTES).digest()
+def _hash(rule: Rule, kind: Literal["form", "plain"]) -> bytes:
+    text = rule.normal_form if kind == "form" else rule.plain_spelling or rule.pattern
+    return hashlib.blake2b(ascii(f"{kind} {text}").encode(), digest_size=_HASH_BYTES).digest()

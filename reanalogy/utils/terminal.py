@@ -32,12 +32,9 @@ def override(key: str, value: object) -> str:
     text = str(value)
     if re.search(r"""[\[\],'"\\${(]|^\s|\s$""", text):
         # In quotes, backslashes need doubling only before a quote or an interpolation.
-        text = "'" + re.sub(r"(\\*)('|\$\{|\Z)", _escaped, text) + "'"
+        text = re.sub(r"(\\*)('|\$\{)", r"\1\1\\\2", text)
+        text = "'" + re.sub(r"(\\+)\Z", r"\1\1", text) + "'"
     return shlex.quote(f"{key}={text}")
-
-
-def _escaped(match: re.Match[str]) -> str:
-    return match[1] * 2 + ("\\" + match[2] if match[2] else "")
 
 
 class _LogFile:

@@ -12,8 +12,7 @@ import numpy as np
 import pytest
 
 from reanalogy.corpus import load_corpus
-from reanalogy.corpus.downloads import Download
-from reanalogy.corpus.sources import PUBLISHED, Source, pickled_list
+from reanalogy.corpus.sources import PUBLISHED, Download, Source, pickled_list
 from reanalogy.errors import UserError
 
 CONTENT = b"hello\n"

@@ -6,9 +6,8 @@ import pytest
 
 from reanalogy.corpus import Corpus, building, load_corpus
 from reanalogy.corpus import cache as cache_module
-from reanalogy.corpus.downloads import Download
 from reanalogy.corpus.loading import add_to_cache
-from reanalogy.corpus.sources import PUBLISHED
+from reanalogy.corpus.sources import PUBLISHED, Download
 from reanalogy.errors import UserError
 
 COPIES = Path(__file__).resolve().parents[2].parent / "shared" / "data" / "corpora"

@@ -33,6 +33,7 @@ from reanalogy.corpus.mining import mine, regexes_in
         ("p = 'a'\ndef f(p): re.match(p, s)", []),
         ("p = 'a'\nfor p in ps: re.match(p, s)", []),
         ("p = 'a'\n[re.match(p, s) for p in ps]", []),
+        ("n = x + 2; re.compile('a{%d}' % n); re.compile(f'a{n + 1}')", []),
         ("def f(): p = 'a'\ndef g(): re.match(p, s)", []),
         ("re.compile(f'a{x}'); re.compile('a' + x); re.compile('%s' % x)", []),
         ("re.escape('a'); s.split('a'); compile('a'); rx.match('a')  # re.match('a')", []),
@@ -42,8 +43,9 @@ from reanalogy.corpus.mining import mine, regexes_in
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_calls(source, expected):
-    assert [pattern for pattern, _ in regexes_in(f"import re\n{source}".encode())] == expected
+def test_calls(write, source, expected):
+    found = regexes_in(write("a.py", f"import re\n{source}"))
+    assert [pattern for pattern, _ in found] == expected
 
 
 LEXER = b"""
@@ -65,8 +67,8 @@ class NotOne:
 """
 
 
-def test_lexer_tables():
-    assert regexes_in(LEXER) == [("(?i)[a-z]+:", 8), (r"(?i)\s+", 11)]
+def test_lexer_tables(write):
+    assert regexes_in(write("a.py", LEXER)) == [("(?i)[a-z]+:", 8), (r"(?i)\s+", 11)]
 
 
 def test_a_folder_is_mined_past_unreadable_files(tmp_path, write):
