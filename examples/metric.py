@@ -1,6 +1,6 @@
 """Metrics of your own. Each gets one output, and becomes a column in every table.
 
-python evaluate.py +metrics.length=examples.metric.length +metrics.short=examples.metric.short
+python evaluate.py +metrics.length=examples.metric.length n_rules=20
 """
 
 from reanalogy.scoring import Sample

@@ -9,6 +9,7 @@ from typing import Any
 from reanalogy.corpus import Corpus
 from reanalogy.corpus.trained import TrainedRules
 from reanalogy.errors import UserError
+from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.models import shipped
 from reanalogy.models.checkpoint import EXPORT_METADATA, Checkpoint, Stage
 from reanalogy.models.learner import ByteLearner
@@ -25,7 +26,7 @@ SHIPPED = "shipped"
 _DEPTH = 3  # of the folders that are searched for runs
 
 
-@dataclass(frozen=True)
+@dataclass
 class Candidate:
     """A checkpoint to evaluate. A kept one holds no weights until needed, as there may be many."""
 
@@ -55,26 +56,30 @@ class Candidate:
         return ByteLearner(self.info.name, backbone, full.rule_dialect, self.reads_counterexamples)
 
 
-def read_candidates(given: Sequence[str], backbone_target: str | None) -> list[Candidate]:
-    """Return the checkpoints, ready to run. `backbone_target` names the user's class, if any."""
-    found = find_candidates(given)
+def read_candidates(settings: EvaluateSettings) -> list[Candidate]:
+    """Return the checkpoints, ready to run with these settings."""
+    found = find_candidates(settings.checkpoints)
     custom = [each for each in found if each.checkpoint.backbone_target]
     if len(stored := sorted({str(each.checkpoint.backbone_target) for each in custom})) > 1:
         raise UserError(
             f"These checkpoints have different backbone classes: {', '.join(stored)}. Evaluate "
             "them separately, and merge the results with `reanalogy report`."
         )
-    cls = import_target("backbone._target_", backbone_target) if backbone_target else None
+    target = (settings.backbone or {}).get("_target_")
+    cls = import_target("backbone._target_", target) if target else None
     if custom:  # a missing or wrong class is refused before any work
         custom[-1].checkpoint.backbone(cls)
-    return [replace(each, backbone_class=cls) for each in found]
+    for each in found:
+        each.backbone_class = cls
+        each.info = replace(each.info, settings={**each.info.settings, **settings.sampling})
+    return found
 
 
 def find_candidates(given: Sequence[str]) -> list[Candidate]:
     """Return the checkpoints, each with a different name."""
     by_path: dict[Path, Candidate] = {}
-    for each in given:
-        for candidate in _candidates(each):
+    for source in given:
+        for candidate in _candidates(source):
             by_path.setdefault(candidate.path.resolve(), candidate)
     found = list(by_path.values())
     kinds = [each.info.kind for each in found if each.info.status != "kept"]
@@ -89,10 +94,10 @@ def find_candidates(given: Sequence[str]) -> list[Candidate]:
         return info.kind if kinds.count(info.kind) == 1 else info.name
 
     names = list(map(name, found))
-    return [
-        replace(each, info=replace(each.info, name=new)) if names.count(new) == 1 else each
-        for each, new in zip(found, names, strict=True)
-    ]
+    for each, new in zip(found, names, strict=True):
+        if names.count(new) == 1:
+            each.info = replace(each.info, name=new)
+    return found
 
 
 def _candidates(given: str) -> Iterator[Candidate]:
@@ -105,9 +110,9 @@ def _candidates(given: str) -> Iterator[Candidate]:
         for kept in sorted(Path(run).expanduser().glob(KEPT)) if path != shipped.FOLDER else ():
             earlier = _read(kept, last.origin, last.in_sweep)
             if earlier.checkpoint.global_step < last.checkpoint.global_step:
-                info = replace(earlier.info, status="kept", settings=last.info.settings)
-                weightless = replace(earlier.checkpoint, state_dict={})
-                yield replace(earlier, info=info, checkpoint=weightless)
+                earlier.info = replace(earlier.info, status="kept", settings=last.info.settings)
+                earlier.checkpoint.state_dict.clear()
+                yield earlier
         yield last
 
 
@@ -137,11 +142,10 @@ def _read(path: Path, origin: str, in_sweep: bool) -> Candidate:
 def _describe(checkpoint: Checkpoint, path: Path) -> ModelInfo:
     config, kind = checkpoint.config, checkpoint.kind
     own = {key: value for key, value in config.items() if key not in ("seed", "run_dir", "logger")}
-    settings: dict[str, Any] = dict(flattened(own))
     return ModelInfo(
         name=f"{kind} {path}",
         kind=kind,
-        settings=settings | {"data.fingerprint": checkpoint.corpus_fingerprint},
+        settings=dict(flattened(own)) | {"data.fingerprint": checkpoint.corpus_fingerprint},
         status="final" if _is_final(checkpoint, path) else "unfinished",
         run_id=checkpoint.run_id,
         train_seed=config.get("seed"),

@@ -37,7 +37,7 @@ def evaluate(
         test = sweeps.SweepTest(settings, predictions, run_dir, ranks)
 
     with records.opened(run_dir, settings, ranks) as run_id:
-        if ranks.on_rank_zero(lambda: test.is_finished()):
+        if ranks.on_rank_zero(test.is_finished):
             if ranks.is_rank_zero:
                 print(Results.load(run_dir.path).table(), flush=True)
                 notice(f"{run_dir} has these results already.")

@@ -4,6 +4,7 @@ This imports no torch, so that a mistake is reported at once.
 """
 
 import re
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -22,7 +23,7 @@ from reanalogy.errors import UserError
 from reanalogy.reporting.groups import TRAINING_COLUMNS
 from reanalogy.reporting.samples import TAKEN_NAMES
 from reanalogy.runs.settings import DeviceSettings, LoggerSettings
-from reanalogy.scoring import METHODS, METRICS, Grid
+from reanalogy.scoring import METHODS, METRICS, Grid, Sample
 from reanalogy.settings import (
     CounterexampleCount,
     EpisodeDataSettings,
@@ -34,23 +35,10 @@ from reanalogy.settings import (
 )
 
 _SECRET = re.compile(r"api.?key|secret|password|authorization|(access|auth|api).?token", re.I)
-# Columns of results.csv. So are the names of some settings.
-_CSV_COLUMNS = {
-    *METRICS,
-    *TRAINING_COLUMNS,
-    "n_seeds",
-    "status",
-    "corpus",
-    "fingerprint",
-    "sampler",
-}
-_CSV_COLUMNS |= {
-    "checkpoints",
-    "rules",
-    "predictions_sha256",
-    "benchmark_sha256",
-    "benchmark_rules",
-}
+# Columns of the result files, which a metric can't be named after. So are some settings.
+_COLUMNS = {*TAKEN_NAMES, *METRICS, *TRAINING_COLUMNS, *Sample.__annotations__, "n_seeds", "status"}
+_COLUMNS |= {"reply", "answer", "details", "oracle", "tokens", "corpus", "fingerprint", "sampler"}
+_COLUMNS |= {"checkpoints", "rules", "predictions_sha256", "benchmark_sha256", "benchmark_rules"}
 
 
 class OracleSettings(Settings):
@@ -163,10 +151,6 @@ class EvaluateSettings(Settings):
         return suite if suite and suite.get("name") else None
 
     @property
-    def backbone_target(self) -> str | None:
-        return (self.backbone or {}).get("_target_")
-
-    @property
     def grid(self) -> Grid:
         return Grid(self.methods, self.top_k, self.n_facts, self.temperature, self.n_samples)
 
@@ -179,62 +163,50 @@ class EvaluateSettings(Settings):
     @property
     def sampling(self) -> dict[str, float]:
         """`temperature` and `n_samples`, where they aren't 1."""
-        return {
-            key: value for key in ("temperature", "n_samples") if (value := getattr(self, key)) != 1
-        }
+        return self.model_dump(include={"temperature", "n_samples"}, exclude_defaults=True)
 
     @property
     def negatives(self) -> dict[str, Any]:
         """`n_counterexamples` and `noise`, where they aren't 0."""
-        return {
-            key: value for key in ("n_counterexamples", "noise") if (value := getattr(self, key))
-        }
+        return self.model_dump(include={"n_counterexamples", "noise"}, exclude_defaults=True)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        for mistake in self._mistakes():
+            raise UserError(mistake)
+        return self
+
+    def _mistakes(self) -> Iterator[str]:
         if self.logger.model_extra:
-            raise UserError(
-                "Lightning's loggers are for training. Choose logger=wandb or logger=none."
-            )
+            yield "Lightning's loggers are for training. Choose logger=wandb or logger=none."
         for key in ("backbone", "model"):
             if getattr(self, key) and "_target_" not in getattr(self, key):
-                raise UserError(f"The checkpoint sets {key}. Only +{key}._target_= can be added.")
-        taken = {*TAKEN_NAMES, *_CSV_COLUMNS, *type(self).model_fields}
+                yield f"The checkpoint sets {key}. Only +{key}._target_= can be added."
         for name in self.metrics or {}:
-            if name in taken or name.endswith(("_low", "_high")):
-                raise UserError(
-                    f"A metric can't be called {name}: that name is taken. Choose another."
-                )
+            if name in {*_COLUMNS, *type(self).model_fields} or name.endswith(("_low", "_high")):
+                yield f"A metric can't be called {name}: that name is taken. Choose another."
         if self.export and self.dry_run:
-            raise UserError("A dry run writes nothing. Choose export or dry_run.")
+            yield "A dry run writes nothing. Choose export or dry_run."
         if self.benchmark:
             data = self.data
             changes = {"data": data.name or data.path or data.dialect, "seed": self.seed}
             changes |= {"data.sampler": data.sampler == "authors", "split": self.split != "test"}
-            changes |= self.negatives
-            for key in filter(changes.get, changes):
-                raise UserError(f"A benchmark's episodes are frozen, so leave out {key}.")
+            for key in (*filter(changes.get, changes), *self.negatives):
+                yield f"A benchmark's episodes are frozen, so leave out {key}."
         if self.suite:
-            self._check_suite(self.suite.get("name"))
+            for key in ("checkpoint", "benchmark"):
+                if getattr(self, key) and self.suite["name"] != "reanalogy":
+                    yield f"A {key} can stand beside an LLM only in suite=reanalogy."
+            for key in self.negatives:
+                yield f"A suite's prompts are fixed, so leave out {key}."
+            if self.n_samples != 1:
+                yield "A suite asks each question once, so leave out n_samples."
+            if self.temperature != 1 and not self.checkpoint:
+                yield "temperature is for checkpoints. An LLM's is llm.temperature."
         else:
-            self._check_sweep()
-        return self
-
-    def _check_suite(self, name: str | None) -> None:
-        for key in ("checkpoint", "benchmark"):
-            if getattr(self, key) and name != "reanalogy":
-                raise UserError(f"A {key} can stand beside an LLM only in suite=reanalogy.")
-        for key in self.negatives:
-            raise UserError(f"A suite's prompts are fixed, so leave out {key}.")
-        if self.n_samples != 1:
-            raise UserError("A suite asks each question once, so leave out n_samples.")
-        if self.temperature != 1 and not self.checkpoint:
-            raise UserError("temperature is for checkpoints. An LLM's is llm.temperature.")
-
-    def _check_sweep(self) -> None:
-        for key in ("llm", "limit", "dry_run"):
-            if getattr(self, key):
-                raise UserError(f"{key} is for the LLM suites. Choose one, as in suite=reanalogy.")
-        if self.export and self.predictions:
-            raise UserError("export writes episodes, and predictions scores answers. Choose one.")
-        _ = self.grid  # which checks itself
+            for key in ("llm", "limit", "dry_run"):
+                if getattr(self, key):
+                    yield f"{key} is for the LLM suites. Choose one, as in suite=reanalogy."
+            if self.export and self.predictions:
+                yield "export writes episodes, and predictions scores answers. Choose one."
+            _ = self.grid  # which checks itself

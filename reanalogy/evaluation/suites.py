@@ -10,7 +10,7 @@ from reanalogy.evaluation.llms import askers_for, llm_outputs, report_usage
 from reanalogy.evaluation.predictions import ItemAnswers, Predictions, require_distinct
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.reporting.groups import ModelInfo
-from reanalogy.reporting.samples import Row, row_from_record
+from reanalogy.reporting.samples import TAKEN_NAMES, Row, row_from_record
 from reanalogy.reporting.stored import read_models
 from reanalogy.runs.folder import RunDir
 from reanalogy.runs.tracking import Tracker
@@ -19,7 +19,6 @@ from reanalogy.suites import reanalogy
 from reanalogy.suites.asking import oracle_replies
 from reanalogy.suites.runner import Output, run_items
 from reanalogy.suites.suite import Item, Suite, suite_named
-from reanalogy.utils.terminal import notice
 
 if TYPE_CHECKING:
     from reanalogy.evaluation.candidates import Candidate
@@ -28,9 +27,10 @@ if TYPE_CHECKING:
 def load_suite(settings: EvaluateSettings) -> tuple[Suite[Any], Any]:
     """Return the suite and its checked options."""
     options = dict(settings.suite or {})
-    suite, _ = suite_named(str(options.pop("name"))), options.pop("max_tokens", None)
-    for name in suite.meanings.keys() & (settings.metrics or {}):
-        raise UserError(f"The suite has a metric called {name} already. Choose another name.")
+    options.pop("max_tokens", None)  # it is the default of `llm.max_tokens`
+    suite = suite_named(str(options.pop("name")))
+    for name in suite.meanings.keys() & {*TAKEN_NAMES, *(settings.metrics or {})}:
+        raise UserError(f"The suite has a metric called {name}, as is another column. Rename one.")
     return suite, suite.options.parse(options, "suite.")
 
 
@@ -66,8 +66,7 @@ class SuiteTest:
         if settings.checkpoint:
             from reanalogy.evaluation.candidates import read_candidates  # torch is slow to import
 
-            found = read_candidates(settings.checkpoint, settings.backbone_target)
-            self._candidates = [each for each in found if each.info.status != "kept"]
+            self._candidates = [c for c in read_candidates(settings) if c.info.status != "kept"]
 
         self.models = [self._model(c, k) for c in self._candidates for k in sorted(settings.top_k)]
         self.models += [file.info for file in files]
@@ -110,10 +109,7 @@ class SuiteTest:
     def _model(self, candidate: "Candidate", top_k: int) -> ModelInfo:
         """A checkpoint is a separate model at each top-k."""
         info = candidate.info
-        name, kind = f"{info.name} top-k {top_k}", f"{info.kind} top-k {top_k}"
-        return replace(
-            info, name=name, kind=kind, settings={**info.settings, **self._settings.sampling}
-        )
+        return replace(info, name=f"{info.name} top-k {top_k}", kind=f"{info.kind} top-k {top_k}")
 
     def _checkpoint_outputs(self, candidate: "Candidate") -> Iterator[Output]:
         """Run a checkpoint on the episodes behind the items of the `reanalogy` suite."""
@@ -124,10 +120,6 @@ class SuiteTest:
         asked = reanalogy.episodes(options, settings.seed, settings.limit)
         patterns, corpus = [episode.pattern for episode in asked], reanalogy.corpus_of(options)
         kept = set(unseen_patterns(patterns, corpus, options.split, [candidate]))
-        if len(kept) < len(asked):
-            notice(
-                f"{candidate.info.name} gets only the {len(kept)} rules that it didn't train on."
-            )
         device, _ = hardware(settings.trainer.accelerator, devices=1, nodes=1)
         grid = Grid(options.methods, settings.top_k, options.n_facts, settings.temperature)
         unseen = [episode for episode in asked if episode.pattern in kept]

@@ -33,9 +33,7 @@ class SweepTest:
     ) -> None:
         self._settings, self._run_dir, self._ranks = settings, run_dir, ranks
         self._journal = Journal(run_dir.path, ranks.rank)
-        found = ranks.on_all_ranks(
-            lambda: read_candidates(settings.checkpoints, settings.backbone_target)
-        )
+        found = ranks.on_all_ranks(lambda: read_candidates(settings))
         self._episodes, metadata = ranks.on_rank_zero(lambda: choose_episodes(settings, found))
         answers = ranks.on_rank_zero(
             lambda: [EpisodeAnswers(file, self._episodes, settings.grid) for file in files]
@@ -45,8 +43,8 @@ class SweepTest:
 
         metadata["checkpoints"] = ", ".join(dict.fromkeys(each.origin for each in found))
         self.metadata = metadata | {key: str(value) for key, value in settings.sampling.items()}
-        models = [replace(c.info, settings={**c.info.settings, **settings.sampling}) for c in found]
-        models += [*(file.info for file in files), ModelInfo(BASELINE_MODEL, BASELINE_MODEL)]
+        models = [each.info for each in found] + [file.info for file in files]
+        models.append(ModelInfo(BASELINE_MODEL, BASELINE_MODEL))
         self.models = [replace(model, about={**self.metadata, **model.about}) for model in models]
         self._sources: list[Candidate | EpisodeAnswers | None] = [*found, *answers, None]
         self._candidates, self.training = found, _training(found)
@@ -94,9 +92,8 @@ class SweepTest:
         if isinstance(source, EpisodeAnswers):
             return source.score
         learner = source.learner(str(self._ranks.device)) if source else None
-        return partial(
-            sweep, learner, grid=self._settings.grid, batch_size=self._settings.batch_size
-        )
+        grid, batch_size = self._settings.grid, self._settings.batch_size
+        return partial(sweep, learner, grid=grid, batch_size=batch_size)
 
     def _begin(self, run_id: str) -> None:
         """Write the record, and say what will be run."""
@@ -126,9 +123,8 @@ def _training(candidates: list[Candidate]) -> dict[str, Any]:
     runs = list(dict.fromkeys(candidate.info.run_id for candidate in candidates))
     training: dict[str, Any] = {"training_runs": runs}
     if runs:
-        training["group"] = (
-            candidates[0].checkpoint.config.get("logger", {}).get("group") or runs[0]
-        )
+        logger = candidates[0].checkpoint.config.get("logger", {})
+        training["group"] = logger.get("group") or runs[0]
     if len(runs) == 1:
         for key in ("train_seed", "parameters", "train_tokens"):
             training[key] = getattr(candidates[-1].info, key)

@@ -39,7 +39,7 @@ def sample_table(rows: Sequence[Row], groups: Sequence[Group]) -> pd.DataFrame:
     if table.duplicated(["run", *PLACE, "question", "attempt"]).any():
         raise ValueError("A model has two samples for one question; model names must differ")
     scores = pd.DataFrame([row.scores for row in rows], dtype=float)
-    for name in scores.columns.intersection(TAKEN_NAMES):
+    for name in scores.columns.intersection([*TAKEN_NAMES, *rows[0].fields]):
         raise UserError(f"A metric can't be called {name}: that name is taken. Choose another.")
     if rows[0].suite:
         rates = pd.DataFrame({rate: table["verdict"] == rate for rate in RATES}, dtype=float)

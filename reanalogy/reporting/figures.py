@@ -44,18 +44,16 @@ def draw(chart: Chart) -> Figure:
             axes.set_xlim(-0.6, len(xs) - 0.4)
         elif chart.kind == "log":
             axes.set_xscale("log")
-            axes.xaxis.set_major_locator(
-                LogLocator(subs=(1, 2, 5) if max(xs) < 100 * min(xs) else (1,))
-            )
+            is_narrow = max(xs) < 100 * min(xs)
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_narrow else (1,)))
             axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
         else:
             axes.set_xticks(sorted(set(panel["x"])))
         for name, own in panel.groupby("series", sort=False):
             width = 0.8 / len(series)
             if has_kinds:  # the series stand side by side
-                own = own.assign(
-                    x=own["x"].map(xs.index) - 0.4 + (series.index(name) + 0.5) * width
-                )
+                shift = (series.index(name) + 0.5) * width - 0.4
+                own = own.assign(x=[xs.index(x) + shift for x in own["x"]])
             handles.setdefault(name, _draw_series(axes, chart, own.sort_values("x"), width))
     blanks = ["-"] * len(handles)  # matplotlib would leave out a name that starts with `_`
     legend = figure.legend(

@@ -24,13 +24,11 @@ def overview(section: Section) -> Iterator[str]:
 
     def shape(metric: str) -> tuple[object, ...]:
         own = measured[measured["metric"] == metric]
-        return (
-            metric in RATES,
-            set(own["setting"]),
-            set(map(tuple, own[[*section.header]].to_numpy())),
-        )
+        lines = set(own[[*section.header]].itertuples(index=False, name=None))
+        return metric in RATES, set(own["setting"]), lines
 
-    for _, alike in groupby(filter({*main["metric"]}.__contains__, section.main_metrics), shape):
+    present = set(main["metric"])
+    for _, alike in groupby([m for m in section.main_metrics if m in present], shape):
         yield _score_grid(section, main, list(alike))
     pairs = section.differences[section.differences["metric"].isin(section.main_metrics)]
     if (n_pairs := pairs["models"].nunique()) > _MOST_PAIRS:

@@ -159,12 +159,12 @@ class Results:
         models = [replace(model, about={**(about or {}), **model.about}) for model in self.models]
         document = {**_VERSION, "models": list(map(asdict, models))}
         document["suites"] = {
-            section.name: {"meanings": section.suite.meanings, "means": section.suite.means}
+            section.name: {key: dict(getattr(section.suite, key)) for key in ("meanings", "means")}
             for section in self._sections
             if section.name
         }
         records = (row.record() for section in self._sections for row in section.samples["row"])
-        files = {MODELS: json.dumps(document, indent=1, default=dict).encode() + b"\n"}
+        files = {MODELS: json.dumps(document, indent=1).encode() + b"\n"}
         files[SAMPLES] = result_files.as_json_lines(records)
         try:
             of_model = {model.name: model.about for model in models}

@@ -50,7 +50,7 @@ class Row(NamedTuple):
 # The columns of the table of samples, apart from those of the metrics.
 MODEL_COLUMNS = ["group", "label", "is_kept", "train_seed"]
 COLUMNS = [*Row._fields, *MODEL_COLUMNS, "row", "run", "question"]
-TAKEN_NAMES = [*COLUMNS, "subset", *RATES, *Sample.__annotations__, "format_version"]
+TAKEN_NAMES = [*COLUMNS, "subset", *RATES, "format_version"]
 
 
 def row_from_sample(sample: Sample) -> Row:

@@ -83,7 +83,9 @@ class Section:
 
     def breakdown(self, subsets: pd.Series) -> pd.DataFrame:
         """Return cells split by `subset`, given one or a list for some rows of `questions`."""
-        return self.aggregate(self.questions.join(subsets.explode().rename("subset")), "subset")
+        subsets = subsets.explode().dropna()
+        questions = self.questions.loc[subsets.index].assign(subset=subsets.to_numpy())
+        return self.aggregate(questions, "subset")
 
     def score_rows(self, cell: Any) -> list[Record]:
         """Return the CSV rows for a row of `cells`, without the model."""
@@ -98,9 +100,9 @@ class Section:
     def differences(self) -> pd.DataFrame:
         """A row for each pair of cells and metric, with the first's `score` minus the other's."""
         pairs = comparable_pairs(self.cells, self.counterpart)
-        pairs["models"] = [self.pair_name.format(pair) for pair in pairs.itertuples()]
-        pairs["scores"] = [self.score(pair, minus=pair.other_rows) for pair in pairs.itertuples()]
-        return by_metric(pairs)
+        names = [self.pair_name.format(pair) for pair in pairs.itertuples()]
+        scores = [self.score(pair, minus=pair.other_rows) for pair in pairs.itertuples()]
+        return by_metric(pairs.assign(models=names, scores=scores))
 
     def difference_row(self, pair: Any) -> Record:
         """Return the first CSV columns for a row of `differences`."""
@@ -137,9 +139,7 @@ class Section:
     def score_tables(self) -> Iterator[Table]:
         """Yield a table for each metric, with the main ones first."""
         entries = dict(iter(self.entries.groupby("metric")))
-        for metric in filter(
-            entries.__contains__, dict.fromkeys([*self.main_metrics, *self.meanings])
-        ):
+        for metric in sorted(entries, key=[*self.main_metrics, *self.meanings].index):
             notes = self.meanings[metric], self.attribution(entries[metric])
             title, is_main = f"{self.name} {metric}".strip(), metric in self.main_metrics
             yield Table(title, entries[metric], self.header, self.columns, *notes, is_main)

@@ -36,16 +36,13 @@ class Reply:
     rule: str | None = None
 
 
-class Named(Protocol):
-    @property
-    def name(self) -> str: ...
-
-
-class Learner(Named, Protocol):
+class Learner(Protocol):
     """A model to score. Only `name` is required: the sweep runs the methods that the rest allows.
 
     It may also have `methods`, a sequence of `Method`s of its own.
     """
+
+    name: str
 
     @property
     def dialect(self) -> Dialect | None:

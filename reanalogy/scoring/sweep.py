@@ -15,7 +15,7 @@ from reanalogy.scoring.episodes import Episode
 from reanalogy.scoring.grid import Grid
 from reanalogy.scoring.methods import BASELINE_METHODS, BASELINES, MODEL_METHODS, Method
 from reanalogy.scoring.metrics import Sample
-from reanalogy.scoring.protocol import Goal, Learner, Named, Prompt, Reply
+from reanalogy.scoring.protocol import Goal, Learner, Prompt, Reply
 from reanalogy.scoring.trial import Trial
 
 BASELINE_MODEL = "baseline"
@@ -24,9 +24,9 @@ Replies = dict[tuple[Method, int], Reply]  # of one trial, by method and top-k
 
 
 def sweep(
-    learner: Named | None, episodes: Sequence[Episode], grid: Grid, *, batch_size: int
+    learner: Any, episodes: Sequence[Episode], grid: Grid, *, batch_size: int
 ) -> list[Sample]:
-    """Score the learner's outputs, or the baselines' if there is no learner."""
+    """Score the outputs of a `Learner`, or for None those of the baselines."""
     if batch_size < 1:
         raise UserError(f"batch_size must be at least 1, not {batch_size}.")
     if learner is None:
@@ -39,7 +39,7 @@ def sweep(
     return samples
 
 
-def methods_of(learner: Named, grid: Grid) -> list[Method]:
+def methods_of(learner: Any, grid: Grid) -> list[Method]:
     """Return the grid's methods that the learner can run, and then its own."""
     own = [method for method in getattr(learner, "methods", ()) if isinstance(method, Method)]
     writes_rules = getattr(learner, "dialect", "python") is not None
@@ -70,7 +70,7 @@ def batches(episodes: Sequence[Episode], grid: Grid, size: int) -> list[list[Tri
     return [trials[start : start + size] for start in range(0, len(trials), size)]
 
 
-def _has(learner: Named, function: str) -> bool:
+def _has(learner: Any, function: str) -> bool:
     """Return whether it implements a function. A subclass of `Learner` inherits empty ones."""
     inherited = getattr(type(learner), function, None) is getattr(Learner, function)
     return hasattr(learner, function) and not inherited

@@ -151,4 +151,4 @@ def suite_for_report(
     meanings: Mapping[str, str], means: Mapping[str, Sequence[str]] | None = None
 ) -> Suite[Any]:
     """Return a suite with no items, which only describes its metrics."""
-    return Suite(Settings, lambda *_: (), meanings, means or {})
+    return Suite(Settings, lambda *_: (), dict(meanings), dict(means or {}))

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -10,15 +11,21 @@ from statistics import fmean
 import pytest
 
 from reanalogy.cli.main import main
+from reanalogy.errors import UserError
+from reanalogy.evaluation.evaluate import evaluate
+from reanalogy.runs.folder import RunDir
+from reanalogy.runs.ranks import Ranks
 from reanalogy.scoring import Results
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
 ROOT = Path(__file__).parents[2]
 RUN = ROOT / "tests/training/run_v1"
-SMALL = (f"checkpoint={RUN}", "top_k=2", "n_facts=3", "batch_size=1")
+BASELINES = ("data=file", f"data.path={RUN}/corpus.json", "n_facts=3", "batch_size=1")
+SMALL = (*BASELINES, f"checkpoint={RUN}", "top_k=2")
 LENGTH, SHORT = "+metrics.length=examples.metric.length", "+metrics.short=examples.metric.short"
 GRU = "+backbone._target_=examples.backbone.GRU"
+TAKEN = ("fact_score", "model", "reply", "seed", "corpus", "x_low")
 MINE = """
 import os, numpy
 from examples.backbone import GRU
@@ -95,13 +102,15 @@ def test_a_metric_is_a_column_everywhere(lab, capsys):
 
 
 def test_merged_evaluations_keep_the_metrics_of_each(lab):
-    lab.evaluate("a", *SMALL, "+metrics.x=mine.repeats")
-    lab.evaluate("b", *SMALL, LENGTH)
+    lab.evaluate("a", *BASELINES, "methods=copy", "+metrics.x=mine.repeats")
+    lab.evaluate("b", *BASELINES, "methods=copy", LENGTH)
     report_without_their_code("a", "b")
     (copy,) = (row for row in rows("report/results.csv") if row["method"] == "copy")
     assert (copy["model"], copy["x"]) == ("baseline", "1.0") and float(copy["length"]) > 1
 
-    lab.evaluate("c", *SMALL, "+metrics.x=examples.metric.length")  # one name, two functions
+    lab.evaluate(
+        "c", *BASELINES, "methods=copy", "+metrics.x=examples.metric.length"
+    )  # one name, two functions
     both = [row["x"] for row in Results.load("a", "c").rows if row["method"] == "copy"]
     assert both == [1, float(copy["length"])]
 
@@ -116,27 +125,25 @@ def test_a_metric_that_raises_costs_no_output(lab, refused, capsys):
 
 
 @pytest.mark.parametrize(
-    ("given", "message"),
+    ("changes", "message"),
     [
-        ("+metrics.fact_score=mine.never", "name is taken"),
-        ("+metrics.model=mine.never", "name is taken"),
-        ("+metrics.seed=mine.never", "name is taken"),
-        ("+metrics.x_low=mine.never", "name is taken"),
-        ("+metrics.accuracy=mine.never", "has a metric called accuracy"),
-        ("+metrics.x=mine.missing", "metrics.x"),
-        ("+metrics.x=mine", "must name a function"),
-        ("+metrics.x=mine.text", "returned '1'"),
-        ("+metrics.x=mine.endless", "returned inf"),
-        ("+suite.size=1", "no setting suite.size"),
-        ("suite.name=mine", "same id"),
-        ("suite.name=examples.metric", "no suite named examples.metric"),
-        ("suite.name=null +suite.n_items=1", "options need a suite"),
-        ("+backbone.width=1", "Only +backbone._target_"),
+        *(({"metrics": {name: "mine.never"}}, "name is taken") for name in TAKEN),
+        ({"metrics": {"accuracy": "mine.never"}}, "has a metric called accuracy"),
+        ({"metrics": {"x": "mine.missing"}}, "metrics.x"),
+        ({"metrics": {"x": "mine"}}, "must name a function"),
+        ({"metrics": {"x": "mine.text"}}, "returned '1'"),
+        ({"metrics": {"x": "mine.endless"}}, "returned inf"),
+        ({"suite": {"name": "examples.suite", "size": 1}}, "no setting suite.size"),
+        ({"suite": {"name": "mine"}}, "same id"),
+        ({"suite": {"name": "examples.metric"}}, "no suite named examples.metric"),
+        ({"suite": {"name": None, "n_items": 1}}, "options need a suite"),
+        ({"backbone": {"width": 1}}, "Only +backbone._target_"),
     ],
 )
-def test_mistakes_are_refused(lab, refused, given, message):
-    suite = ("suite.name=examples.suite", "llm=oracle")
-    assert message in refused(lab.evaluate, "out", *suite, *given.split())
+def test_mistakes_are_refused(settings, changes, message):
+    given = {"suite": {"name": "examples.suite"}, "llm": {"name": "oracle"}} | changes
+    with pytest.raises(UserError, match=re.escape(message)):
+        evaluate(settings(**given), [], RunDir(Path("out")), Ranks(0, 1, None, 1))
     assert not Path("out/samples.jsonl").exists()
 
 
@@ -154,10 +161,11 @@ def test_a_suite_from_any_module_is_reported_without_importing_it(lab, plus):
 
 
 def test_a_metric_gets_the_same_attributes_in_the_reanalogy_suite(lab):
-    data = ("data=file", f"data.path={RUN}/corpus.json")
-    given = (*SMALL, *data, LENGTH, SHORT, "+metrics.x=mine.repeats")
-    suite = Results.load(lab.evaluate("suite", *given, "suite=reanalogy", "llm=oracle"))
-    sweep = Results.load(lab.evaluate("sweep", *given))
+    given = (*BASELINES, LENGTH, SHORT, "+metrics.x=mine.repeats")
+    suite = Results.load(
+        lab.evaluate("suite", *given, *SMALL[-2:], "suite=reanalogy", "llm=oracle")
+    )
+    sweep = Results.load(lab.evaluate("sweep", *given, "methods=copy"))
     found = {(row["model"], row["metric"]): row["value"] for row in suite.rows}
     assert found["oracle", "short"] == 1
     for row in (row for row in sweep.rows if row["model"] == "baseline"):

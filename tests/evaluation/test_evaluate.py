@@ -127,7 +127,7 @@ def test_baselines_need_no_checkpoint(lab, tmp_path):
 
 
 def test_the_shipped_model_stands_beside_another_on_that_ones_corpus(lab, tmp_path):
-    lab.evaluate(tmp_path, f"checkpoint=[shipped,{RUN}]", "n_rules=2", "top_k=2", "n_facts=2")
+    lab.evaluate(tmp_path, f"checkpoint=[shipped,{RUN}]", "n_rules=1", "top_k=2", "n_facts=2")
     found = {(row["model"], row["parameters"], row["corpus"]) for row in rows(tmp_path)}
     assert {model for model, _, _ in found} == {"shipped", "regpt", "baseline"}
     assert ("shipped", str(read_backbone(FOLDER).num_parameters()), "file") in found

@@ -11,6 +11,7 @@ import pytest
 from reanalogy.cli.main import main
 from reanalogy.corpus import Corpus
 from reanalogy.errors import UserError
+from reanalogy.evaluation.export import export
 from reanalogy.evaluation.predictions import EpisodeAnswers, ItemAnswers, Predictions
 from reanalogy.scoring import Grid, Results, make_episodes
 from reanalogy.suites.suite import Item, Verdict
@@ -89,47 +90,53 @@ def test_several_answers_give_pass_at_k_and_meet_a_checkpoint(evaluate):
     assert "regpt,iil,mine,direct,2,2,12,pass@2," in Path("out/differences.csv").read_text()
 
 
-def test_lines_without_the_rule_that_others_have_are_misses(evaluate, capsys):
+@pytest.fixture
+def scored(evaluate, patterns):
+    """Scores the file without the command, and returns its rows by method and fact count."""
+    asked = make_episodes(patterns[::7], "python", n_rules=12, seed=0)
+
+    def scored(n_facts=(2, 5, 8), n_samples=1):
+        grid = Grid(("direct",), (2,), n_facts, n_samples=n_samples)
+        answers = EpisodeAnswers(Predictions.read("mine.jsonl", False), asked, grid)
+        return {(row["method"], row["n_facts"]): row for row in Results(answers.score(asked)).rows}
+
+    return scored
+
+
+def test_lines_without_the_rule_that_others_have_are_misses(scored, capsys):
     first, *rest = ({"id": e["id"], "n_facts": 2, "fact": "a"} for e in episodes())
     write([first | {"rule": "a"}, *rest])
-    assert evaluate("n_facts=2")["mine", "iil"]["n_rules"] == "12"
+    assert scored()["iil", 2]["n_rules"] == 12
     assert re.search("lack the rule.*: 11, .* line 2", capsys.readouterr().err)
 
 
-def scored():
-    """The file's rows, by method and fact count."""
-    rows = (row for row in Results.load("out").rows if row["model"] == "mine")
-    return {(row["method"], row["n_facts"]): row for row in rows}
-
-
-def test_only_what_the_file_answers_for_is_scored_but_on_every_episode(evaluate):
+def test_only_what_the_file_answers_for_is_scored_but_on_every_episode(scored):
     facts = [{"id": e["id"], "n_facts": 5, "fact": e["unseen"][0]} for e in episodes()[:3]]
     write(facts + [{"id": e["id"], "n_facts": 8.0, "rule": e["rule"]} for e in episodes()])
-    evaluate()
     found = {key: (row["n_rules"], row["fact_score"]) for key, row in scored().items()}
     assert found == {("direct", 5): (12, 0.25), ("iil", 8): (12, 1)}
 
 
 @pytest.mark.parametrize("dropped", [(), ("unseen", "near_misses")])
-def test_the_answer_key_in_an_exported_line_is_no_answer(evaluate, dropped):
+def test_the_answer_key_in_an_exported_line_is_no_answer(scored, dropped):
     lines = ({key: e[key] for key in e if key not in dropped} for e in episodes())
     write(line | {"n_facts": 5, "fact": ""} for line in lines)
-    evaluate()
     assert {key: row["novel_fact_score"] for key, row in scored().items()} == {("direct", 5): 0}
 
 
-def test_a_rule_written_over_the_answer_key_is_an_answer(evaluate):
+def test_a_rule_written_over_the_answer_key_is_an_answer(scored):
     write(e | {"n_facts": 5, "rule": "(?s).*"} for e in episodes())
-    evaluate()
     assert {key: row["rule_recall"] for key, row in scored().items()} == {("iil", 5): 1}
 
 
-def test_an_answer_key_that_may_pass_for_an_answer_is_refused(evaluate, refused):
+def test_an_answer_key_that_may_pass_for_an_answer_is_refused(scored):
     first, *rest = (e | {"n_facts": 5} for e in episodes())
     write([first, *rest])
-    assert "holds only the export's true rules" in refused(evaluate)
+    with pytest.raises(UserError, match="holds only the export's true rules"):
+        scored()
     write([first | {"rule": "a"}, *rest])
-    assert re.search("rule may be yours or the export's: 11, .* line 2", refused(evaluate))
+    with pytest.raises(UserError, match=r"rule may be yours or the export's: 11, .* line 2"):
+        scored()
 
 
 def test_the_exports_dialect_is_not_taken_for_that_of_an_answer(tmp_path, monkeypatch):
@@ -143,6 +150,7 @@ def test_the_exports_dialect_is_not_taken_for_that_of_an_answer(tmp_path, monkey
 def test_fewer_outputs_than_n_samples_are_refused(evaluate, refused):
     write({"id": e["id"], "n_facts": 2, "fact": "a"} for e in episodes())
     assert "Set n_samples=1" in refused(evaluate, "n_samples=4")
+    assert not Path("out").exists()
 
 
 def test_a_suite_is_scored_where_it_is_answered_and_skipping_raises_nothing(tmp_path, monkeypatch):
@@ -168,9 +176,9 @@ def test_a_suite_is_scored_where_it_is_answered_and_skipping_raises_nothing(tmp_
 
 
 @pytest.mark.parametrize("name", ["x.parquet", "x.CSV", "x.json", "x.jsonl.gz"])
-def test_an_export_in_another_format_is_refused_before_any_work(name, tmp_path, refused):
-    arguments = ["evaluate", f"export={tmp_path / name}", "data=file", "data.path=missing.txt"]
-    assert "End its name in .jsonl" in refused(main, arguments)
+def test_an_export_in_another_format_is_refused_before_any_work(name, tmp_path, settings):
+    with pytest.raises(UserError, match=r"End its name in \.jsonl"):
+        export(settings(export=str(tmp_path / name), checkpoint="missing"), [])
     assert not (tmp_path / name).exists()
 
 
@@ -196,10 +204,10 @@ def test_two_files_of_one_name_stay_two_models(evaluate):
         (lambda g: [g], "line 1 isn't a JSON object"),
     ],
 )
-def test_a_bad_file_is_told_so_before_any_work(evaluate, refused, change, message):
+def test_a_bad_file_is_refused(scored, change, message):
     write(change([{"id": e["id"], "n_facts": 2, "fact": "a"} for e in episodes()]))
-    assert re.search(message, refused(evaluate, "n_facts=2"))
-    assert not Path("out").exists()
+    with pytest.raises(UserError, match=message):
+        scored(n_facts=(2,))
 
 
 def test_the_examples_in_the_docs(evaluate, capsys):

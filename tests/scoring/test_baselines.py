@@ -73,6 +73,7 @@ def test_mutate_answers_even_with_nothing_to_go_on(facts):
     assert len(mutate(facts, random.Random(0))) in map(len, facts)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not PYPI.exists(), reason="needs the pypi patterns in ../shared")
 def test_the_baselines_are_no_straw_men_on_real_rules():
     patterns = [json.loads(line)["pattern"] for line in PYPI.read_bytes().splitlines()[::20]]

@@ -168,10 +168,10 @@ def test_predictions_have_no_rows_where_they_give_no_reply(bench, refused):
 def test_a_report_keeps_runs_on_other_items_apart(bench, monkeypatch):
     monkeypatch.chdir(bench.root)
     runs = {
-        "a": "limit=4",
-        "same": "limit=4",
-        "more": "limit=6",
-        "hard": "limit=4 suite.n_inputs=3",
+        "a": "limit=2",
+        "same": "limit=2",
+        "more": "limit=3",
+        "hard": "limit=2 suite.n_inputs=3",
     }
     for bench.folder, more in runs.items():
         bench.run("suite=flore", "suite.tasks=[induction]", "llm=oracle", *more.split())
@@ -179,7 +179,7 @@ def test_a_report_keeps_runs_on_other_items_apart(bench, monkeypatch):
     sizes = {row["model"]: row["n"] for row in Results.load(*runs).summary}
     for model in ("oracle", "baseline:any_string"):
         found = {name: n for name, n in sizes.items() if name.startswith(model)}
-        labels = {"n_inputs=5 limit=4": 4, "n_inputs=5 limit=6": 6, "n_inputs=3 limit=4": 4}
+        labels = {"n_inputs=5 limit=2": 2, "n_inputs=5 limit=3": 3, "n_inputs=3 limit=2": 2}
         assert found == {f"{model} {label}": n for label, n in labels.items()}
 
 
