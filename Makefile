@@ -76,8 +76,7 @@ gpu-check:
 CURVE := curve-large curve-medium curve-authors curve-small
 TESTS := $(CURVE) table2 table1-kb13 table1-nl_rx_turk
 reproduce: $(TESTS:%=$(PAPER)/test/%/report.html)
-	$(BIN)/python benchmarks/paper_curve.py $(PAPER)
-	$(BIN)/python benchmarks/paper_tables.py $(PAPER)
+	$(BIN)/python benchmarks/paper.py $(PAPER)
 
 MODELS := model=gpt,regpt,regpt_plain
 RECIPE_curve-small := -m experiment=curve_small seed=0,1,2 $(MODELS)

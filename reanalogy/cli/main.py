@@ -5,7 +5,8 @@ import os
 import signal
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module, metadata
 
 from reanalogy.errors import Interrupted, RankFailure, UserError, explained
@@ -36,6 +37,13 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="one of those below")
     argv = sys.argv[1:] if argv is None else argv
     name = parser.parse_args(argv[:1] or ["--help"]).command
+    with command_line():
+        _run(name, argv[1:])
+
+
+@contextmanager
+def command_line() -> Iterator[None]:
+    """Set the process up for a command, and end it on a user's error with one line."""
     # Read as torch loads. By default its idle threads spin 100 times as long, which gains nothing
     # on a quiet machine and starves a busy one.
     if "OMP_WAIT_POLICY" not in os.environ:
@@ -44,7 +52,7 @@ def main(argv: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):  # facts needn't fit the terminal's encoding
             stream.reconfigure(errors="backslashreplace")
     try:
-        _run(name, argv[1:])
+        yield
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
