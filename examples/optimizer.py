@@ -18,6 +18,8 @@ class Signum(torch.optim.Optimizer):
         with torch.no_grad():
             for group in self.param_groups:
                 for weight in group["params"]:
+                    if weight.grad is None:  # frozen, or unused
+                        continue
                     momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                     momentum.lerp_(weight.grad, 1 - group["beta"])
                     weight.mul_(1 - group["lr"] * group["weight_decay"])

@@ -23,7 +23,13 @@ from reanalogy import migrations
 from reanalogy.corpus import Corpus
 from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
-from reanalogy.models.backbones import backbone_from, count_parameters, plain_config, read_backbone
+from reanalogy.models.backbones import (
+    backbone_from,
+    checked,
+    count_parameters,
+    plain_config,
+    read_backbone,
+)
 from reanalogy.rules import SAMPLER_VERSION, Dialect
 from reanalogy.utils.files import write_text
 
@@ -67,6 +73,7 @@ class Checkpoint:
     dialect: Dialect
     backbone_config: dict[str, Any]  # from `plain_config`
     state_dict: dict[str, torch.Tensor]  # the backbone's
+    module_state_dict: dict[str, torch.Tensor] = field(default_factory=dict)  # any other weights
     optimizer_state: dict[str, Any] = field(default_factory=dict)
     val_losses: dict[int, float] = field(default_factory=dict)  # by step
     stream_version: int = 1
@@ -90,7 +97,9 @@ class Checkpoint:
 
         if self.backbone_target:
             raise UserError("transformers can't load a backbone of your own. Share the .ckpt file.")
-        metadata = {name: value for name, value in vars(self).items() if name not in _NOT_EXPORTED}
+        metadata = {
+            name: value for name, value in vars(self).items() if not name.endswith(_NOT_EXPORTED)
+        }
         private = ("run_dir", "logger")
         metadata["config"] = {k: v for k, v in self.config.items() if k not in private}
         try:
@@ -103,12 +112,9 @@ class Checkpoint:
     def backbone(self, cls: Callable[..., nn.Module] | None = None) -> nn.Module:
         """Return the trained backbone. If that is of the user's own class, `cls` must be it."""
         backbone = backbone_from(self.backbone_config, cls)
-        try:
-            backbone.load_state_dict(self.state_dict)
-        except RuntimeError as error:
-            reason = " ".join(str(error).split())[:300]
-            raise UserError(f"{reason} Use the backbone that was trained.") from error
-        return backbone
+        load_weights(backbone, self.state_dict)
+        # Untrained weights that are zero may have hidden that it sees ahead.
+        return checked(backbone) if self.backbone_target else backbone
 
     @property
     def backbone_target(self) -> str | None:
@@ -224,6 +230,7 @@ def save_module(module: Any, contents: dict[str, Any]) -> None:
 def restore_module(module: Any, contents: dict[str, Any]) -> None:
     """Undo `save_module`, before Lightning loads the weights."""
     contents["state_dict"] = module_weights(contents)
+    load_weights(module, contents["state_dict"], module.strict_loading)  # for a clear error
     counts = [contents.get(key) or 0 for key in ("train_tokens", "attended_pairs")]
     module.counts = torch.tensor(counts)
     module.counted_from_step = contents.get("counted_from_step", 0)
@@ -234,6 +241,14 @@ def module_weights(contents: Mapping[str, Any]) -> dict[str, torch.Tensor]:
     """Return the weights under the names that a `LanguageModel` has for them."""
     backbone = {f"backbone.{name}": weight for name, weight in contents["state_dict"].items()}
     return backbone | contents.get("module_state_dict", {})
+
+
+def load_weights(module: nn.Module, weights: Mapping[str, Any], strict: bool = True) -> None:
+    try:
+        module.load_state_dict(weights, strict)
+    except RuntimeError as error:
+        reason = " ".join(str(error).split())[:300]
+        raise UserError(f"{reason} Use the classes as they were when it was trained.") from error
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from reanalogy.data import Batch
 from reanalogy.data.vocabulary import PAD
+from reanalogy.errors import RankFailure, UserError
 from reanalogy.models import checkpoint
 from reanalogy.models.backbones import backbone_from, training_flops
 from reanalogy.models.devices import inference
@@ -49,6 +50,8 @@ class LanguageModel(LightningModule):
         # These stay on the device, so that no step waits for it. Each is a sum over all ranks.
         self.counts = torch.zeros(2, dtype=torch.long)  # in the run: tokens, and pairs that attend
         self._since_last_log = torch.zeros(2)  # loss, and tokens
+        self._correction: Tensor | float = 1.0  # the step's estimated tokens over its real ones
+        self._last_batch: Batch | None = None
         self._micro_batches: list[tuple[Tensor, Batch]] = []  # this rank's, with their losses
         self._val_batches: list[tuple[Tensor, Batch]] = []
 
@@ -76,18 +79,23 @@ class LanguageModel(LightningModule):
     def configure_callbacks(self) -> list[Callback]:
         return [LearningRateSchedule()]
 
-    def training_step(self, batch: Batch, index: int) -> dict[str, Tensor]:
+    def training_step(self, batch: Batch, index: int) -> Tensor:
         self._seed_dropout(index)
         loss = self.loss(_trimmed(batch))
-        logged = self._loss_to_log(loss).detach()
-        self._micro_batches.append((logged, batch))
-        # Lightning averages over a step's micro-batches. Undo that, so that all tokens weigh alike.
+        self._require_sum(loss, batch)
         n_micro_batches = self.trainer.world_size * self.trainer.accumulate_grad_batches
-        return {"loss": loss * (n_micro_batches / batch.step_targets), "summed_loss": logged}
+        if batch is not self._last_batch:  # an optimizer such as LBFGS runs a step several times
+            self._micro_batches.append((self._loss_to_log(loss).detach(), batch))
+        elif n_micro_batches > 1:
+            raise UserError("This optimizer repeats a step, so it needs one rank and one pass.")
+        self._last_batch = batch
+        # Lightning averages over a step's micro-batches. Undo that, so that all tokens weigh alike.
+        return loss * (n_micro_batches / batch.step_targets)
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        correction = self._count_step() if self._micro_batches else 1.0
-        self.log("train/gradient_norm", scale_and_clip(self, correction, self.clip))
+        if self._micro_batches:
+            self._correction = self._count_step()
+        self.log("train/gradient_norm", scale_and_clip(self, self._correction, self.clip))
         self.log("train/lr", torch.tensor(optimizer.param_groups[0]["lr"], dtype=torch.float64))
         self.log("step", torch.tensor(self.global_step + 1.0))  # loggers would count from 0
         if self.trainer.max_steps < 0 and self.global_step + 1 >= self.max_steps:
@@ -126,7 +134,7 @@ class LanguageModel(LightningModule):
             arguments["backbone"] = backbone_from(saved["backbone_config"])
         stored = saved["hyper_parameters"]
         model = cls(**(stored | {"recipe": Recipe(**stored["recipe"])} | arguments))
-        model.load_state_dict(checkpoint.module_weights(saved), strict is not False)
+        checkpoint.load_weights(model, checkpoint.module_weights(saved), strict is not False)
         model.earlier_stages = checkpoint.stages_of(saved)
         return model.to(map_location or "cpu")
 
@@ -149,6 +157,19 @@ class LanguageModel(LightningModule):
         generators: dict[str, Any] = {"cpu": torch.default_generator, "cuda": torch.cuda}
         generator = generators.get(self.device.type, torch)
         generator.manual_seed(stable_seed(self.seed, "dropout", self.global_step, micro_batch))
+
+    def _require_sum(self, loss: Any, batch: Batch) -> None:
+        """Refuse a loss that is no sum. If the first is small, check that more rows raise it."""
+        is_sum = isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad
+        is_first = self.global_step == 0 and not self._micro_batches
+        if is_sum and is_first and 0 < self._loss_to_log(loss).abs() < batch.tokens.numel() / 4:
+            doubled = batch._replace(tokens=batch.tokens.repeat(2, 1), rules=batch.rules * 2)
+            is_sum = not self.loss(doubled._replace(shapes=())).isclose(loss, rtol=0.1)
+        if not is_sum:
+            raise RankFailure(
+                "loss(batch) must return a scalar tensor with a gradient: the sum over the real "
+                'tokens, and not their mean. Use reduction="sum".'
+            )
 
     def _loss_to_log(self, loss: Tensor) -> Tensor:
         return loss

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
@@ -23,17 +22,9 @@ from reanalogy.models.lightning_internals import is_logged
 from reanalogy.models.module import LanguageModel
 from reanalogy.scoring.protocol import Request
 from reanalogy.scoring.reward import Reward, Task, group_rewards
+from reanalogy.settings import RewardSettings
 from reanalogy.utils.seeds import stable_seed
 from reanalogy.utils.workers import process_pool
-
-
-@dataclass(frozen=True)
-class RewardOptions:
-    group_size: int  # rules sampled for each prompt
-    top_k: int
-    fact_weight: float  # of `novel_fact_score` in the reward; `rule_score` has the rest
-    supervised_weight: float  # of the next-token loss, which keeps facts and rules natural
-    after_steps: int | None = None  # of plain next-token training
 
 
 class _Prompt(NamedTuple):
@@ -44,7 +35,7 @@ class _Prompt(NamedTuple):
 class PolicyGradient(LanguageModel):
     """A `LanguageModel` on a `FactDataModule` whose loss is mostly minus the expected reward."""
 
-    def __init__(self, *arguments: Any, options: RewardOptions, **keywords: Any) -> None:
+    def __init__(self, *arguments: Any, options: RewardSettings, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.options = options
         self._earned = torch.zeros(3)  # since the last log line: both parts of `Reward`, and rules

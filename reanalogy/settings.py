@@ -2,9 +2,9 @@
 
 import difflib
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
@@ -52,6 +52,7 @@ class OpenSettings(Settings):
     """A group that takes added keys, which go to the user's own class or to Lightning's."""
 
     model_config = ConfigDict(extra="allow")
+    needs_target: ClassVar[bool] = True
 
     @property
     def own(self) -> dict[str, Any]:
@@ -67,10 +68,13 @@ class OpenSettings(Settings):
     def target(self) -> str | None:
         return self.custom.get("_target_")
 
-    def require_target(self, group: str) -> None:
-        """Refuse added keys that have no `_target_` to go to, since they must be typos."""
-        if self.custom and not self.target:
+    @model_validator(mode="after")
+    def _refuse_typos(self) -> Self:
+        """Refuse added keys that have no `_target_` to go to."""
+        group = type(self).__name__.removesuffix("Settings").lower()
+        if self.custom and self.needs_target and not self.target:
             raise unknown_setting(f"{group}.{min(self.custom)}", [f"{group}.{k}" for k in self.own])
+        return self
 
 
 class CorpusSettings(Settings):
@@ -87,6 +91,14 @@ class CorpusSettings(Settings):
 
 class EpisodeDataSettings(CorpusSettings):
     sampler: Literal["reanalogy", "authors"] | None = None
+
+
+class RewardSettings(Settings):
+    group_size: Annotated[int, Field(ge=2, le=256)]  # rules sampled for each prompt
+    top_k: Annotated[int, Field(ge=2)]
+    fact_weight: Share  # of `novel_fact_score` in the reward; `rule_score` has the rest
+    supervised_weight: Annotated[float, Field(ge=0)]  # of the next-token loss
+    after_steps: Annotated[int, Field(gt=0)] | None = None  # of plain next-token training
 
 
 def check_sampler(sampler: str, dialect: Dialect) -> None:

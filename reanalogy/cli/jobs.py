@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from reanalogy.cli.hydra_errors import explained
-from reanalogy.cli.overrides import CONFIGS, for_hydra, keys_set_in_files, swept_keys
+from reanalogy.cli.overrides import CONFIGS, explained, for_hydra, keys_set_in_files, swept_keys
 from reanalogy.errors import Diverged, Interrupted, UserError
 from reanalogy.runs.folder import ANOTHER_RUN_DIR, RUNS, default_folder, new_launch_name
 from reanalogy.runs.jobs import Job
@@ -68,9 +67,11 @@ def run_jobs(command: str, words: list[str], run: Callable[[Job], float | None])
                 _leave_submitit(error)
             raise
 
+    # `hydra.main` reads only `sys.argv`, and without this variable it prints errors and exits.
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    argv, sys.argv = sys.argv, [sys.argv[0], *words]
     try:
-        with _as_command_line(words):
-            start()
+        start()
     except _EndSweep as end:
         raise end.args[0] from end.args[0].__cause__
     except _CONFIG_ERRORS as error:
@@ -79,6 +80,8 @@ def run_jobs(command: str, words: list[str], run: Callable[[Job], float | None])
         if type(error).__module__.startswith(("submitit", "joblib")):
             raise UserError(f"The launcher failed: {' '.join(str(error).split())}") from None
         raise
+    finally:
+        sys.argv = argv
     if diverged:
         raise UserError(f"Jobs that diverged: {', '.join(map(str, diverged))}.")
 
@@ -136,16 +139,3 @@ class CheckSweep(Callback):
 
 class _EndSweep(BaseException):
     """Carries an error past Hydra, which would run the rest of a sweep before reporting it."""
-
-
-@contextmanager
-def _as_command_line(words: list[str]) -> Iterator[None]:
-    """`hydra.main` reads only `sys.argv`, and without that variable it prints errors and exits."""
-    argv, environment = sys.argv, os.environ.copy()
-    sys.argv, os.environ["HYDRA_FULL_ERROR"] = [argv[0], *words], "1"
-    try:
-        yield
-    finally:
-        sys.argv = argv
-        if "HYDRA_FULL_ERROR" not in environment:
-            del os.environ["HYDRA_FULL_ERROR"]

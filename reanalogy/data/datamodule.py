@@ -2,6 +2,7 @@
 
 import gc
 import os
+from collections import UserList
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -27,7 +28,7 @@ from reanalogy.utils.workers import usable_cores
 
 _VAL_SEED = 0  # the same episodes in every run, so that curves can be compared
 _VAL_ROWS = 32
-_MOST_WORKERS = 16
+_MAX_WORKERS = 16
 
 
 class FactDataModule(LightningDataModule):
@@ -104,17 +105,16 @@ class FactDataModule(LightningDataModule):
         self._loaders.append(_TrainerLoader(stream, self.workers_for(trainer), trainer))
         return self._loaders[-1]
 
-    def val_dataloader(self) -> "_Batches":
+    def val_dataloader(self) -> Sequence[Batch]:
         """Return this rank's rows, none repeated. Ranks work in lockstep, so each gets a batch."""
         rank, size = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
-        mine = self.val_episodes[rank::size]
-        made = [(self.layout.sequence(e.rule, Random(e.seed)), e.pattern) for e in mine]
+        episodes = self.val_episodes[rank::size]
+        made = [(self.layout.sequence(e.rule, Random(e.seed)), e.pattern) for e in episodes]
         rows = sorted(((row, rule) for row, rule in made if row), key=lambda pair: len(pair[0]))
         if self.val_episodes and not rows:
             rows = [(bytes([BEGIN, PAD]), "")]
-        return _Batches(
-            [_batch(rows[at : at + _VAL_ROWS]) for at in range(0, len(rows), _VAL_ROWS)]
-        )
+        # Lightning would take a list for several loaders, and share out a `DataLoader` again.
+        return UserList(_batch(rows[at : at + _VAL_ROWS]) for at in range(0, len(rows), _VAL_ROWS))
 
     def on_before_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
         trainer = self.trainer
@@ -170,7 +170,7 @@ def default_workers(trainer: Trainer) -> int:
     cores = usable_cores() // trainer.num_devices
     if isinstance(getattr(trainer.strategy, "cluster_environment", None), SLURMEnvironment):
         cores = int(os.environ.get("SLURM_CPUS_PER_TASK", cores))  # it may bind each task to those
-    return min(max(cores - 1, 1), _MOST_WORKERS)
+    return min(max(cores - 1, 1), _MAX_WORKERS)
 
 
 class _TrainerLoader(StreamLoader):
@@ -183,19 +183,6 @@ class _TrainerLoader(StreamLoader):
     def __iter__(self) -> Iterator[Batch]:
         self.stream.first_step = self._trainer.global_step
         return super().__iter__()
-
-
-class _Batches:
-    """Not a `DataLoader`, whose rows Lightning would share out among the ranks a second time."""
-
-    def __init__(self, batches: list[Batch]) -> None:
-        self._batches = batches
-
-    def __len__(self) -> int:
-        return len(self._batches)
-
-    def __iter__(self) -> Iterator[Batch]:
-        return iter(self._batches)
 
 
 def _batch(rows: list[tuple[bytes, str]]) -> Batch:

@@ -2,10 +2,13 @@
 
 import json
 import os
+import subprocess
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import cache
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +16,6 @@ from filelock import FileLock, Timeout
 
 from reanalogy.errors import UserError
 from reanalogy.reporting.result_files import RESULT_FILES
-from reanalogy.runs.provenance import provenance
 from reanalogy.settings import Settings
 from reanalogy.utils.files import remove_scratch_files, write_text
 from reanalogy.utils.outputs import refuse_existing
@@ -114,6 +116,20 @@ class RunDir:
         if (self / METRICS).exists():
             kept = [line for line in self.read_metrics() if line["step"] <= step]
             write_text(self / METRICS, "".join(json.dumps(line) + "\n" for line in kept))
+
+
+@cache
+def provenance() -> dict[str, str | None]:
+    """Return our version and commit. The commit is known in a checkout, and after a git install."""
+    package, checkout = distribution("reanalogy"), Path(__file__).parents[2]
+    source = json.loads(package.read_text("direct_url.json") or "{}")
+    commit = source.get("vcs_info", {}).get("commit_id")
+    if (checkout / ".git").exists():
+        describe = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        with suppress(OSError, subprocess.CalledProcessError):
+            found = subprocess.run(describe, cwd=checkout, capture_output=True, check=True)
+            commit = found.stdout.decode().strip()
+    return {"version": package.version, "commit": commit}
 
 
 def new_run_id() -> str:

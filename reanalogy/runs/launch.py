@@ -1,12 +1,13 @@
-"""Running a job on all its ranks: those of a launcher, or ones that torch starts for us.
+"""Run a job on all its ranks, which either a launcher or torch starts.
 
-They join before any work, so that rank 0 can pick the run folder for all. A `Trainer` then finds
-them joined.
+The ranks join before any work, so that rank 0 can pick the run folder for all. A `Trainer` then
+finds them joined.
 """
 
 import atexit
 import gc
 import os
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
@@ -14,12 +15,18 @@ from functools import partial
 from typing import Any, TypeVar
 
 import torch
-from lightning.pytorch.plugins.environments import ClusterEnvironment, LightningEnvironment
+from lightning.pytorch.plugins.environments import (
+    ClusterEnvironment,
+    LightningEnvironment,
+    LSFEnvironment,
+    MPIEnvironment,
+    SLURMEnvironment,
+    TorchElasticEnvironment,
+)
 from torch import distributed, multiprocessing
 
 from reanalogy.errors import Died, Interrupted, RankFailure, UserError
 from reanalogy.models.devices import hardware
-from reanalogy.runs.clusters import check_size, cluster_environment
 from reanalogy.runs.ranks import Ranks
 from reanalogy.runs.settings import DeviceSettings
 from reanalogy.utils.workers import forwarding_signals
@@ -28,12 +35,15 @@ T = TypeVar("T")
 
 _LOST_PEER = ("closed by peer", "reset by peer", "remote process exited", "gloo/transport")
 _TIMEOUT = timedelta(minutes=30)  # the others wait while rank 0 builds a corpus
+_MPI_VARIABLES = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK", "MV2_COMM_WORLD_SIZE"}
+
+warnings.filterwarnings("ignore", "The `srun` command is available")  # a login node has it too
 
 
 def launch(settings: DeviceSettings, work: Callable[[Ranks], T]) -> T:
     """Call `work` on every rank, and return its result. Both must be fit to pickle."""
     kind, devices = hardware(settings.accelerator, settings.devices, settings.num_nodes)
-    check_size(cluster := cluster_environment(), devices, settings.num_nodes)
+    _check_size(cluster := cluster_environment(), devices, settings.num_nodes)
     multiprocessing.set_start_method(None, force=True)  # joblib's can't start our workers
     run = partial(_run_rank, work, cluster, kind, devices, devices * settings.num_nodes)
     if devices == 1 or cluster.creates_processes_externally:
@@ -113,3 +123,42 @@ def _join(cluster: ClusterEnvironment, ranks: Ranks) -> None:
     # A gloo thread that freed a tensor while Python was exiting would abort it.
     atexit.register(lambda: distributed.is_initialized() and distributed.destroy_process_group())
     atexit.register(gc.collect)  # runs first; a finished job's model may still hold the group
+
+
+def cluster_environment() -> ClusterEnvironment:
+    """Lightning's choice, but it misses `srun` within `salloc`, and its probe for MPI can raise."""
+    if TorchElasticEnvironment.detect():
+        return TorchElasticEnvironment()
+    # The shell of `srun --pty` has its step's variables too, but no other task runs this program.
+    in_shell = "SLURM_PTY_PORT" in os.environ and os.getenv("SLURM_TASK_PID") != str(os.getpid())
+    in_step = int(os.environ.get("SLURM_STEP_NUM_TASKS", 1)) > 1 and not in_shell
+    if in_step or SLURMEnvironment.detect():
+        tasks = int(os.environ["SLURM_NTASKS"])
+        in_script = os.environ.get("ENVIRONMENT") == "BATCH" and "SLURM_STEP_ID" not in os.environ
+        if tasks > 1 and (in_script or {"SLURM_PROCID", "SLURM_NTASKS_PER_NODE"} - {*os.environ}):
+            raise UserError(f"Under SLURM, start the {tasks} tasks with srun --ntasks-per-node=N.")
+        return SLURMEnvironment()
+    if LSFEnvironment.detect():
+        return LSFEnvironment()
+    if _MPI_VARIABLES & os.environ.keys() and MPIEnvironment.detect():
+        return MPIEnvironment()
+    return LightningEnvironment()
+
+
+def _check_size(cluster: ClusterEnvironment, devices: int, nodes: int) -> None:
+    """A job with too few or too many processes would hang, waiting for the rest."""
+    if isinstance(cluster, LightningEnvironment):
+        if nodes > 1 and "MASTER_ADDR" not in os.environ:
+            raise UserError(
+                f"trainer.num_nodes={nodes} needs a launcher. Use torchrun or srun, or set "
+                "MASTER_ADDR, MASTER_PORT and NODE_RANK on every node."
+            )
+        return
+    started = cluster.world_size()
+    started_on = int(os.getenv("GROUP_WORLD_SIZE") or os.getenv("SLURM_NNODES") or nodes)
+    if (started, started_on) != (devices * nodes, nodes):
+        raise UserError(
+            f"The launcher started {started} processes on {started_on} nodes, but trainer.devices="
+            f"{devices} and trainer.num_nodes={nodes}. Change those, or use srun --ntasks-per-node="
+            f"{devices} --nodes={nodes}, or torchrun --nproc-per-node={devices} --nnodes={nodes}."
+        )

@@ -1,8 +1,8 @@
 """The settings that training and evaluation share. This imports no torch."""
 
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import PositiveInt, model_validator
+from pydantic import PositiveInt
 
 from reanalogy.settings import OneOrMore, OpenSettings, Settings
 
@@ -24,8 +24,3 @@ class LoggerSettings(OpenSettings):
     group: str | None = None
     log_model: bool = False
     log_samples: bool = False
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self.require_target("logger")
-        return self

@@ -3,9 +3,9 @@
 import os
 import shlex
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,23 @@ from reanalogy.utils.terminal import notice
 _UNFLUSHED_ROWS = 200  # several times what W&B's process keeps in its buffer
 
 
+def _tolerant(method: Callable[..., None]) -> Callable[..., None]:
+    """Skip a `Tracker`'s method if it has no run. Any error in the method turns the tracker off."""
+
+    @wraps(method)
+    def tolerant(tracker: "Tracker", *arguments: Any) -> None:
+        try:
+            if tracker.run:
+                method(tracker, *arguments)
+        except Exception as error:
+            notice(f"W&B failed ({type(error).__name__}); the local files are still written.")
+            tracker.run = None
+
+    return tolerant
+
+
 class Tracker:
-    """Sends to a W&B run. With none it discards everything, as every rank but the first should."""
+    """Logs to a W&B run. Without one, as on every rank but rank 0, it discards everything."""
 
     def __init__(self, run: Any = None) -> None:
         self.run = run
@@ -26,48 +41,39 @@ class Tracker:
 
     def log(self, step: int, metrics: Mapping[str, float]) -> None:
         self.latest_rows.append(row := {"step": step, **metrics})
-        self._send(lambda wandb: dict(row))
+        self.log_rows([row])
 
+    @_tolerant
+    def log_rows(self, rows: Iterable[Mapping[str, float]]) -> None:
+        for row in rows:
+            self.run.log(dict(row))
+
+    @_tolerant
     def log_summary(self, scalars: Mapping[str, float]) -> None:
         """Log values by which runs can be sorted and filtered."""
-        if self.run:
-            with self._tolerating_failure():
-                self.run.summary.update(dict(scalars))
+        self.run.summary.update(dict(scalars))
 
+    @_tolerant
     def log_table(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
-            self.log_cells(name, list(rows[0]), [list(map(_cell, row.values())) for row in rows])
+        import wandb
 
-    def log_cells(self, name: str, columns: list[str], cells: list[list[Any]]) -> None:
-        self._send(lambda wandb: {name: wandb.Table(columns=columns, data=cells)})
+        if cells := [list(map(_cell, row.values())) for row in rows]:
+            self.run.log({name: wandb.Table(columns=list(rows[0]), data=cells)})
 
+    @_tolerant
     def log_figures(self, draw: Callable[[], Mapping[str, Any]]) -> None:
-        self._send(lambda wandb: {name: wandb.Image(figure) for name, figure in draw().items()})
+        import wandb
 
+        self.run.log({name: wandb.Image(figure) for name, figure in draw().items()})
+
+    @_tolerant
     def log_checkpoints(self, run_id: str, paths: Sequence[Path]) -> None:
         """Upload checkpoints as versions of one artifact, with the aliases `last` and `best`."""
-        for path in paths:
-            if self.run and path.exists():
-                with self._tolerating_failure():
-                    artifact = self.run.log_artifact(path, f"model-{run_id}", "model", [path.stem])
-                    if not self.run.offline:
-                        notice(f"Uploading {path} to W&B.")
-                        artifact.wait()  # `finish` has a time limit, and would drop the rest
-
-    def _send(self, message: Callable[[Any], dict[str, Any]]) -> None:
-        if self.run:
-            import wandb
-
-            with self._tolerating_failure():
-                self.run.log(message(wandb))
-
-    @contextmanager
-    def _tolerating_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # whatever is wrong with W&B, it mustn't cost the run
-            notice(f"W&B failed ({type(error).__name__}); the local files are still written.")
-            self.run = None
+        for path in filter(Path.exists, paths):
+            artifact = self.run.log_artifact(path, f"model-{run_id}", "model", [path.stem])
+            if not self.run.offline:
+                notice(f"Uploading {path} to W&B.")
+                artifact.wait()  # `finish` has a time limit, and would drop the rest
 
 
 @contextmanager
@@ -84,9 +90,7 @@ def tracked(
     finally:
         # A scheduler's signal to every process ends W&B's own, with the rows that it still held.
         if run and not _finish(run, exit_code) and (run := start()):
-            again = Tracker(run)
-            for row in tracker.latest_rows:
-                again.log(int(row["step"]), row)
+            Tracker(run).log_rows(tracker.latest_rows)
             if not _finish(run, exit_code):
                 notice(f"W&B lacks the end of this run, which {folder / METRICS} has.")
 

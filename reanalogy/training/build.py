@@ -1,4 +1,4 @@
-"""From each group of settings to its object: ours, or the user's own where `_target_` names one."""
+"""Build each group of settings into its object: ours, or the one that `_target_` names."""
 
 import inspect
 import math
@@ -25,7 +25,7 @@ from reanalogy.models.backbones import (
 from reanalogy.models.devices import should_compile
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
-from reanalogy.models.policy_gradient import PolicyGradient, RewardOptions
+from reanalogy.models.policy_gradient import PolicyGradient
 from reanalogy.runs.folder import RunDir
 from reanalogy.runs.settings import LoggerSettings
 from reanalogy.training.init_from import trained_backbone
@@ -37,7 +37,8 @@ from reanalogy.training.settings import (
     OptimizerSettings,
     TrainerSettings,
 )
-from reanalogy.utils.targets import import_target, instantiate
+from reanalogy.utils.targets import building, import_target, instantiate
+from reanalogy.utils.terminal import notice
 
 
 def layout(model: ModelSettings, data: DataSettings) -> Layout:
@@ -79,10 +80,18 @@ def backbone(run: Run, settings: BackboneSettings) -> nn.Module:
 def recipe(optimizer: OptimizerSettings, scheduler: Mapping[str, Any]) -> Recipe:
     custom: dict[str, Any] = {}
     if optimizer.target:
-        custom["optimizer"] = partial(instantiate, "optimizer", optimizer.custom, Optimizer)
+        custom["optimizer"] = partial(_custom_optimizer, optimizer)
     if scheduler:
         custom["scheduler"] = partial(instantiate, "scheduler", scheduler, LRScheduler)
     return Recipe(**optimizer.own, **custom)
+
+
+def _custom_optimizer(settings: OptimizerSettings, parameters: Any, **rates: float) -> Optimizer:
+    with building("optimizer"):
+        takes = str(inspect.signature(import_target("optimizer", str(settings.target))))
+    if "weight_decay" not in takes and "**" not in takes and rates.pop("weight_decay"):
+        notice(f"{settings.target} has no weight decay, so optimizer.weight_decay doesn't apply.")
+    return instantiate("optimizer", settings.custom, Optimizer, parameters, **rates)
 
 
 def module(
@@ -96,7 +105,7 @@ def module(
     }
     cls: type[LanguageModel] = LanguageModel
     if model.reward:
-        cls, arguments["options"] = PolicyGradient, RewardOptions(**model.reward.model_dump())
+        cls, arguments["options"] = PolicyGradient, model.reward
     if model.target:
         return instantiate("model", model.custom, cls, backbone, recipe, **arguments)
     return cls(backbone, recipe, **arguments)
@@ -108,7 +117,7 @@ def user_callbacks(configs: Mapping[str, Mapping[str, Any] | None]) -> list[Call
 
 
 def user_loggers(settings: LoggerSettings, run_dir: RunDir) -> list[Logger]:
-    """A logger that takes a `save_dir` or a `name` gets the run's, unless it is given its own."""
+    """Return the logger that `_target_` names. Its `save_dir` and `name` default to the run's."""
     if not settings.target:
         return []
     takes = inspect.signature(import_target("logger._target_", settings.target)).parameters

@@ -10,11 +10,13 @@ from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.errors import UserError
 from reanalogy.models.architectures import sizes_of
 from reanalogy.models.backbones import checked, plain_config
-from reanalogy.models.checkpoint import EXPORT_METADATA, Checkpoint, Stage
+from reanalogy.models.checkpoint import EXPORT_METADATA, Checkpoint, Stage, load_weights
+from reanalogy.models.module import LanguageModel
 from reanalogy.models.pretrained import pretrained_backbone
 from reanalogy.runs.checkpoints import find_checkpoint, model_folder
 from reanalogy.runs.stages import copy_hashes, stage_corpus
 from reanalogy.settings import flattened
+from reanalogy.training.run import Run
 from reanalogy.training.settings import CORPUS_KEYS, TrainSettings
 
 FINE_TUNING_LR = 0.0001
@@ -65,6 +67,14 @@ def trained_backbone(init_from: str, cls: Callable[..., nn.Module] | None = None
     return checked(pretrained_backbone(str(Path(init_from).expanduser())))
 
 
+def continue_from_source(model: LanguageModel, run: Run) -> None:
+    """Give the model its earlier stages, and the source's values of any weights that it adds."""
+    model.earlier_stages = run.earlier_stages
+    adds_weights = any(not name.startswith("backbone.") for name in model.state_dict())
+    if adds_weights and not run.resumed and (path := _checkpoint_path(run.settings.init_from)):
+        load_weights(model, Checkpoint.read(path).module_state_dict, strict=False)
+
+
 def _checkpoint_path(init_from: str | None) -> Path | None:
     """Return the path of a model of ours, and None for a hub name or a `transformers` folder."""
     if not init_from:
@@ -90,7 +100,7 @@ def _corpus(settings: TrainSettings, source: Checkpoint, path: Path) -> Corpus:
 
 
 def _check_reward(settings: TrainSettings, source: Checkpoint | None, corpus: Corpus) -> None:
-    """A reward can only choose among the rules that a model already writes."""
+    """Require a source that writes rules, since a reward can only choose among those."""
     reward = settings.model.reward
     if reward and not reward.after_steps and (source and source.rule_dialect) != corpus.dialect:
         raise UserError(

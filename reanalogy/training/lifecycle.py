@@ -15,7 +15,7 @@ from reanalogy.runs.folder import RunDir
 from reanalogy.runs.jobs import Job
 from reanalogy.runs.ranks import Ranks, explaining_memory
 from reanalogy.settings import flattened
-from reanalogy.training.memory import MicroBatches, keep_freed_memory
+from reanalogy.training.memory import MicroBatches
 from reanalogy.training.resume import open_run
 from reanalogy.training.run import Run
 from reanalogy.training.settings import TrainSettings
@@ -43,8 +43,6 @@ def run_job(
             ranks.on_all_ranks(lambda: micro_batches.require_room(run.settings.backbone))
             if ranks.device.type == "cuda":
                 stack.enter_context(attention_kernels(settings.trainer.attention))
-            else:
-                keep_freed_memory()
             with explaining_memory(micro_batches.advice), _explaining_lightning():
                 train(run, ranks)
         elif ranks.is_rank_zero:
@@ -65,7 +63,7 @@ def _objective(run_dir: RunDir, name: str | None) -> float:
 
 
 def _silence_lightning() -> None:
-    """Its banners and hints are about choices that we have made for the user."""
+    """Hide Lightning's banners and hints, which are about choices that we made for the user."""
     for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     logging.getLogger("lightning.pytorch.profilers").setLevel(logging.INFO)  # their reports
@@ -76,7 +74,7 @@ def _silence_lightning() -> None:
 @contextmanager
 def _explaining_lightning() -> Iterator[None]:
     """Report without a traceback the mistakes that Lightning finds only once it is fitting."""
-    signs = ("Early stopping conditioned on", "parameters that were not used in producing the loss")
+    signs = ("Early stopping conditioned on", "not used in producing", "with multiple optimizers")
     try:
         yield
     except (MisconfigurationException, RuntimeError) as error:

@@ -1,9 +1,7 @@
 """Making a step fit in memory, and saying what to change when it doesn't."""
 
-import ctypes
 import math
 import os
-import platform
 
 from reanalogy.errors import UserError
 from reanalogy.runs.ranks import Ranks
@@ -49,11 +47,3 @@ class MicroBatches:
                 f"This needs over {needed / 1e9:,.0f} GB of memory, and the machine has "
                 f"{memory / 1e9:,.0f}. {fix}"
             )
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from handing a step's tensors back to the system, only to fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 2**30)
-        mallopt(mmap_threshold, 2**25)  # the most that it allows

@@ -13,8 +13,7 @@ from reanalogy.data.blocks import SHARD_TOKENS
 from reanalogy.models.backbones import count_parameters
 from reanalogy.models.checkpoint import module_keys, stages_of
 from reanalogy.models.module import LanguageModel
-from reanalogy.runs.folder import BEST, CORPUS, LAST, RunDir
-from reanalogy.runs.provenance import provenance
+from reanalogy.runs.folder import BEST, CORPUS, LAST, RunDir, provenance
 from reanalogy.runs.ranks import Ranks
 from reanalogy.runs.stages import totals
 from reanalogy.runs.tracking import Tracker, tracked
@@ -39,16 +38,13 @@ class RunLogger(Logger):
 
     @property
     def experiment(self) -> Any:
-        """W&B's run, or None."""
+        """The W&B run, or None."""
         return self.tracker.run
 
     @rank_zero_only
     def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
         self.tracker.log(step or 0, metrics)
         self._run_dir.append_metrics(step or 0, metrics)
-
-    def log_table(self, key: str, columns: list[str], data: list[list[Any]]) -> None:
-        self.tracker.log_cells(key, columns, data)
 
     def log_hyperparams(self, *_: Any, **__: Any) -> None:
         """Do nothing, since run.json has the settings."""
@@ -77,7 +73,7 @@ def recording(
         if ranks.is_rank_zero and (run.dir / LAST).exists():
             callbacks = {type(callback): callback for callback in reversed(trainer.callbacks)}
             metadata |= totals(stages_of(run.checkpoint_keys | module_keys(model)))
-            metadata["training_share"] = callbacks[SpeedMeter].training_share
+            metadata["training_share"] = callbacks[SpeedMeter].training_share()
             run.dir.write_record("train", run.id, run.settings, **metadata)
             if run.settings.logger.log_model:
                 logger.tracker.log_checkpoints(run.id, [run.dir / LAST, run.dir / BEST])
@@ -95,7 +91,7 @@ def _begin_files(run: Run, metadata: Mapping[str, Any]) -> None:
 
 
 def _announce(run: Run, parameters: int) -> None:
-    settings, limits = run.settings, run.settings.trainer
+    settings = run.settings
     backbone = settings.backbone.target or settings.backbone.architecture
     origin = f", from {settings.init_from}" if settings.init_from else ""
     notice(
@@ -103,8 +99,6 @@ def _announce(run: Run, parameters: int) -> None:
         f"({backbone}, {parameters:,} parameters{origin}) on "
         f"{len(run.corpus.train):,} {run.corpus.name} rules, in {run.dir}"
     )
-    if (limits.max_tokens or 0) > limits.max_steps * settings.data.batch_tokens:
-        notice("trainer.max_steps will end this run before trainer.max_tokens does.")
 
 
 def point_to_gpu_preset(batch_tokens: int, device: torch.device) -> None:

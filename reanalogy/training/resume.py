@@ -39,6 +39,8 @@ from reanalogy.utils.files import replacing, set_aside
 from reanalogy.utils.outputs import refuse_existing
 from reanalogy.utils.terminal import notice
 
+_NO_TENSORS: dict[str, Any] = {"state_dict": {}, "module_state_dict": {}, "optimizer_state": {}}
+
 
 def open_run(run_dir: RunDir, settings: TrainSettings, overridden: Collection[str]) -> Run:
     """Return the folder's run, or a new one. `overridden` has the keys on the command line."""
@@ -57,7 +59,7 @@ def open_run(run_dir: RunDir, settings: TrainSettings, overridden: Collection[st
         if settings.init_from:
             settings = with_sizes(settings, resumed.backbone_config)
         run = Run(run_dir, resumed.run_id, settings, corpus, resumed.stages[1:], path, resumed)
-        _say_if_the_data_changed(resumed)
+        _announce_version_changes(resumed)
         _repair_files(run, path, damaged)
         return run
     if damaged:
@@ -71,12 +73,12 @@ def open_run(run_dir: RunDir, settings: TrainSettings, overridden: Collection[st
 def _latest_intact_checkpoint(
     run_dir: RunDir, damaged: list[Path]
 ) -> tuple[Path, Checkpoint] | tuple[None, None]:
-    """Return it without its tensors, and add any damaged files on the way to `damaged`."""
+    """Return the checkpoint without its tensors. Damaged files are added to `damaged`."""
 
     def first_intact(*paths: Path) -> list[tuple[Path, Checkpoint]]:
         for path in filter(Path.exists, paths):
             try:
-                return [(path, replace(Checkpoint.read(path), state_dict={}, optimizer_state={}))]
+                return [(path, replace(Checkpoint.read(path), **_NO_TENSORS))]
             except DamagedCheckpoint:
                 damaged.append(path)
         return []
@@ -109,8 +111,8 @@ def _new_run(
     """Start a run, or start again one that was killed before its first save."""
     foreign = [EXPORT_METADATA, *RESULT_FILES, *(() if record else (CORPUS, METRICS))]
     refuse_existing(run_dir.path, [*foreign, LAST, BEST], ANOTHER_RUN_DIR)
-    agents_id = os.environ.get("WANDB_RUN_ID") if "WANDB_SWEEP_ID" in os.environ else None
-    run_id, history = agents_id or new_run_id(), run_dir.read_metrics()
+    sweep_run_id = os.environ.get("WANDB_RUN_ID") if "WANDB_SWEEP_ID" in os.environ else None
+    run_id, history = sweep_run_id or new_run_id(), run_dir.read_metrics()
     if record and history:
         run_id, stored, step = record["id"], record["config"], history[-1]["step"]
         _refuse_differences(run_dir, stored, settings.as_begun(stored, overridden))
@@ -129,7 +131,7 @@ def _new_run(
 
 def _refuse_differences(run_dir: RunDir, stored: dict[str, Any], settings: TrainSettings) -> None:
     differences = [
-        f"{key} was {then}, and is now {now}"
+        f"{key} was {'unset' if then is None else then}, and is now {now}"
         for key, (then, now) in settings.differences(stored).items()
         if defines_run(key)
     ]
@@ -169,7 +171,7 @@ def _corpus(
     return corpus
 
 
-def _say_if_the_data_changed(resumed: Checkpoint) -> None:
+def _announce_version_changes(resumed: Checkpoint) -> None:
     for name, then, now in [
         ("stream", resumed.stream_version, STREAM_VERSION),
         ("sampler", resumed.sampler_version, SAMPLER_VERSION),
@@ -177,7 +179,5 @@ def _say_if_the_data_changed(resumed: Checkpoint) -> None:
         if then != now:
             notice(
                 f"This run was saved with version {then} of the {name}, and resumes with version "
-                f"{now}. Its batches may differ from those that it would have had."
+                f"{now}. Its batches may differ from an uninterrupted run's."
             )
-    if resumed.train_tokens is None:
-        notice("It kept no count of tokens or FLOPs, so its results will give none.")

@@ -3,16 +3,10 @@
 This imports no torch, so that a mistake is reported at once.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from reanalogy import migrations
 from reanalogy.errors import UserError
@@ -22,23 +16,15 @@ from reanalogy.settings import (
     CounterexampleCount,
     FactCount,
     OpenSettings,
+    RewardSettings,
     Settings,
     Share,
     flattened,
 )
 
-_DEFINING = (
-    "seed",
-    "init_from",
-    "data.",
-    "model.",
-    "backbone.",
-    "optimizer.",
-    "scheduler.",
-    "trainer.gradient_clip_val",
-)
-# The corpus itself is compared.
-_INCIDENTAL = ("data.workers", "data.path", "data.dialect", "data.column")
+_DEFINING = {"seed", "init_from", "data", "model", "backbone", "optimizer", "scheduler"}
+# These may change, since a resume compares the corpus itself.
+_INCIDENTAL = {"data.workers", "data.path", "data.dialect", "data.column"}
 CORPUS_KEYS = {f"data.{name}" for name in CorpusSettings.model_fields}
 _MODEL_KEYS = {"model.name", "model.rule_last", "model.plain_rules"}
 _LAYOUT_KEYS = {"data.n_facts", "data.n_counterexamples", "data.noise", "data.sampler"}
@@ -81,14 +67,6 @@ class DataSettings(CorpusSettings):
         return self
 
 
-class RewardSettings(Settings):
-    group_size: Annotated[int, Field(ge=2, le=256)]
-    top_k: Annotated[int, Field(ge=2)]
-    fact_weight: Share
-    supervised_weight: Annotated[float, Field(ge=0)]
-    after_steps: PositiveInt | None = None
-
-
 class ModelSettings(OpenSettings):
     """`_target_` names a subclass of `LanguageModel`, to which any added keys go."""
 
@@ -99,7 +77,6 @@ class ModelSettings(OpenSettings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.require_target("model")
         if (self.name == "regpt_reward") != bool(self.reward):
             raise ValueError("only regpt_reward has a reward. Choose it with experiment=reward")
         return self
@@ -118,8 +95,7 @@ class BackboneSettings(OpenSettings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.require_target("backbone")
-        for key in sorted(self.custom.keys() - {"_target_"}):
+        for key in sorted(self.custom.keys() - {"_target_", "_partial_"}):
             raise ValueError(f"give your class its arguments as +backbone.config.{key}")
         if self.width % (2 * self.heads):
             raise ValueError(f"width must be a multiple of twice the {self.heads} heads")
@@ -139,14 +115,11 @@ class OptimizerSettings(OpenSettings):
     warmup_steps: NonNegativeInt
     decay_share: Share
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self.require_target("optimizer")
-        return self
-
 
 class TrainerSettings(DeviceSettings, OpenSettings):
     """Any added keys are arguments of Lightning's `Trainer`."""
+
+    needs_target = False
 
     precision: Literal["auto", "32", "32-true", "bf16-mixed", "16-mixed"] | Literal[32]
     compile: bool | Literal["auto"]
@@ -252,23 +225,15 @@ class TrainSettings(Settings):
 
     def differences(self, stored: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
         """Return each setting that differs from a stored run's, with its value then and now."""
-        then = dict(flattened(stored))
-        for key, default in _defaults(type(self)):
-            then.setdefault(key, default)
-        now = dict(flattened(self.model_dump(mode="json")))
-        # With `init_from`, the source decides the backbone.
-        keys = [key for key in then | now if not (self.init_from and key.startswith("backbone."))]
+        then, now = dict(flattened(stored)), dict(flattened(self.model_dump(mode="json")))
+        # A setting that the stored run lacks had its default.
+        keys = [*then, *dict(flattened(self.model_dump(exclude_defaults=True)))]
+        if self.init_from:  # the source decides the backbone, apart from its class
+            keys = [k for k in keys if k == "backbone._target_" or not k.startswith("backbone.")]
         return {key: (then.get(key), now.get(key)) for key in keys if then.get(key) != now.get(key)}
 
 
 def defines_run(key: str) -> bool:
     """Return whether a setting decides what a run computes, rather than how fast or how long."""
-    return key.startswith(_DEFINING) and key not in _INCIDENTAL
-
-
-def _defaults(kind: type[Settings], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, field in kind.model_fields.items():
-        if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
-            yield from _defaults(field.annotation, f"{prefix}{name}.")
-        elif not (field.is_required() or field.default_factory or field.exclude):
-            yield prefix + name, field.default
+    in_defining_group = key.partition(".")[0] in _DEFINING and key not in _INCIDENTAL
+    return in_defining_group or key == "trainer.gradient_clip_val"

@@ -16,7 +16,7 @@ def train(run: "Run", ranks: "Ranks") -> None:
     in reanalogy/scoring/metrics.py.
     """
     # Imported here since torch takes seconds, and a mistake in the settings shouldn't wait for it.
-    from reanalogy.training import build, callbacks, records
+    from reanalogy.training import build, callbacks, init_from, records
     from reanalogy.training.memory import MicroBatches
     from reanalogy.training.trainer import build_trainer
 
@@ -28,7 +28,7 @@ def train(run: "Run", ranks: "Ranks") -> None:
     backbone = ranks.on_all_ranks(lambda: build.backbone(run, settings.backbone))
     recipe = build.recipe(settings.optimizer, settings.scheduler)
     model = build.module(settings.model, backbone, recipe, limits, settings.seed)
-    model.earlier_stages = run.earlier_stages
+    init_from.continue_from_source(model, run)
     build.compile_if_wanted(backbone, limits, ranks.device)
 
     hooks = [
@@ -49,6 +49,6 @@ def train(run: "Run", ranks: "Ranks") -> None:
     logger = records.RunLogger(run.dir)  # to metrics.jsonl and W&B
     loggers = [*build.user_loggers(settings.logger, run.dir), logger]
 
-    trainer = build_trainer(limits, ranks, run.dir, micro_batches.count, data, hooks, loggers)
+    trainer = build_trainer(run, ranks, micro_batches.count, data, hooks, loggers)
     with records.recording(run, ranks, trainer, model, logger):
         trainer.fit(model, data, ckpt_path=run.resume_from, weights_only=True)

@@ -10,7 +10,6 @@ from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import Checkpoint, ModelCheckpoint, StochasticWeightAveraging
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins import MixedPrecision
-from lightning.pytorch.plugins.environments import ClusterEnvironment
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from torch.nn.parallel import DistributedDataParallel
@@ -19,10 +18,12 @@ from reanalogy.data.datamodule import FactDataModule
 from reanalogy.errors import UserError
 from reanalogy.models.checkpoint_io import AtomicCheckpointIO
 from reanalogy.models.devices import has_bf16
-from reanalogy.runs.clusters import cluster_environment
 from reanalogy.runs.folder import LAST, RunDir
+from reanalogy.runs.launch import cluster_environment
 from reanalogy.runs.ranks import Ranks
 from reanalogy.settings import unknown_setting
+from reanalogy.training.callbacks.guards import CheckCustomParts
+from reanalogy.training.run import Run
 from reanalogy.training.settings import TrainerSettings
 from reanalogy.utils.targets import instantiate
 
@@ -35,15 +36,16 @@ def check_arguments(settings: TrainerSettings) -> None:
 
 
 def build_trainer(
-    settings: TrainerSettings,
+    run: Run,
     ranks: Ranks,
-    run_dir: RunDir,
     accumulation: int,
     data: FactDataModule,
     callbacks: list[Callback],
     loggers: Sequence[Logger],
 ) -> Trainer:
     """Return a `Trainer` for one endless epoch. Arguments that the user adds replace ours."""
+    settings, run_dir = run.settings.trainer, run.dir
+    has_custom_model = bool(run.settings.model.target or run.settings.backbone.target)
     added = instantiate("trainer", {"_target_": "builtins.dict", **settings.custom}, dict)
     if not data.val_episodes:
         added["limit_val_batches"] = 0
@@ -52,7 +54,7 @@ def build_trainer(
         raise UserError("trainer.patience needs validation rules, and there are none.")
     for callback in callbacks:
         _adapt_callback(callback, run_dir, validates)
-    plugins: list[Any] = [AtomicCheckpointIO()]
+    plugins: list[Any] = [AtomicCheckpointIO(), cluster_environment()]
     precision = str(settings.precision)
     if precision == "auto":
         precision = "bf16-mixed" if has_bf16(ranks.device) else "32"
@@ -63,7 +65,7 @@ def build_trainer(
         "accelerator": ranks.device.type,
         "devices": ranks.devices,
         "num_nodes": settings.num_nodes,
-        "strategy": _ddp() if ranks.size > 1 else "auto",
+        "strategy": _ddp(has_custom_model) if ranks.size > 1 else "auto",
         "precision": None if precision == "16-mixed" else precision,
         "accumulate_grad_batches": accumulation,
         "max_steps": settings.max_steps,
@@ -72,7 +74,7 @@ def build_trainer(
         "val_check_interval": settings.val_check_interval * accumulation,  # in micro-batches
         "check_val_every_n_epoch": None,
         "num_sanity_val_steps": 0,
-        "callbacks": callbacks,
+        "callbacks": [CheckCustomParts(), *callbacks],
         "logger": loggers,
         "default_root_dir": run_dir.path,
         "enable_checkpointing": any(isinstance(callback, Checkpoint) for callback in callbacks),
@@ -80,11 +82,8 @@ def build_trainer(
         "enable_model_summary": False,
         "use_distributed_sampler": False,
     }
-    theirs = added.get("plugins") or []
-    plugins += theirs if isinstance(theirs, list) else [theirs]
-    chosen = [*plugins, getattr(added.get("strategy"), "cluster_environment", None)]
-    if not any(isinstance(plugin, ClusterEnvironment) for plugin in chosen):
-        plugins.append(cluster_environment())
+    their_plugins = added.get("plugins") or []
+    plugins += their_plugins if isinstance(their_plugins, list) else [their_plugins]
     try:
         return Trainer(**{**ours, **added, "plugins": plugins})
     except (MisconfigurationException, ValueError, TypeError, ImportError) as error:
@@ -104,8 +103,10 @@ def _adapt_callback(callback: Callback, run_dir: RunDir, validates: bool) -> Non
             raise UserError(f"{name} would write over the run's own. Give it another dirpath.")
 
 
-def _ddp() -> DDPStrategy:
-    """No buffer ever changes, so none is synced. The option's name depends on torch's version."""
+def _ddp(has_custom_model: bool) -> DDPStrategy:
+    """Skip the slow checks for unused weights and changed buffers, which our models never have."""
+    if has_custom_model:
+        return DDPStrategy(gradient_as_bucket_view=True, find_unused_parameters=True)
     if "forward_sync_buffers" in inspect.signature(DistributedDataParallel).parameters:
         return DDPStrategy(gradient_as_bucket_view=True, forward_sync_buffers=False)
-    return DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)
+    return DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False)  # an older torch

@@ -17,6 +17,7 @@ from reanalogy.models.module import LanguageModel
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GRU = ("+backbone._target_=examples.backbone.GRU", "+backbone.config.width=16")
+ONE_CYCLE = "+scheduler._target_=torch.optim.lr_scheduler.OneCycleLR"
 MINE = """
 import numpy, torch
 from torch.optim.lr_scheduler import LambdaLR, StepLR
@@ -48,7 +49,39 @@ class SeesAhead(torch.nn.Embedding):
         super().__init__(256, 256)
 
     def forward(self, tokens):
-        return super().forward(tokens.flip(1))
+        return super().forward(tokens.roll(-1, 1))
+
+class Mean(LanguageModel):
+    def loss(self, batch):
+        return super().loss(batch) / batch.tokens.numel()
+
+class Small(LanguageModel):
+    def loss(self, batch):
+        return super().loss(batch) / 1000
+
+class PerToken(LanguageModel):
+    def loss(self, batch):
+        return self(batch.tokens).sum(2)
+
+class ForgetsSuper(LanguageModel):
+    def on_save_checkpoint(self, contents):
+        contents["mine"] = 1
+
+class ForgetsReturn(LanguageModel):
+    def configure_optimizers(self):
+        super().configure_optimizers()
+
+class TwoOptimizers(LanguageModel):
+    def configure_optimizers(self):
+        return [super().configure_optimizers(), super().configure_optimizers()]
+
+class TakesNoClosure(torch.optim.SGD):
+    def step(self):
+        super().step()
+
+class LearnsToSeeAhead(SeesAhead):
+    def reset_parameters(self):
+        torch.nn.init.zeros_(self.weight)
 
 def numpy_schedule(optimizer):
     return LambdaLR(optimizer, lambda step: numpy.cos(step / 10))
@@ -99,6 +132,18 @@ def test_an_optimizer_gets_the_rate_the_decay_and_added_keys_and_follows_our_sch
         model.configure_optimizers()
 
 
+def test_an_optimizer_may_lack_weight_decay_and_repeat_a_step(lab, refused):
+    lbfgs = (
+        "+optimizer._target_=torch.optim.LBFGS",
+        "+optimizer.max_iter=3",
+        "trainer.max_steps=1",
+    )
+    lab.train(Path("run"), *lbfgs, "+optimizer._partial_=true")
+    assert lab.checkpoint(Path("run"))["optimizer_state"]["state"][0]["func_evals"] == 3
+    assert lab.curve(Path("run"), "train/tokens")[1] <= 1024
+    assert "one pass" in refused(lab.train, "split", *lbfgs, "trainer.accumulate_grad_batches=2")
+
+
 def test_a_scheduler_is_stepped_once_a_step_whatever_the_accumulation(lab):
     given = ("+scheduler._target_=torch.optim.lr_scheduler.StepLR", "+scheduler.step_size=2")
     given += ("+scheduler.gamma=0.5", "optimizer.lr=0.004")
@@ -121,11 +166,11 @@ def test_a_schedule_in_numpy_can_be_saved(lab):
 
 
 def test_a_loss_is_minimised_and_logged_in_a_sweep(lab):
-    modules = "+model._target_=reanalogy.models.module.LanguageModel,mine.Doubled"
+    modules = "+model._target_=reanalogy.models.module.LanguageModel,mine.Small"
     lab.train(Path("sweep"), "-m", modules, "trainer.max_steps=1")
     for metric in ("train/loss", "train/gradient_norm"):
-        plain, doubled = (lab.curve(Path("sweep", job), metric)[1] for job in "01")
-        assert doubled == pytest.approx(2 * plain)
+        plain, small = (lab.curve(Path("sweep", job), metric)[1] for job in "01")
+        assert small == pytest.approx(plain / 1000, rel=1e-4)
 
 
 def test_a_modules_own_weight_is_trained_and_resumed_and_evaluation_needs_no_class(lab):
@@ -135,6 +180,8 @@ def test_a_modules_own_weight_is_trained_and_resumed_and_evaluation_needs_no_cla
         resumed = lab.train(Path("resumed"), *given, f"trainer.max_steps={steps}")
     scales = [lab.checkpoint(run)["module_state_dict"]["scale"] for run in (straight, resumed)]
     assert scales[0] == scales[1] != 1
+    tuned = lab.train(Path("tuned"), *given, "init_from=resumed", "optimizer.lr=1e-12")
+    assert lab.checkpoint(tuned)["module_state_dict"]["scale"] == pytest.approx(scales[0])
     forget_their_modules()
     lab.evaluate("out", "checkpoint=resumed", "n_rules=1", "top_k=2", "n_facts=2")
     assert "mine" not in sys.modules
@@ -152,6 +199,24 @@ def test_a_backbone_is_never_imported_by_its_checkpoint(lab, refused):
     assert lab.checkpoint(tuned)["config"]["backbone"]["config"] == {"width": 16}
     lab.train(tuned, "init_from=run", GRU[0], "trainer.max_steps=2")
     lab.train(Path("reward"), "experiment=reward", "init_from=run", GRU[0], "trainer.max_steps=1")
+
+
+def test_a_resume_needs_the_class_that_was_trained(lab, refused):
+    lab.train(Path("run"), *GRU, "trainer.max_steps=1")
+    tuning = ("init_from=run", "trainer.max_steps=2")
+    lab.train(Path("tuned"), *tuning, GRU[0], "trainer.max_time=00:00:00")
+    other = "+backbone._target_=mine.SeesAhead"
+    assert "backbone._target_ was" in refused(lab.train, "tuned", *tuning, other)
+    forget_their_modules()
+    source = Path("examples/backbone.py")
+    source.write_text(source.read_text().replace("self.head", "self.output"))
+    assert "as they were when it was trained" in refused(lab.train, "run", *GRU)
+
+
+def test_a_backbone_that_learns_to_see_ahead_is_not_evaluated(lab, refused):
+    backbone = "+backbone._target_=mine.LearnsToSeeAhead"
+    lab.train(Path("run"), backbone, "trainer.max_steps=1")
+    assert "causal" in refused(lab.evaluate, "out", "checkpoint=run", backbone, "n_rules=1")
 
 
 def test_a_backbone_with_no_cache_decodes_as_a_plain_pass_would(lab):
@@ -178,6 +243,14 @@ def test_weight_averaging_resumes(lab):
         ("+model._target_=mine.Missing", "Can't build model._target_"),
         ("model._target_=mine.Doubled", "needs a +"),
         ("+model._target_=mine.Doubled +model.typo=1", "typo"),
+        ("+model._target_=mine.Mean", "not their mean"),
+        ("+model._target_=mine.PerToken", "scalar"),
+        ("+model._target_=mine.ForgetsSuper", "must call super().on_save_checkpoint"),
+        ("+model._target_=mine.ForgetsReturn", "must return an optimizer"),
+        ("+model._target_=mine.TwoOptimizers", "multiple optimizers"),
+        ("+model._target_=mine.ConstantRate +optimizer._target_=torch.optim.SGD", "ignores"),
+        ("+optimizer._target_=mine.TakesNoClosure", "closure"),
+        (f"{ONE_CYCLE} +scheduler.max_lr=0.1 +scheduler.total_steps=5", "ends at step 5"),
         ("+model.smoothing=0.1", "no setting model.smoothing"),
         ("+model._target_=mine.Doubled experiment=two_stage", "options"),
         ("+optimizer.betas=[0.5,0.6]", "no setting optimizer.betas"),

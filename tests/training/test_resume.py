@@ -91,7 +91,7 @@ def test_a_moved_run_resumes_from_its_own_copy_of_the_rules(lab, run):
 def test_a_setting_that_the_run_predates_cannot_change(lab, tmp_path, refused):
     folder = shutil.copytree(Path(__file__).parent / "run_v1", tmp_path / "run")
     message = refused(lab.train, folder, "model.plain_rules=true")
-    assert "model.plain_rules was False, and is now True" in message
+    assert "model.plain_rules was unset, and is now True" in message
 
 
 @pytest.mark.parametrize("name", ["1.10", "résultats", "a b (2)", "true"])

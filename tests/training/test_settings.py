@@ -8,7 +8,7 @@ from omegaconf import OmegaConf
 
 import reanalogy.conf
 from reanalogy.data.blocks import SHARD_TOKENS
-from reanalogy.runs.clusters import cluster_environment
+from reanalogy.runs.launch import cluster_environment
 from reanalogy.training.records import point_to_gpu_preset
 from reanalogy.training.settings import TrainSettings
 

@@ -11,8 +11,8 @@ from lightning.pytorch import Callback
 from reanalogy.corpus.mixing import parts_of
 from reanalogy.corpus.sources import PUBLISHED
 from reanalogy.models.learner import ByteLearner
-from reanalogy.reporting.result_files import spreadsheet_safe
 from reanalogy.runs.ranks import Ranks
+from reanalogy.runs.tracking import Tracker
 from reanalogy.scoring import Grid, Sample, sweep
 from reanalogy.scoring.metrics import HEADLINE_METRICS
 from reanalogy.utils.terminal import notice, visible
@@ -26,7 +26,7 @@ class FactScore(Callback):
     """Logs `val/METHOD/fact_score` and related scores, for a `LanguageModel` on a `FactDataModule`.
 
     It decodes the first `max_rules` of the validation rules, or all, `batch_size` at a time.
-    With `log_samples`, loggers such as W&B's get some rules and facts too. By default they do
+    With `log_samples`, W&B gets some rules and facts too. By default it does
     only for a public corpus. With `patterns`, it scores no other rule.
     """
 
@@ -51,11 +51,11 @@ class FactScore(Callback):
         kept = [
             e for e in data.val_episodes if self._patterns is None or e.pattern in self._patterns
         ]
-        mine = kept[: self._max_rules][ranks.rank :: ranks.size]
+        episodes = kept[: self._max_rules][ranks.rank :: ranks.size]
         samples: list[Sample] = []
         with torch.compiler.set_stance("force_eager"):
             for grid in grids:
-                samples += sweep(learner, mine, grid, batch_size=self._batch_size)
+                samples += sweep(learner, episodes, grid, batch_size=self._batch_size)
         samples = sorted(ranks.all_gather(samples), key=lambda sample: sample.facts[0][::-1])
         module.log_dict(_means(samples), sync_dist=True, reduce_fx="max")  # which all agree on
         self._samples = [sample for sample in samples if sample.method == "iil"] or samples
@@ -63,12 +63,12 @@ class FactScore(Callback):
     def on_validation_end(self, trainer: Any, module: Any) -> None:
         if trainer.sanity_checking or not trainer.is_global_zero:
             return
-        rows = list(map(_row, self._samples[:_SAMPLES_LOGGED]))
+        rows = [{c: getattr(s, c) for c in _COLUMNS} for s in self._samples[:_SAMPLES_LOGGED]]
         is_public = set(parts_of(trainer.datamodule.corpus.name)) <= {*PUBLISHED, "local"}
         log_samples = is_public if self._log_samples is None else self._log_samples
         for logger in trainer.loggers:
-            if log_samples and hasattr(logger, "log_table"):
-                logger.log_table("val/samples", _COLUMNS, rows)
+            if log_samples and hasattr(getattr(logger, "experiment", None), "define_metric"):  # W&B
+                Tracker(logger.experiment).log_table("val/samples", rows)
         notice(_summary(trainer.global_step, trainer.callback_metrics, self._samples))
 
 
@@ -79,12 +79,6 @@ def _means(samples: list[Sample]) -> dict[str, float]:
         for metric in filter(sample.scores.__contains__, HEADLINE_METRICS):
             scores[f"val/{sample.method}/{metric}"].append(sample.scores[metric])
     return {name: fmean(values) for name, values in sorted(scores.items())}
-
-
-def _row(sample: Sample) -> list[str | None]:
-    texts = [getattr(sample, column) for column in _COLUMNS]
-    each = ([text] if isinstance(text, str) else text for text in texts)
-    return [None if lines is None else "\n".join(map(spreadsheet_safe, lines)) for lines in each]
 
 
 def _summary(step: int, metrics: dict[str, Any], samples: list[Sample]) -> str:

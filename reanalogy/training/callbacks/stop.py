@@ -10,18 +10,18 @@ from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch import LightningModule, Trainer
 
 from reanalogy.errors import Interrupted
 from reanalogy.models.lightning_internals import disable_signal_handlers
 from reanalogy.runs.ranks import Ranks
-from reanalogy.training.callbacks.steps import ends_step, may_poll_ranks, starts_step
+from reanalogy.training.callbacks.steps import StepCallback, may_poll_ranks
 from reanalogy.utils.workers import handling_stop_signals
 
 _SIGPIPE = 13
 
 
-class CoordinatedStop(Callback):
+class CoordinatedStop(StepCallback):
     """On a signal or a closed output, on any rank, saves to `path` and raises `Interrupted`.
 
     After `max_seconds`, or at the last step, it ends the fit with a validation and a log line.
@@ -46,24 +46,18 @@ class CoordinatedStop(Callback):
         for redirect, stream in ((redirect_stdout, sys.stdout), (redirect_stderr, sys.stderr)):
             self._restore.enter_context(redirect(_Output(stream, self._on_signal)))
 
-    def on_train_batch_end(
-        self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Any, index: int
-    ) -> None:
-        if not ends_step(trainer, index):
-            return
+    def on_step_end(self, trainer: Trainer, module: LightningModule) -> None:
         trainer.should_stop |= trainer.global_step == trainer.max_steps
         if may_poll_ranks(trainer):
-            mine = self._received, time.monotonic() > self._deadline
-            signals, late = zip(*Ranks.of(trainer).all_gather([mine]), strict=True)
+            local = self._received, time.monotonic() > self._deadline
+            signals, late = zip(*Ranks.of(trainer).all_gather([local]), strict=True)
             self._agreed = max(signals)
             self.ran_out_of_time = any(late) and not trainer.should_stop
             trainer.should_stop |= any(late)
 
-    def on_train_batch_start(
-        self, trainer: Trainer, module: LightningModule, batch: Any, index: int
-    ) -> None:
+    def on_step_start(self, trainer: Trainer, module: LightningModule) -> None:
         """Stop here and not sooner, so that the last step's validation and log line are done."""
-        if self._agreed and starts_step(trainer, index):
+        if self._agreed:
             trainer.save_checkpoint(self._path, weights_only=False)
             raise Interrupted(
                 f"Interrupted; step {trainer.global_step} is saved in {self._path}. "
