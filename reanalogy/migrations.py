@@ -3,7 +3,7 @@
 The functions here take and return plain data, so any module may call them.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from importlib import metadata
 from typing import Any
 
@@ -82,3 +82,31 @@ def old_run_had_saved(record: Mapping[str, Any], step: int) -> bool:
     # Saves were synchronous, and the first release recorded no version.
     had_finished = "version" not in record and step >= config["trainer"]["max_steps"]
     return step > config["checkpoint_every"] or had_finished
+
+
+def upgrade_cached_reply(line: dict[str, Any], max_tokens: int) -> dict[str, Any]:
+    """Return a line of the reply cache with today's keys. One without a fingerprint gets ""."""
+    if "fingerprint" in line:
+        return line
+    line = {"fingerprint": "", "reasoning_tokens": 0} | line
+    # Those releases believed a server that said "stop" although the reply had used every token.
+    counts = line["reply_tokens"], line["reply_tokens"] - line["reasoning_tokens"]
+    if any(0 < max_tokens <= count <= max_tokens + 1 for count in counts):
+        line["truncated"] = True
+    return line
+
+
+def repeats_old_replies(replies: Mapping[str, str], ask: Callable[[str], str]) -> bool:
+    """Return whether a model wrote `replies`, which were cached by prompt without a fingerprint.
+
+    The longest three to eight are asked again. All must start as before, or two long ones must.
+    """
+    prompts = sorted(replies, key=lambda prompt: -len(replies[prompt]))[:8]
+    repeated = []
+    for n_asked, prompt in enumerate(prompts, start=1):
+        if ask(prompt)[:80] == replies[prompt][:80] != "":
+            repeated.append(replies[prompt])
+        n_long = sum(len(reply) >= 30 for reply in repeated)
+        if n_asked >= min(3, len(prompts)) and (len(repeated) == n_asked or n_long >= 2):
+            return True
+    return False

@@ -9,15 +9,15 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from reanalogy.llms.protocol import Completion, used_every_token
+from reanalogy.llms.protocol import Completion
+from reanalogy.migrations import upgrade_cached_reply
 
 FORMAT_VERSION = 1
 
-_LIMITS = ("max_tokens", "max_completion_tokens")
 _HIGHEST_LIMIT_SEARCHED = 2**18
 
 
@@ -29,7 +29,7 @@ class ReplyCache:
 
     def __init__(self, folder: Path, identity: Mapping[str, Any]) -> None:
         self.path = folder / _file_name(identity)
-        # By fingerprint and prompt. Lines of earlier releases have the fingerprint "".
+        # By fingerprint and prompt. A line without a fingerprint is under "".
         self._replies: dict[str, dict[str, Completion]] = defaultdict(dict)
         for path, limit in _files(folder, identity):
             for fingerprint, key, reply in _read(path, limit):
@@ -44,13 +44,13 @@ class ReplyCache:
         return self._replies[self.fingerprint].get(_digest(prompt))
 
     def adopt_unmarked(
-        self, prompts: Iterable[str], is_author: Callable[[dict[str, Completion]], bool]
+        self, prompts: Iterable[str], is_author: Callable[[dict[str, str]], bool]
     ) -> None:
-        """Claim the replies to `prompts` that have no fingerprint, if this model wrote them."""
+        """Give this model's fingerprint to the replies that lack one, if it wrote them."""
         unmarked = self._replies[""]
         keys = {prompt: _digest(prompt) for prompt in prompts if not self.get(prompt)}
         replies = {prompt: unmarked[key] for prompt, key in keys.items() if key in unmarked}
-        if replies and is_author(replies):
+        if replies and is_author({prompt: reply.text for prompt, reply in replies.items()}):
             for prompt, reply in replies.items():
                 self.add(prompt, reply)
 
@@ -64,15 +64,14 @@ class ReplyCache:
 
 
 def _read(path: Path, limit: int) -> Iterator[tuple[str, str, Completion]]:
+    """Yield the fingerprint, the prompt's hash and the reply of each intact line."""
     for line in path.read_bytes().splitlines() if path.exists() else ():
         with suppress(ValueError, KeyError, TypeError):  # a kill may leave a partial line
-            entry = json.loads(line)
-            counts = entry["prompt_tokens"], entry["reply_tokens"], entry.get("reasoning_tokens", 0)
+            entry = upgrade_cached_reply(json.loads(line), limit)
+            counts = entry["prompt_tokens"], entry["reply_tokens"], entry["reasoning_tokens"]
             reply = Completion(entry["text"], entry["truncated"], *map(int, counts))
-            if "fingerprint" not in entry and used_every_token(reply, limit):
-                reply = replace(reply, truncated=True)  # earlier releases trusted a "stop"
             if isinstance(reply.text, str):
-                yield entry.get("fingerprint", ""), entry["prompt_sha256"], reply
+                yield entry["fingerprint"], entry["prompt_sha256"], reply
 
 
 def _files(folder: Path, identity: Mapping[str, Any]) -> Iterator[tuple[Path, int]]:
@@ -80,10 +79,9 @@ def _files(folder: Path, identity: Mapping[str, Any]) -> Iterator[tuple[Path, in
 
     A file's settings are stored only as the hash in its name, so every limit is tried.
     """
-    names = {path.name for path in folder.glob("*.jsonl")}
-    own_limit = 0
-    for key in identity.keys() & _LIMITS if names else ():
-        own_limit = identity[key]
+    key = "max_tokens" if "max_tokens" in identity else "max_completion_tokens"
+    own_limit = identity.get(key, 0)
+    if names := {path.name for path in folder.glob("*.jsonl")}:
         for limit in range(1, min(own_limit, _HIGHEST_LIMIT_SEARCHED)):
             if (name := _file_name({**identity, key: limit})) in names:
                 yield folder / name, limit

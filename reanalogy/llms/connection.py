@@ -48,8 +48,11 @@ class Connection:
         self._timeout, self._has_responded = timeout, False
         self.interrupted = Event()
 
-    def run(self, job: Callable[[], Awaitable[T]]) -> T:
-        """Run `job` in a thread. Ctrl-C sets `interrupted` and waits, to keep paid replies."""
+    def run(self, job: Callable[[], Awaitable[T]], workers: int = 1) -> T:
+        """Run `workers` copies of `job` to their end in a thread, and return the first's result.
+
+        Ctrl-C sets `interrupted` and waits, so that replies already paid for are kept.
+        """
         if self.is_openai and not self._key:
             message = f"Set {self._key_env} to your API key, or llm.base_url to your server."
             raise Unreachable(message)
@@ -58,7 +61,10 @@ class Connection:
             key = self._key or "none"
             async with _HttpClient(self._timeout, None if self.is_openai else key) as http:
                 self._client = self._client.with_options(api_key=key, http_client=http)
-                return await job()
+                tasks = [asyncio.ensure_future(job()) for _ in range(workers)]
+                await asyncio.gather(*tasks, return_exceptions=True)
+                results = [task.result() for task in tasks]  # raises a worker's error
+                return results[0]
 
         self.interrupted.clear()
         with ThreadPoolExecutor(1) as thread:

@@ -4,6 +4,7 @@ import gc
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,62 +23,48 @@ from reanalogy.utils.terminal import notice
 _LIMIT_STEP = 256  # so that prompts of similar length share a limit, and can be batched
 
 
+@dataclass(eq=False, kw_only=True)
 class LocalLLM(LLM):
-    """The weights are loaded only once there is something to ask.
+    """The weights are loaded only once there is something to ask."""
 
-    With `shrink_to_fit`, `max_tokens` is lowered to what a prompt leaves of the context.
-    """
+    batch_size: int
+    thinking: bool | None = None
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        temperature: float,
-        max_tokens: int,
-        batch_size: int,
-        seed: int,
-        system_prompt: str | None = None,
-        thinking: bool | None = None,
-        shrink_to_fit: bool = False,
-    ) -> None:
-        folder = Path(model).expanduser()
-        self._name = str(folder.resolve()) if folder.is_dir() else model
-        self._temperature, self._batch_size, self._seed = temperature, batch_size, seed
-        self.max_tokens, self._shrink_to_fit = max_tokens, shrink_to_fit
-        self.system_prompt, self._thinking = system_prompt, thinking
+    def __post_init__(self) -> None:
+        if (folder := Path(self.model).expanduser()).is_dir():
+            self.model = str(folder.resolve())
+        self._files = sorted(filter(Path.is_file, Path(self.model).glob("*")))  # none on the hub
         config = self._load(AutoConfig.from_pretrained, trust_remote_code=False)
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
-        if self._context and max_tokens >= self._context:
-            problem = f"{model} has a context of {self._context} tokens, for prompt and reply."
-            if not shrink_to_fit:
+        if self._context and self.max_tokens >= self._context:
+            problem = f"{self.model} has a context of {self._context} tokens, for prompt and reply."
+            if not self.shrink_to_fit:
                 raise UserError(f"{problem} Lower llm.max_tokens.")
-            notice(f"{problem} A reply gets what is left, in place of the suite's {max_tokens:,}.")
+            notice(f"{problem} A reply gets what is left, not the suite's {self.max_tokens:,}.")
         # A folder's version is its files' sizes and times, and a hub model's is its commit.
-        stamps = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in self._files()]
-        version = stamps or Path(self._load(cached_file, filename=CONFIG_NAME)).parent.name
-        self.metadata = {"model": self._name, "temperature": temperature}
-        self.identity = {
-            "model": self._name,
-            "version": version,
-            "temperature": temperature,
-            "max_tokens": max_tokens,
-            "seed": seed if temperature else None,
+        stamps = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in self._files]
+        self.metadata = {"model": self.model, "temperature": self.temperature}
+        self.identity = self.metadata | {
+            "version": stamps or Path(self._load(cached_file, filename=CONFIG_NAME)).parent.name,
+            "max_tokens": self.max_tokens,
+            "seed": self.seed if self.temperature else None,
         }
-        if system_prompt:
-            self.identity["system_prompt"] = system_prompt
-            self._check_system_prompt(system_prompt)
-        if thinking is not None:
+        if self.system_prompt:
+            self.identity["system_prompt"] = self.system_prompt
+            self._check_system_prompt(self.system_prompt)
+        if self.thinking is not None:
             if self._rendered("?", thinking=True) == self._rendered("?", thinking=False):
-                raise UserError(f"{model}'s chat template has no switch. Leave out llm.thinking.")
-            self.identity["thinking"] = thinking
+                problem = f"The chat template of {self.model} has no switch."
+                raise UserError(f"{problem} Leave out llm.thinking.")
+            self.identity["thinking"] = self.thinking
 
     def fingerprint(self, known: Sequence[str]) -> str:
         """Hash a folder's files, since a copy can keep the old files' sizes and times."""
         digest = hashlib.sha256()
-        for path in self._files():
+        for path in self._files:
             with path.open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)
-        return digest.hexdigest()[:16] if self._files() else ""  # `identity` has a hub's commit
+        return digest.hexdigest()[:16] if self._files else ""  # `identity` has a hub's commit
 
     def complete(self, prompts: Sequence[str], deliver: Deliver, stop: Callable[[], bool]) -> None:
         rows = {prompt: self._encoded(prompt) for prompt in prompts}
@@ -89,12 +76,12 @@ class LocalLLM(LLM):
             reason = f"{len(rows[prompt])} tokens of prompt and llm.max_tokens exceed"
             deliver(prompt, Failure(f"{reason} the model's context of {self._context}"))
         for limit, group in by_limit.items():
-            for start in range(0, len(group), self._batch_size):
+            for start in range(0, len(group), self.batch_size):
                 if stop():
                     return
-                batch = group[start : start + self._batch_size]
-                torch.manual_seed(stable_seed(self._seed, *batch))
-                with inference(self._model.device):
+                batch = group[start : start + self.batch_size]
+                torch.manual_seed(stable_seed(self.seed, *batch))
+                with inference(self._network.device):
                     replies = list(self._generate([rows[prompt] for prompt in batch], limit))
                 for prompt, reply in zip(batch, replies, strict=True):
                     deliver(prompt, reply)
@@ -106,22 +93,19 @@ class LocalLLM(LLM):
         return len(self._encoded(prompt))
 
     def close(self) -> None:
-        if vars(self).pop("_model", None) is not None:
+        if vars(self).pop("_network", None) is not None:
             gc.collect()
             torch.cuda.empty_cache()
-
-    def _files(self) -> list[Path]:
-        return sorted(filter(Path.is_file, Path(self._name).glob("*")))  # none for a hub model
 
     def _limit(self, prompt_tokens: int) -> int:
         """Return the most tokens for the reply to a prompt of this length, or 0 if none fit."""
         if not self._context or prompt_tokens + self.max_tokens <= self._context:
             return self.max_tokens
         room = max(self._context - prompt_tokens, 0)
-        return room - room % _LIMIT_STEP if self._shrink_to_fit else 0
+        return room - room % _LIMIT_STEP if self.shrink_to_fit else 0
 
     def _encoded(self, prompt: str) -> list[int]:
-        text = self._rendered(prompt, self._thinking)
+        text = self._rendered(prompt, self.thinking)
         return self._tokenizer.encode(text, add_special_tokens=not self._tokenizer.chat_template)
 
     def _rendered(self, prompt: str, thinking: bool | None) -> str:
@@ -137,33 +121,33 @@ class LocalLLM(LLM):
     def _check_system_prompt(self, system_prompt: str) -> None:
         """Refuse a template without a system role, which raises an error or drops a message."""
         try:
-            text = self._rendered("<prompt>", self._thinking)
+            text = self._rendered("<prompt>", self.thinking)
         except TemplateError:
             text = ""
         if "<prompt>" not in text or system_prompt.strip() not in text:
             raise UserError(
-                f"The chat template of {self._name} has no system role. "
+                f"The chat template of {self.model} has no system role. "
                 "Leave out llm.system_prompt."
             )
 
     def _generate(self, rows: list[list[int]], limit: int) -> Iterator[Completion]:
-        ends = self._model.generation_config.eos_token_id
+        ends = self._network.generation_config.eos_token_id
         ends = [*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id]
         ends = [end for end in ends if end is not None]
         pad = ends[0] if ends else 0
         width = max(map(len, rows))
         tokens = [[pad] * (width - len(row)) + row for row in rows]
         mask = [[0] * (width - len(row)) + [1] * len(row) for row in rows]
-        sampling = {"temperature": self._temperature, "top_k": 0, "top_p": 1.0}
-        written = self._model.generate(
-            input_ids=torch.tensor(tokens, device=self._model.device),
-            attention_mask=torch.tensor(mask, device=self._model.device),
+        sampling = {"temperature": self.temperature, "top_k": 0, "top_p": 1.0}
+        written = self._network.generate(
+            input_ids=torch.tensor(tokens, device=self._network.device),
+            attention_mask=torch.tensor(mask, device=self._network.device),
             max_new_tokens=limit,
             pad_token_id=pad,
             eos_token_id=ends or None,
             repetition_penalty=1.0,  # overrides the model's, since right answers repeat the prompt
-            do_sample=bool(self._temperature),
-            **(sampling if self._temperature else {}),
+            do_sample=bool(self.temperature),
+            **(sampling if self.temperature else {}),
         )
         for row, reply in zip(rows, written[:, width:].tolist(), strict=True):
             length = next((at for at, token in enumerate(reply) if token in ends), len(reply))
@@ -177,11 +161,11 @@ class LocalLLM(LLM):
     def _tokenizer(self) -> Any:
         tokenizer = self._load(AutoTokenizer.from_pretrained, trust_remote_code=False)
         if not tokenizer.chat_template:
-            notice(f"{self._name} has no chat template, so it gets the prompts as plain text.")
+            notice(f"{self.model} has no chat template, so it gets the prompts as plain text.")
         return tokenizer
 
     @cached_property
-    def _model(self) -> Any:
+    def _network(self) -> Any:
         on_gpu = default_device() == "cuda"
         options = {"dtype": "auto" if on_gpu else torch.float32, "trust_remote_code": False}
         model = self._load(AutoModelForCausalLM.from_pretrained, **options)
@@ -189,10 +173,10 @@ class LocalLLM(LLM):
 
     def _load(self, load: Callable[..., Any], **options: Any) -> Any:
         try:
-            return load(self._name, **options)
+            return load(self.model, **options)
         except Exception as error:  # each file format and the hub have errors of their own
             reason = (str(error).strip() or type(error).__name__).splitlines()[0]
             raise UserError(
-                f"Can't load {self._name}: {reason}\nSet llm.model to the folder or hub name of a "
+                f"Can't load {self.model}: {reason}\nSet llm.model to the folder or hub name of a "
                 "causal language model that needs no code of its own."
             ) from None

@@ -1,11 +1,10 @@
 """A model behind any server that speaks OpenAI's chat protocol."""
 
-import asyncio
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from reanalogy.errors import UserError
 from reanalogy.llms.connection import DEFAULT_URL, Connection, is_overflow
 from reanalogy.llms.protocol import LLM, Completion, Deliver, Failure
 from reanalogy.llms.responses import FILTERED, read_signature
+from reanalogy.migrations import repeats_old_replies
 from reanalogy.utils.seeds import stable_seed
 from reanalogy.utils.terminal import notice
 
@@ -60,65 +60,53 @@ class _Sampling(NamedTuple):
         return None
 
 
+@dataclass(eq=False, kw_only=True)
 class OpenAILLM(LLM):
     """With `shrink_to_fit`, `max_tokens` is halved for a request that the server finds too long."""
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        base_url: str | None,
-        api_key_env: str | None,
-        temperature: float | None,
-        max_tokens: int,
-        extra_body: Mapping[str, Any],
-        concurrency: int,
-        retries: int,
-        timeout: float,
-        seed: int,
-        system_prompt: str | None = None,
-        shrink_to_fit: bool = False,
-    ) -> None:
-        self._server = Connection(base_url, api_key_env, retries, timeout)
-        self._model, self.max_tokens, self.system_prompt = model, max_tokens, system_prompt
-        self._concurrency, self._shrink_to_fit = concurrency, shrink_to_fit
+    base_url: str | None
+    api_key_env: str | None
+    extra_body: Mapping[str, Any]
+    concurrency: int
+    retries: int
+    timeout: float
+
+    def __post_init__(self) -> None:
+        self._server = Connection(self.base_url, self.api_key_env, self.retries, self.timeout)
         name = "max_completion_tokens" if self._server.address == DEFAULT_URL else "max_tokens"
-        self._sampling = _Sampling(name, max_tokens, temperature)
-        self._fields: dict[str, Any] = {"model": model}
-        if extra_body:
-            self._fields["extra_body"] = dict(extra_body)
+        self._sampling = _Sampling(name, self.max_tokens, self.temperature)
+        self._fields: dict[str, Any] = {"model": self.model}
+        if self.extra_body:
+            self._fields["extra_body"] = dict(self.extra_body)
         self._has_replied, self._failures_in_a_row = False, 0
         self._notice_once = cache(notice)
-        self.metadata = {"model": None, "temperature": temperature}
+        self.metadata = {"model": None, "temperature": self.temperature}
         self.identity = {"server": self._server.address, **self._fields, **self._sampling.fields()}
-        self.identity |= {} if temperature == 0 else {"seed": seed}  # so a new seed asks afresh
-        self.identity |= {"system_prompt": system_prompt} if system_prompt else {}
+        if self.temperature != 0:
+            self.identity["seed"] = self.seed  # so that a new seed asks afresh
+        if self.system_prompt:
+            self.identity["system_prompt"] = self.system_prompt
 
     def complete(self, prompts: Sequence[str], deliver: Deliver, stop: Callable[[], bool]) -> None:
-        if overflowed := self._ask_all(prompts, deliver, stop, self._concurrency):
+        if overflowed := self._ask_all(prompts, deliver, stop, self.concurrency):
             self._ask_all(overflowed, deliver, stop, workers=1)
 
     def fingerprint(self, known: Sequence[str]) -> str:
         return self._server.run(lambda: self._fingerprint(known))
 
-    def is_author(self, replies: Mapping[str, Completion]) -> bool:
-        """Accept a snapshot of OpenAI's, or a model that repeats the longest of the replies."""
-        if self._server.is_openai and self.metadata["model"] == self._model:
-            return True
-        prompts = sorted(replies, key=lambda prompt: -len(replies[prompt].text))
-        pairs: list[tuple[str, str]] = []
+    def is_author(self, replies: Mapping[str, str]) -> bool:
+        def ask(prompt: str) -> str:
+            outcome, _, _ = self._server.run(lambda: self._ask(prompt, self._sampling))
+            return outcome.text if isinstance(outcome, Completion) else ""
 
-        def compare(prompt: str, fresh: Completion | Failure) -> None:
-            pairs.append((replies[prompt].text, "" if isinstance(fresh, Failure) else fresh.text))
-
-        self._ask_all(prompts[:8], compare, lambda: len(pairs) > 2 and are_repeats(pairs), 1)
-        return are_repeats(pairs)
+        is_snapshot = self._server.is_openai and self.metadata["model"] == self.model
+        return is_snapshot or repeats_old_replies(replies, ask)
 
     async def _fingerprint(self, known: Sequence[str]) -> str:
         """Join a hash of what the server reports with a hash of its reply to each probe."""
         first = await self._probe(PROBES[0])
         name = self.metadata["model"] or ""
-        listing = await self._server.describe(self._model, name)
+        listing = await self._server.describe(self.model, name)
         reported = f"{stable_seed(name, listing):x}"
         if self._server.is_openai:  # it names its snapshots
             return reported
@@ -143,7 +131,7 @@ class OpenAILLM(LLM):
             if isinstance(outcome, Completion) or outcome.transient:
                 break
         if isinstance(outcome, Failure):
-            raise UserError(f"A first request to {self._model} failed: {_with_advice(outcome)}")
+            raise UserError(f"A first request to {self.model} failed: {_with_advice(outcome)}")
         if self._sampling.temperature == 0:
             self._keep(sampling._replace(max_tokens=self.max_tokens))
         return f"{stable_seed(read_signature(body)):x}"
@@ -169,11 +157,7 @@ class OpenAILLM(LLM):
                     else:
                         self._count_failure(outcome)
 
-        def run_workers() -> asyncio.Future[list[BaseException | None]]:
-            return asyncio.gather(*(work() for _ in range(workers)), return_exceptions=True)
-
-        for error in filter(None, self._server.run(run_workers)):
-            raise error
+        self._server.run(work, workers)
         return overflowed
 
     async def _ask(
@@ -185,7 +169,7 @@ class OpenAILLM(LLM):
         if isinstance(outcome, Completion):
             self._require_same_model(str(json.loads(body).get("model") or ""))
             return replace(outcome, text=self._server.redact(outcome.text)), sampling, body
-        fallback = sampling.fallback(outcome.reason.lower(), self._shrink_to_fit)
+        fallback = sampling.fallback(outcome.reason.lower(), self.shrink_to_fit)
         if fallback and not outcome.transient and not is_overflow(outcome):
             return await self._ask(prompt, fallback)
         return replace(outcome, reason=self._server.excerpt(outcome.reason)), sampling, body
@@ -194,12 +178,12 @@ class OpenAILLM(LLM):
         """Use the fields that worked from now on, except the limit, which depends on the prompt."""
         if sampling.temperature is None and self._sampling.temperature is not None:
             self._notice_once(
-                f"{self._model} refuses llm.temperature={self._sampling.temperature}, so it runs "
+                f"{self.model} refuses llm.temperature={self._sampling.temperature}, so it runs "
                 "at the server's own, and its replies may be random."
             )
         if sampling.max_tokens < self.max_tokens:
             self._notice_once(
-                f"{self._model} refuses the suite's {self.max_tokens:,} tokens for some replies, "
+                f"{self.model} refuses the suite's {self.max_tokens:,} tokens for some replies, "
                 f"which get {sampling.max_tokens:,}."
             )
         self._sampling = sampling._replace(max_tokens=self.max_tokens)
@@ -209,22 +193,16 @@ class OpenAILLM(LLM):
         if failure.transient or not (self._has_replied or _CAUSED_BY_PROMPT.search(failure.reason)):
             self._failures_in_a_row += 1
             if self._failures_in_a_row == _MAX_FAILURES_IN_A_ROW:
-                problem = f"{_MAX_FAILURES_IN_A_ROW} requests in a row to {self._model} failed"
+                problem = f"{_MAX_FAILURES_IN_A_ROW} requests in a row to {self.model} failed"
                 raise UserError(f"{problem}: {_with_advice(failure)}")
 
     def _require_same_model(self, reported: str) -> None:
         self.metadata["model"] = self.metadata["model"] or reported or None
         if reported not in ("", self.metadata["model"]):
             raise UserError(
-                f"{self._model} was answered by {self.metadata['model']} and then by {reported}. "
+                f"{self.model} was answered by {self.metadata['model']} and then by {reported}. "
                 "Launch again once the server keeps to one model."
             )
-
-
-def are_repeats(pairs: Sequence[tuple[str, str]]) -> bool:
-    """Return whether each old and new reply start alike, or at least two long ones do."""
-    repeated = [old for old, new in pairs if old and old[:80] == new[:80]]
-    return len(repeated) == len(pairs) or sum(len(old) >= 30 for old in repeated) >= 2
 
 
 def _with_advice(failure: Failure) -> str:

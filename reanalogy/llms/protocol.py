@@ -1,9 +1,10 @@
 """The interface between the suites and a pretrained model."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 from reanalogy.errors import UserError
 
@@ -44,19 +45,29 @@ class Unreachable(UserError):
 Deliver = Callable[[str, Completion | Failure], None]
 
 
-class LLM(Protocol):
-    max_tokens: int
-    system_prompt: str | None
-    identity: dict[str, Any]  # the cache key: the name, and each setting that can change a reply
-    metadata: dict[str, Any]  # the `model` and `temperature` in effect, which a server may choose
+@dataclass(eq=False)
+class LLM(ABC):
+    """A model's client. The files in conf/llm/ explain its settings."""
 
+    model: str
+    _: KW_ONLY
+    temperature: float | None
+    max_tokens: int
+    seed: int
+    system_prompt: str | None = None
+    shrink_to_fit: bool = False  # whether to lower `max_tokens` if the context has no room for it
+    identity: dict[str, Any] = field(init=False)  # the cache key: all that can change a reply
+    metadata: dict[str, Any] = field(init=False)  # the `model` and `temperature` in effect
+
+    @abstractmethod
     def complete(self, prompts: Sequence[str], deliver: Deliver, stop: Callable[[], bool]) -> None:
         """Call `deliver(prompt, outcome)` as each call ends. Start no new call once `stop()`."""
 
+    @abstractmethod
     def fingerprint(self, known: Sequence[str]) -> str:
         """Identify the weights behind the model's name. `known` holds the earlier fingerprints."""
 
-    def is_author(self, replies: Mapping[str, Completion]) -> bool:
+    def is_author(self, replies: Mapping[str, str]) -> bool:
         """Return whether this model wrote `replies`, which were cached without a fingerprint."""
         return True
 
@@ -74,12 +85,6 @@ class LLM(Protocol):
     def close(self) -> None:
         """Free the model's memory, if this process holds it."""
         return
-
-
-def used_every_token(reply: Completion, limit: int) -> bool:
-    """Return whether the reply hit the limit. Some servers add one, or leave out the reasoning."""
-    counts = reply.reply_tokens, reply.reply_tokens - reply.reasoning_tokens
-    return any(0 < limit <= count <= limit + 1 for count in counts)
 
 
 def estimate_tokens(text: str) -> int:

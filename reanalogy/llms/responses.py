@@ -3,10 +3,9 @@
 import json
 import re
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
-from reanalogy.llms.protocol import Completion, Failure, used_every_token
+from reanalogy.llms.protocol import Completion, Failure
 from reanalogy.settings import flattened
 
 FILTERED = "the server's content filter withheld the reply"
@@ -54,14 +53,13 @@ def _outcome(response: dict[str, Any], max_tokens: int) -> Completion | Failure:
     text, reasoning = _content(message)
     if reasoning and not reasoning_tokens:
         reasoning_tokens = round(reply_tokens * len(reasoning) / len(reasoning + (text or "")))
-    reply = Completion(text or "", False, prompt_tokens, reply_tokens, reasoning_tokens)
-    # A model that reasons until it runs out of tokens has no text either, but that is scored.
-    if _CUT_OFF.search(str(ending)) or used_every_token(reply, max_tokens):
-        return replace(reply, truncated=True)
-    if text is None:
+    # Some servers say "stop" at the limit, go one token over it, or don't apply it to reasoning.
+    at_limit = {reply_tokens, reply_tokens - reasoning_tokens} & {max_tokens, max_tokens + 1}
+    truncated = bool(at_limit or _CUT_OFF.search(str(ending)))
+    if text is None and not truncated:  # reasoning that used every token is scored, as wrong
         refusal = f", with the refusal: {message['refusal']}" if message.get("refusal") else ""
         return Failure(f"the reply was null{refusal}", False, prompt_tokens, reply_tokens)
-    return reply
+    return Completion(text or "", truncated, prompt_tokens, reply_tokens, reasoning_tokens)
 
 
 def _content(message: dict[str, Any]) -> tuple[str | None, str]:

@@ -63,21 +63,20 @@ def _read(reply: str, parse: Callable[[str, str], Any]) -> Any:
 
 
 def _fact(text: str, shown: Sequence[str]) -> str | None:
+    """Unwrap `text` until it is JSON, or starts like the `shown` facts, or has no wrapper left."""
     readings = list(_unwrapped(text))
-    for reading, inner in zip(readings, [*readings[1:], None], strict=True):
+    for reading in readings:
         with suppress(ValueError, RecursionError):
             value = json.loads(reading, strict=False)
             match list(value.values()) if isinstance(value, dict) else value:
                 case str(fact) | [str(fact)]:
                     return fact
         alike = [fact[0] == reading[:1] for fact in shown]
-        if inner is None:
-            # After an unmatched quote or a line break comes a remark, or a second answer.
-            unclear = (reading[:1] in '"“`' and not any(alike)) or "\n" in reading
-            return None if unclear and not any("\n" in fact for fact in shown) else reading
-        if any(alike):
+        if any(alike) and reading != readings[-1]:
             return reading if all(alike) else None
-    return None
+    # After an unmatched quote or a line break comes a remark, or a second answer.
+    unclear = (reading[:1] in '"“`' and not any(alike)) or "\n" in reading
+    return None if unclear and not any("\n" in fact for fact in shown) else reading
 
 
 def _unwrapped(text: str) -> Iterator[str]:

@@ -11,8 +11,9 @@ import pytest
 
 from reanalogy.errors import UserError
 from reanalogy.llms.cache import ReplyCache
-from reanalogy.llms.openai import PROBES, are_repeats
+from reanalogy.llms.openai import PROBES
 from reanalogy.llms.protocol import Completion
+from reanalogy.migrations import repeats_old_replies
 
 FEW = ("methods=direct", "limit=4")
 RELEASE = Path(__file__).parents[1] / "release/v1"
@@ -184,7 +185,8 @@ def test_three_calls_check_the_replies_of_a_run_that_the_release_left_unfinished
     ],
 )
 def test_short_replies_must_all_be_repeated_but_two_long_ones_are_enough(old, new, expected):
-    assert are_repeats(list(zip(old, new, strict=True))) == expected
+    before, now = (dict(zip("abc", texts, strict=False)) for texts in (old, new))
+    assert repeats_old_replies(before, now.get) == expected
 
 
 def test_a_reply_that_the_release_took_for_finished_at_the_limit_is_not(tmp_path):

@@ -99,7 +99,7 @@ def test_the_shots_determine_the_rule_and_are_never_tested():
             (question,), answer = shots[0].values()
             rivals = [rival for rival in TASKS.values() if rival.family == task.family]
             if question[0] not in ".-":  # only Morse code reads dots and dashes, and only those
-                rivals = [rival for rival in rivals if rival.variant != "morse"]
+                rivals = [rival for rival in rivals if rival.name != "cipher_morse"]
             assert [rival for rival in rivals if rival.answer((question,)) == answer] == [task]
 
 

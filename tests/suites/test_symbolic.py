@@ -12,7 +12,7 @@ import suite_items
 
 from reanalogy.errors import UserError
 from reanalogy.suites.symbolic import SUITE, ordering
-from reanalogy.suites.symbolic.mapping import our_sentences, read_sentences
+from reanalogy.suites.symbolic.sentences import our_sentences, read_sentences
 
 FLAWED = ["results_validation", "rules_validation", "incorporation"]
 SENTENCES = [f'Café {n}: "İt\'s_fine", 5* | so #{n} says Zoë.' for n in range(6)]

@@ -7,11 +7,11 @@ from typing import get_args
 import pytest
 
 from reanalogy.suites.symbolic.grouping import Grouping
+from reanalogy.suites.symbolic.items import solution
 from reanalogy.suites.symbolic.judging import judge
 from reanalogy.suites.symbolic.mapping import SHIFT, Mapping
 from reanalogy.suites.symbolic.ordering import Ordering
 from reanalogy.suites.symbolic.problem import Experiment, Problem, numbered, pose
-from reanalogy.suites.symbolic.prompts import solution
 
 CAB = Mapping(SHIFT, "Bad cab, Ed!")  # "Edg fde, Hg!"
 GROUPS = Grouping(Random(0), 30)

@@ -22,28 +22,24 @@ def is_plausible(grammar: Grammar, string: str) -> bool:
     nullable: set[str] = set()
     while more := {left for left, right in rules if nullable >= set(right)} - nullable:
         nullable |= more
-    firsts = _first_letters(rules, nullable)
-    lasts = _first_letters([(left, right[::-1]) for left, right in rules], nullable)
-    possible = {
-        (last, first)
+    starts = {(left, symbol) for left, right in rules for symbol in _leading(right, nullable)}
+    ends = {(left, symbol) for left, right in rules for symbol in _leading(right[::-1], nullable)}
+    neighbours = {
+        (symbol, then)
         for _, right in rules
         for at, symbol in enumerate(right)
-        for neighbour in _leading(right[at + 1 :], nullable)
-        for last in lasts[symbol]
-        for first in firsts[neighbour]
+        for then in _leading(right[at + 1 :], nullable)
     }
-    return possible.issuperset(pairwise(EDGE + string + EDGE))
-
-
-def _first_letters(rules: list[tuple[str, str]], nullable: set[str]) -> dict[str, set[str]]:
-    """Return the FIRST set of each symbol."""
-    symbols = {symbol for left, right in rules for symbol in (left, *right)}
-    firsts = {symbol: set() if symbol.isupper() else {symbol} for symbol in symbols}
-    links = [(left, symbol) for left, right in rules for symbol in _leading(right, nullable)]
-    while growing := [link for link in links if not firsts[link[0]] >= firsts[link[1]]]:
-        for left, symbol in growing:
-            firsts[left] |= firsts[symbol]
-    return firsts
+    # Replace the nonterminals of each pair with what they can end or start with.
+    new = neighbours
+    while new:
+        expanded = {(end, then) for first, then in new for left, end in ends if left == first}
+        expanded |= {
+            (first, start) for first, then in new for left, start in starts if left == then
+        }
+        new = expanded - neighbours
+        neighbours |= new
+    return neighbours.issuperset(pairwise(EDGE + string + EDGE))
 
 
 def _leading(form: str, nullable: set[str]) -> str:

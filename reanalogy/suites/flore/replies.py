@@ -147,7 +147,7 @@ def _blocks(text: str) -> Iterator[Claim]:
     rules: Rules = {}
     start = end = 0
     fenced = False
-    for line in re.finditer(".+", text):
+    for line in re.finditer(".+", text + "\n```"):  # the added fence ends the last block
         parts = _NEXT_RULE.split(line[0]) if len(line[0]) <= MAX_LINE else []
         found = list(filter(None, map(_RULE.fullmatch, parts)))
         if found:
@@ -159,8 +159,6 @@ def _blocks(text: str) -> Iterator[Claim]:
             yield Claim(start, end, rules, Weight.CONCLUSION if fenced else Weight.MENTION)
             rules = {}
         fenced ^= is_fence
-    if rules:
-        yield Claim(start, end, rules, Weight.CONCLUSION if fenced else Weight.MENTION)
 
 
 def _add(rules: Rules, left: str, right: str) -> None:

@@ -7,6 +7,8 @@ from random import Random
 from string import ascii_uppercase, digits
 from typing import Any
 
+from numpy import base_repr
+
 from reanalogy.suites.answers import Claim, final_answer
 from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.task import Question, Task, code_format
@@ -29,17 +31,14 @@ def add(n1: str, n2: str, base: int) -> str | None:
     """Return the sum in `base`, or None if the numbers have digits that the base lacks."""
     if not set(n1 + n2) <= set(DIGITS[:base]):
         return None
-    total, written = int(n1, base) + int(n2, base), ""
-    while total:
-        total, digit = divmod(total, base)
-        written = DIGITS[digit] + written
-    return written or "0"
+    return base_repr(int(n1, base) + int(n2, base), base)
 
 
 class Addition(Task):
     family = "arithmetic"
     introduction = "Each question is a sum of two numbers, written in one and the same base."
     answer_format = r"End your reply with the sum in that base, inside \boxed{}."
+    answer_template = r"\boxed{{{}}}"
     solver_format = code_format(
         SIGNATURE, "It takes the two numbers as strings and returns their sum as a string."
     )
@@ -48,7 +47,7 @@ class Addition(Task):
         self.base = base
         # Enough digits for the thousand different sums that may be asked for.
         self.n_digits = next(n for n in count(2) if (base - 1) * base ** (n - 1) > 50)
-        self.variant = f"base{base}"
+        self.name = f"arithmetic_base{base}"
         self.mapping = f"The base is {base}, with the digits {DIGITS[:base]}."
         self.solver = f"""{SIGNATURE}
     total, written = int(n1, {base}) + int(n2, {base}), ""
@@ -59,8 +58,8 @@ class Addition(Task):
 
     def draw(self, random: Random) -> Question:
         known = DIGITS[: self.base]
+        places = [known[1:], *[known] * (self.n_digits - 1)]  # no leading zero
         while True:
-            places = [known[1:], *[known] * (self.n_digits - 1)]
             n1, n2 = ("".join(map(random.choice, places)) for _ in range(2))
             # As in Wu et al.'s sums, adding in decimal must not be right in another base.
             if self.base == 10 or add(n1, n2, self.base) != add(n1, n2, 10):
@@ -77,12 +76,6 @@ class Addition(Task):
 
     def conventional(self) -> "Addition":
         return Addition(10 if self.base <= 10 else 16)
-
-    def show(self, question: Question) -> str:
-        return "+".join(question)
-
-    def write(self, answer: str) -> str:
-        return rf"\boxed{{{answer}}}"
 
     def read(self, reply: str) -> str | None:
         """Read a boxed or stated answer, or else a final equation. Prefer the task's own base."""

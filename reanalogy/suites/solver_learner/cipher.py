@@ -49,9 +49,10 @@ class Cipher(Task):
     family = "cipher"
     introduction = "Each question is a coded message, and the answer is its decoding."
     answer_format = "Put the decoding alone between START_DECODING and END_DECODING."
+    answer_template = "START_DECODING {} END_DECODING"
     solver_format = code_format(SIGNATURE, "It takes a coded message and returns its decoding.")
 
-    variant: str
+    name: str
     mapping: str
     solver: str
     encode: Callable[[str], str]
@@ -64,10 +65,7 @@ class Cipher(Task):
         return self.decode(question[0])
 
     def conventional(self) -> "Cipher":
-        return Cipher("none", "Nothing is coded.", _returning("message"), str, str)
-
-    def write(self, answer: str) -> str:
-        return f"START_DECODING {answer} END_DECODING"
+        return Cipher("cipher_none", "Nothing is coded.", _returning("message"), str, str)
 
     def read(self, reply: str) -> str | None:
         text = plain(reply, boxes=True)
@@ -99,7 +97,7 @@ def _returning(expression: str) -> str:
 
 def caesar(shift: int) -> Cipher:
     return Cipher(
-        "caesar" if shift == SHIFT else f"caesar{shift}",
+        "cipher_caesar" if shift == SHIFT else f"cipher_caesar{shift}",
         f"The code is a Caesar cipher: to decode a message, move each letter {shift} "
         f"{'places' if shift > 1 else 'place'} back in the alphabet, wrapping from a to z.",
         _returning(f"''.join(chr((ord(c) - 97 - {shift}) % 26 + 97) for c in message)"),
@@ -110,7 +108,7 @@ def caesar(shift: int) -> Cipher:
 
 VARIANTS = [
     Cipher(
-        "sorting",
+        "cipher_sorting",
         "To decode a message, sort its letters alphabetically.",
         _returning("''.join(sorted(message))"),
         encode=str,
@@ -118,7 +116,7 @@ VARIANTS = [
     ),
     caesar(SHIFT),
     Cipher(
-        "morse",
+        "cipher_morse",
         "The code is International Morse code, with a space between letters.",
         _returning(f"''.join({_LETTERS}[code] for code in message.split())"),
         encode=lambda word: " ".join(MORSE[letter] for letter in word),

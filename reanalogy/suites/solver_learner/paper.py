@@ -1,18 +1,14 @@
 """The scores that the paper reports, and its plots."""
 
 from collections.abc import Iterator
+from types import ModuleType
 
+from reanalogy.suites.solver_learner import arithmetic, cipher, spatial, syntax
 from reanalogy.suites.suite import Paper, Plot, Quoted
 
-_VARIANTS = {
-    "arithmetic": ("base8", "base9", "base10", "base11", "base16"),
-    "syntax": ("osv", "ovs", "sov", "vos", "vso"),
-    "spatial": ("default", "swap_ns", "swap_we", "r90", "r180", "r270", "random"),
-    "cipher": ("sorting", "caesar", "morse"),
-}
-# Accuracy on each variant, in the order above. Table 11 prints its columns in another order.
-_TABLES: dict[tuple[int, str], dict[tuple[str, str], tuple[float, ...]]] = {
-    (5, "arithmetic"): {
+# By table and family: the accuracy on each of its `VARIANTS`. Table 11 prints another order.
+_TABLES: dict[tuple[int, ModuleType], dict[tuple[str, str], tuple[float, ...]]] = {
+    (5, arithmetic): {
         ("GPT-3.5", "zero_shot"): (0.330, 0.117, 1, 0.066, 0.294),
         ("GPT-3.5", "with_mapping, 8-shot"): (0.376, 0.089, 1, 0.089, 0.849),
         ("GPT-3.5", "without_mapping, 8-shot"): (0.120, 0.027, 0.905, 0.057, 0.587),
@@ -26,7 +22,7 @@ _TABLES: dict[tuple[int, str], dict[tuple[str, str], tuple[float, ...]]] = {
         ("GPT-4", "without_mapping, 16-shot"): (0.257, 0.245, 0.505, 0.237, 0.435),
         ("GPT-4", "solver_learner, 8-shot"): (1, 1, 1, 1, 1),
     },
-    (6, "syntax"): {
+    (6, syntax): {
         ("GPT-3.5", "zero_shot"): (0.560, 0.298, 0.190, 0.226, 0.560),
         ("GPT-3.5", "with_mapping, 8-shot"): (1, 0.643, 0.583, 0.976, 0.988),
         ("GPT-3.5", "without_mapping, 8-shot"): (1, 0.452, 0.929, 0.988, 1),
@@ -40,7 +36,7 @@ _TABLES: dict[tuple[int, str], dict[tuple[str, str], tuple[float, ...]]] = {
         ("GPT-4", "without_mapping, 16-shot"): (1, 0.988, 1, 1, 1),
         ("GPT-4", "solver_learner, 8-shot"): (1, 1, 1, 1, 1),
     },
-    (7, "spatial"): {
+    (7, spatial): {
         ("GPT-3.5", "zero_shot"): (0.273, 0.702, 0.143, 0.012, 0.310, 0.060, 0.024),
         ("GPT-3.5", "with_mapping, 8-shot"): (0.952, 0.845, 0.869, 0.25, 0.976, 0.060, 0.095),
         ("GPT-3.5", "without_mapping, 8-shot"): (0.369, 0.726, 0.310, 0.083, 0.690, 0.107, 0.071),
@@ -54,7 +50,7 @@ _TABLES: dict[tuple[int, str], dict[tuple[str, str], tuple[float, ...]]] = {
         ("GPT-4", "without_mapping, 16-shot"): (1, 0.976, 0.964, 0.607, 0.976, 0.405, 0.369),
         ("GPT-4", "solver_learner, 8-shot"): (1, 1, 1, 1, 1, 1, 1),
     },
-    (8, "cipher"): {
+    (8, cipher): {
         ("GPT-3.5", "zero_shot"): (0.560, 0.036, 0.512),
         ("GPT-3.5", "with_mapping, 8-shot"): (0.595, 0.024, 0.464),
         ("GPT-3.5", "without_mapping, 8-shot"): (0.560, 0, 0.452),
@@ -68,34 +64,34 @@ _TABLES: dict[tuple[int, str], dict[tuple[str, str], tuple[float, ...]]] = {
         ("GPT-4", "without_mapping, 16-shot"): (0.738, 0.583, 1),
         ("GPT-4", "solver_learner, 8-shot"): (1, 1, 1),
     },
-    (9, "arithmetic"): {
+    (9, arithmetic): {
         ("Claude 3 Sonnet", "zero_shot"): (0.710, 0.185, 0.996, 0.334, 0.868),
         ("Claude 3 Sonnet", "with_mapping, 8-shot"): (0.783, 0.385, 0.995, 0.473, 0.913),
         ("Claude 3 Sonnet", "without_mapping, 8-shot"): (0.269, 0.083, 0.659, 0.105, 0.752),
         ("Claude 3 Sonnet", "solver_learner, 8-shot"): (0, 0, 1, 0.095, 1),
     },
-    (10, "syntax"): {
+    (10, syntax): {
         ("Claude 3 Sonnet", "zero_shot"): (1, 1, 1, 1, 0.988),
         ("Claude 3 Sonnet", "with_mapping, 8-shot"): (1, 1, 1, 1, 1),
         ("Claude 3 Sonnet", "without_mapping, 8-shot"): (1, 0.976, 1, 1, 1),
         ("Claude 3 Sonnet", "solver_learner, 8-shot"): (1, 1, 1, 1, 1),
     },
-    (11, "spatial"): {
+    (11, spatial): {
         ("Claude 3 Sonnet", "zero_shot"): (0.607, 0.321, 0.262, 0.012, 0.119, 0.024, 0.060),
         ("Claude 3 Sonnet", "with_mapping, 8-shot"): (1, 0.988, 0.988, 1, 1, 1, 1),
         ("Claude 3 Sonnet", "without_mapping, 8-shot"): (1, 1, 1, 1, 1, 1, 1),
         ("Claude 3 Sonnet", "solver_learner, 8-shot"): (1, 1, 1, 1, 1, 1, 1),
     },
-    (12, "cipher"): {
+    (12, cipher): {
         ("Claude 3 Sonnet", "zero_shot"): (0.560, 0.024, 0.988),
         ("Claude 3 Sonnet", "with_mapping, 8-shot"): (0.607, 0.167, 1),
         ("Claude 3 Sonnet", "without_mapping, 8-shot"): (0.214, 0.048, 1),
         ("Claude 3 Sonnet", "solver_learner, 8-shot"): (0.131, 0.119, 1),
     },
-    (13, "arithmetic"): {
+    (13, arithmetic): {
         ("GPT-3.5", "executor, .*"): (0.398, 0.196, 0.934, 0.152, 0.64),
     },
-    (14, "spatial"): {
+    (14, spatial): {
         ("GPT-3.5", "solver_learner, 1-shot"): (1, 1, 0, 0, 0, 0, 0),
         ("GPT-3.5", "solver_learner, 2-shot"): (1, 1, 0, 0, 1, 0, 0),
         ("GPT-3.5", "solver_learner, 4-shot"): (1, 1, 0, 0, 1, 0, 0),
@@ -107,9 +103,8 @@ _TABLES: dict[tuple[int, str], dict[tuple[str, str], tuple[float, ...]]] = {
 def _figures() -> Iterator[Quoted]:
     for (table, family), rows in _TABLES.items():
         for (model, setting), values in rows.items():
-            for variant, value in zip(_VARIANTS[family], values, strict=True):
-                task = f"{family}_{variant}"
-                yield Quoted(model, task, setting, "accuracy", value, f"Table {table}")
+            for task, value in zip(family.VARIANTS, values, strict=True):
+                yield Quoted(model, task.name, setting, "accuracy", value, f"Table {table}")
 
 
 def _bars(name: str, subject: str, figure: int, *settings: str) -> Plot:

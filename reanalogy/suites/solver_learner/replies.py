@@ -46,7 +46,8 @@ def read_code(reply: str) -> str | None:
     ]
     blocks = [claim._replace(value=_code(claim.value)) for claim in between + fenced]
     if not (solvers := [claim for claim in blocks if _DEFINITION.search(claim.value)]):
-        return code if _DEFINITION.search(code := _code(reply)) and _names(code)[0] else None
+        bare = _code(reply)  # the reply may be nothing but code
+        return bare if _DEFINITION.search(bare) and _names(bare)[0] else None
     if code := final_answer(reply, solvers):
         for other in sorted(blocks, reverse=True):
             if _names(other.value)[0] & _names(code)[1]:

@@ -47,7 +47,7 @@ class Coordinates(Task):
     )
 
     def __init__(self, variant: str, *vectors: tuple[int, int]) -> None:
-        self.variant = variant
+        self.name = f"spatial_{variant}"
         self.vectors = dict(zip(COMPASS, vectors, strict=True))
         stated = ", ".join(f"{point} is {vector}" for point, vector in self.vectors.items())
         self.mapping = f"As unit vectors (x, y), {stated}."

@@ -52,7 +52,7 @@ class WordOrder(Task):
 
     def __init__(self, order: Sequence[str]) -> None:
         self.order = order
-        self.variant = "".join(role[0] for role in order)
+        self.name = "syntax_" + "".join(role[0] for role in order)
         self.solver = "-".join(order)
         self.mapping = f"The word order is {self.solver}."
 

@@ -19,16 +19,13 @@ class Task(ABC):
     family: ClassVar[str]
     introduction: ClassVar[str]  # true of every variant, so that it gives no rule away
     answer_format: ClassVar[str]
+    answer_template: ClassVar[str] = "{}"  # writes an answer as `answer_format` asks
     solver_format: ClassVar[str]
     solver_kind: ClassVar[str] = "CODE"  # as in the markers START_CODE and END_CODE
 
-    variant: str
+    name: str  # the family and the variant
     mapping: str  # the rule, in words
     solver: str  # the rule, as the model is asked to write it
-
-    @property
-    def name(self) -> str:
-        return f"{self.family}_{self.variant}"
 
     @abstractmethod
     def draw(self, random: Random) -> Question: ...
@@ -48,11 +45,10 @@ class Task(ABC):
         return True
 
     def show(self, question: Question) -> str:
-        return plain_text(question[0])
+        return "+".join(map(plain_text, question))  # only a sum has several arguments
 
     def write(self, answer: Answer) -> str:
-        """Write an answer as `answer_format` asks."""
-        return plain_text(answer)
+        return self.answer_template.format(plain_text(answer))
 
     def write_solver(self, solver: str) -> str:
         return f"START_{self.solver_kind}\n{solver}\nEND_{self.solver_kind}"

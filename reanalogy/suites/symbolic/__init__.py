@@ -1,23 +1,21 @@
 """Symbolic induction (Chen, Sætre and Miyao): three tasks, each under five experiments."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice, product
 from pathlib import Path
 from random import Random
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from reanalogy.settings import Settings
 from reanalogy.suites.suite import Distinct, Item, Suite
-from reanalogy.suites.symbolic import prompts
-from reanalogy.suites.symbolic.grouping import POLYGONS, RULES, Grouping
-from reanalogy.suites.symbolic.judging import judge
-from reanalogy.suites.symbolic.mapping import SHIFT, Mapping, permutation, usable_sentences
-from reanalogy.suites.symbolic.ordering import RANKS, REPEATS, Ordering
+from reanalogy.suites.symbolic.grouping import POLYGONS, RULES
+from reanalogy.suites.symbolic.items import Setting, draw_item
+from reanalogy.suites.symbolic.ordering import RANKS, REPEATS
 from reanalogy.suites.symbolic.paper import PAPER, PLOTS
-from reanalogy.suites.symbolic.problem import CHECKS, ERRORS, Experiment, Problem, Puzzle, pose
+from reanalogy.suites.symbolic.problem import CHECKS, ERRORS, Experiment
+from reanalogy.suites.symbolic.sentences import usable_sentences
 from reanalogy.utils.seeds import stable_seed
 
 
@@ -55,38 +53,18 @@ class Options(Settings):
         return self
 
 
-class _Setting(NamedTuple):
-    task: str
-    experiment: Experiment
-    chain_of_thought: bool
-    shots: int
-    errors: int
-    polygons: int
-    shift: bool
-
-    @property
-    def name(self) -> str:
-        studied = {
-            f"{self.errors} errors": self.errors != ERRORS,
-            f"{self.polygons} polygons": self.polygons != POLYGONS,
-            "chain of thought": self.chain_of_thought,
-            "shift": self.shift,
-        }
-        return ", ".join([f"{self.shots}-shot", *(name for name in studied if studied[name])])
-
-
 def _items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
     sentences = []
     if "mapping" in options.tasks:
         n_letters = max(ERRORS, *options.errors)
         sentences = usable_sentences(options.sentences, max(options.shots) + 1, n_letters)
-    decks = {
-        draw: Random(stable_seed(seed, draw)).sample(sentences, len(sentences))
-        for draw in options.seeds
+    shuffled = {
+        paper_seed: Random(stable_seed(seed, paper_seed)).sample(sentences, len(sentences))
+        for paper_seed in options.seeds
     }
     # A corrupted item and a clean one from each seed in turn, so that any prefix is balanced.
     evens = range(0, options.n_items, 2)
-    ids = list(islice(((draw, i) for n in evens for draw in decks for i in (n, n + 1)), limit))
+    ids = list(islice(((s, i) for n in evens for s in options.seeds for i in (n, n + 1)), limit))
     for task, experiment in product(options.tasks, options.experiments):
         for values in product(
             options.chain_of_thought if experiment == "application" else [False],
@@ -95,42 +73,9 @@ def _items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
             options.polygons if task == "grouping" else [POLYGONS],
             [task == "mapping" and options.cipher == "shift"],
         ):
-            setting = _Setting(task, experiment, *values)
-            yield from (_item(setting, decks[draw], seed, draw, index) for draw, index in ids)
-
-
-def _item(setting: _Setting, deck: Sequence[str], seed: int, draw: int, index: int) -> Item:
-    """Build item `index` of the paper's seed `draw`. It doesn't depend on any other item."""
-
-    def problem(slot: int, errors: int, polygons: int) -> Problem:
-        # Slot 0 is the question, and the rest are shots. The puzzle is the same in every setting.
-        rng = Random(stable_seed(seed, draw, setting.task, index, slot))
-        puzzle: Puzzle
-        if setting.task == "grouping":
-            puzzle = Grouping(rng, polygons)
-        elif setting.task == "ordering":
-            puzzle = Ordering(rng)
-        else:
-            rules = SHIFT if setting.shift else permutation(rng)
-            puzzle = Mapping(rules, deck[(index + slot) % len(deck)])
-        return pose(setting.experiment, puzzle, errors, rng)
-
-    question = problem(0, 0 if index % 2 else setting.errors, setting.polygons)
-    # The studies change only the question. The shots' answers say nothing about its answer.
-    rng = Random(stable_seed(seed, draw, index // 2))
-    shot_errors = [n for _ in range(setting.shots) for n in rng.sample([0, ERRORS], 2)]
-    shots = [problem(n + 1, shot_errors[n], POLYGONS) for n in range(setting.shots)]
-    return Item(
-        task=f"{setting.task}/{setting.experiment}",
-        setting=setting.name,
-        id=f"{draw}-{index}",
-        prompt=prompts.prompt(question, shots, setting.chain_of_thought),
-        judge=partial(judge, question),
-        oracle=prompts.solution(question, setting.chain_of_thought),
-        baselines=prompts.baselines(question),
-        details={"shown": question.shown, "needed": question.needed},
-        cluster=question.puzzle.sentence if isinstance(question.puzzle, Mapping) else None,
-    )
+            setting = Setting(task, experiment, *values)
+            for paper_seed, index in ids:
+                yield draw_item(setting, shuffled[paper_seed], seed, paper_seed, index)
 
 
 SUITE = Suite(

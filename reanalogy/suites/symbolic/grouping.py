@@ -42,9 +42,10 @@ class Grouping(Puzzle):
         groups = [*self.rules, *rng.choices(list(self.rules), k=count - RULES)]
         rng.shuffle(groups)
         self.results = numbered(groups)
-
-    def units(self) -> str:
-        return "\n".join(f"Polygon {n}: {self.rules[group]}" for n, group in self.results.items())
+        kinds = numbered([self.rules[group] for group in groups])
+        self.units = "\n".join(f"Polygon {number}: {kind}" for number, kind in kinds.items())
+        self.copied_rules = {number: kinds[number] for number in self.rules}
+        self.copied_results = dict(zip(self.results, cycle(self.rules)))
 
     def steps(self) -> str:
         return "\n".join(
@@ -88,17 +89,6 @@ class Grouping(Puzzle):
             taken = {*self.rules.values(), *wrong.values()}
             wrong[number] = rng.choice([near for near in _neighbours(kind) if near not in taken])
         return wrong
-
-    def wrong_results(self, count: int, rng: Random) -> Parts:
-        return {
-            polygon: rng.choice([group for group in self.rules if group != self.results[polygon]])
-            for polygon in rng.sample(list(self.results), count)
-        }
-
-    def copied(self, of_results: bool) -> Parts:
-        if of_results:
-            return dict(zip(self.results, cycle(self.rules)))
-        return numbered([self.rules[group] for group in self.results.values()][:RULES])
 
 
 def _neighbours(kind: str) -> Iterator[str]:

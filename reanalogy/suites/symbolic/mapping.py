@@ -1,42 +1,14 @@
 """Mapping: the rules replace each letter of a sentence with another."""
 
 import re
-import unicodedata
-from itertools import product
-from pathlib import Path
 from random import Random
 from string import ascii_lowercase as ALPHABET
 from typing import ClassVar
 
-from reanalogy.errors import UserError
 from reanalogy.suites.symbolic.problem import Parts, Puzzle
-from reanalogy.utils.files import read_user_text
-from reanalogy.utils.terminal import notice
 
 SHIFT = dict(zip(ALPHABET, ALPHABET[3:] + ALPHABET[:3], strict=True))
-LENGTHS = range(20, 101)
-_LENGTH = f"{LENGTHS[0]} to {LENGTHS[-1]} characters"
-_OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".yml", ".rtf")
-_SAVE_AS = "Save the sentences as UTF-8 text, one a line."
-
-# Our own sentences join one of each, in the manner of app reviews.
-_SUBJECTS = (
-    "The map|This keyboard|My alarm|The photo editor|Dark mode|The new widget|Voice search|"
-    "Your calendar|The music player|Each quiz|The login page|Cloud backup|This journal|"
-    "The weather tab|Video chat|The QR scanner|Level 12|The step counter"
-)
-_REMARKS = (
-    "works well|freezes|loads quickly|drains the battery|looks gorgeous|forgets my settings|"
-    "is a joy to use|keeps crashing|saves me hours|shows too many ads|feels sluggish|"
-    "does just what I expect|asks for a password|never lets me down|makes an odd buzz|"
-    "needs 2 tries to open|is handy|won't sync"
-)
-_ENDINGS = (
-    ".|, thank you!| on my old tablet.| since the July update.| when I'm offline.| every morning.|"
-    " on long train journeys.|, so I gave it 3 stars.| even after a restart.| at the office.|"
-    ", which nobody warned me about.| in the paid version.| (most of the time).|"
-    ", and my brother says the same.| for some reason.| whenever I zoom in or rotate the screen."
-)
+_UNCHANGED = {letter: letter for letter in ALPHABET}
 
 _WORD = re.compile("[A-Za-z]+")
 _RULE = re.compile(r"""\b([a-z])['"]? ?(?:->|[:=]|maps to|becomes) ?['"]?([a-z])\b""")
@@ -81,9 +53,8 @@ class Mapping(Puzzle):
         self.original = letters(sentence)
         self.results = {place: rules[letter] for place, letter in self.original.items()}
         self.revealed = {letter: rules[letter] for letter in sorted(set(self.original.values()))}
-
-    def units(self) -> str:
-        return f"Original: {self.sentence}"
+        self.units = f"Original: {sentence}"
+        self.copied_rules, self.copied_results = _UNCHANGED, self.original
 
     def steps(self) -> str:
         return "\n".join(
@@ -121,45 +92,3 @@ class Mapping(Puzzle):
         if not of_results:
             return super().continues(above, line, of_results)
         return bool(letters(line)) and letters(f"{above} {line}").keys() <= self.original.keys()
-
-    def wrong_results(self, count: int, rng: Random) -> Parts:
-        return {
-            place: rng.choice(ALPHABET.replace(self.results[place], ""))
-            for place in rng.sample(list(self.results), count)
-        }
-
-    def copied(self, of_results: bool) -> Parts:
-        return self.original if of_results else {letter: letter for letter in ALPHABET}
-
-
-def usable_sentences(path: Path | None, n_needed: int, n_letters: int) -> list[str]:
-    """Return the file's sentences, or ours, that have at least `n_letters` different letters."""
-    found = read_sentences(path) if path else our_sentences()
-    usable = [text for text in found if len(SHIFT.keys() & text.lower()) >= n_letters]
-    if len(usable) < n_needed:
-        raise UserError(
-            f"Mapping needs {n_needed} sentences of {_LENGTH} with {n_letters} or more different "
-            f"English letters, and {path or 'the built-in set'} has {len(usable)}. Give "
-            "suite.sentences a file with more, one a line, or lower suite.shots or suite.errors."
-        )
-    return usable
-
-
-def our_sentences() -> list[str]:
-    choices = product(*(part.split("|") for part in (_SUBJECTS, _REMARKS, _ENDINGS)))
-    sentences = (f"{subject} {remark}{ending}" for subject, remark, ending in choices)
-    return [sentence for sentence in sentences if len(sentence) in LENGTHS]
-
-
-def read_sentences(path: Path) -> list[str]:
-    """Return the file's distinct lines of a usable length."""
-    if path.suffix.lower() in _OTHER_FORMATS:
-        raise UserError(f"{path}: {path.suffix} files aren't supported. {_SAVE_AS}")
-    text = read_user_text(path.expanduser(), _SAVE_AS, given_as="suite.sentences")
-    # Composed, or the e inside an é would count as an English letter.
-    text = unicodedata.normalize("NFC", text)
-    lines = dict.fromkeys(" ".join(line.split()) for line in text.split("\n") if line.strip())
-    sentences = [line for line in lines if len(line) in LENGTHS]
-    if skipped := len(lines) - len(sentences):
-        notice(f"{path}: skipped {skipped} of {len(lines)} lines for not having {_LENGTH}.")
-    return sentences

@@ -1,6 +1,7 @@
 """Ordering: the rules rank twenty colors, and lists of colors are sorted by rank."""
 
 import re
+from itertools import chain
 from random import Random
 
 from reanalogy.suites.symbolic.problem import Parts, Puzzle, numbered, rotated
@@ -46,9 +47,9 @@ class Ordering(Puzzle):
         # Each sub-list starts where another ends, so together they allow only one order.
         self.sub_lists = [ranking[n : n + _SUB_LIST] for n in range(0, RANKS - 1, _SUB_LIST - 1)]
         rng.shuffle(self.sub_lists)
-
-    def units(self) -> str:
-        return f"Unsorted: {', '.join(self.unsorted)}"
+        self.units = f"Unsorted: {', '.join(self.unsorted)}"
+        self.copied_rules = numbered(list(dict.fromkeys(chain(*self.sub_lists))))
+        self.copied_results = self.rules
 
     def evidence(self) -> str:
         return "\n".join(self.write_results(numbered(colors)) for colors in self.sub_lists)
@@ -62,7 +63,8 @@ class Ordering(Puzzle):
     def read_rules(self, text: str) -> Parts | None:
         """Read ranks with their colors, or a complete ranking as a list."""
         if not (rules := dict(_RULE.findall(text))):
-            return colors if len(colors := self.read_results(text)) >= len(self.rules) else {}
+            ranking = self.read_results(text)
+            return ranking if len(ranking) >= len(self.rules) else {}
         unranked_colors = set(_WORD.findall(_RULE.sub("", text))) & set(COLORS)
         return None if unranked_colors else rules
 
@@ -84,8 +86,3 @@ class Ordering(Puzzle):
         places = rng.sample(list(self.results), RANKS)
         place_of = {self.results[place]: place for place in places}
         return rotated(self.results, rng.sample(list(place_of.values()), count))
-
-    def copied(self, of_results: bool) -> Parts:
-        if of_results:
-            return self.rules
-        return numbered(list(dict.fromkeys(color for row in self.sub_lists for color in row)))

@@ -35,11 +35,11 @@ class Puzzle(ABC):
 
     rules: Parts
     revealed: Parts  # the rules that can be worked out from `evidence`
+    units: str  # what the rules are applied to, as the prompt shows it
     results: Parts
-
-    @abstractmethod
-    def units(self) -> str:
-        """Write what the rules are applied to."""
+    # The `copy` baseline's guesses, which only repeat something from the prompt.
+    copied_rules: Parts
+    copied_results: Parts
 
     @abstractmethod
     def steps(self) -> str:
@@ -50,29 +50,28 @@ class Puzzle(ABC):
         """Return the rules in a block of a reply, or None if it is ambiguous."""
 
     @abstractmethod
-    def write_results(self, results: Parts) -> str: ...
+    def write_results(self, results: Parts, /) -> str: ...
 
     @abstractmethod
     def read_results(self, text: str) -> Parts | None: ...
 
-    @abstractmethod
-    def wrong_results(self, count: int, rng: Random) -> Parts:
-        """Return wrong values for `count` parts of the results."""
-
-    @abstractmethod
-    def copied(self, of_results: bool) -> Parts:
-        """Return a guess at the results, or at the rules, that only copies from the prompt."""
-
     def evidence(self) -> str:
         """Write the units with their true results."""
-        return f"{self.units()}\n{self.write_results(self.results)}"
+        return f"{self.units}\n{self.write_results(self.results)}"
 
-    def write_rules(self, rules: Parts) -> str:
+    def write_rules(self, rules: Parts, /) -> str:
         return "\n".join(self.rule_template.format(*rule) for rule in rules.items())
 
     def wrong_rules(self, count: int, rng: Random) -> Parts:
         """Return wrong values for `count` of the revealed rules."""
         return rotated(self.rules, rng.sample(list(self.revealed), count))
+
+    def wrong_results(self, count: int, rng: Random) -> Parts:
+        """Return wrong values for `count` parts of the results, drawn from the rules' keys."""
+        return {
+            key: rng.choice([value for value in self.rules if value != self.results[key]])
+            for key in rng.sample(list(self.results), count)
+        }
 
     def entry(self, line: str, of_results: bool, labelled: bool = False) -> str:
         """Return a reply's line without its remarks, or "" if it is prose."""
@@ -100,32 +99,22 @@ CHECKS: dict[Experiment, Check] = {
 }
 
 
-class Problem(NamedTuple):
+class Problem:
     """Every experiment asks for the edits that turn what is `shown` into the `truth`."""
 
-    experiment: Experiment
-    puzzle: Puzzle
-    shown: Parts  # empty in application and induction
-
-    @property
-    def check(self) -> Check | None:
-        return CHECKS.get(self.experiment)
-
-    @property
-    def asks_for_results(self) -> bool:
-        return self.experiment in ("application", "results_validation")
-
-    @property
-    def truth(self) -> Parts:
-        return self.puzzle.results if self.asks_for_results else self.puzzle.revealed
-
-    @property
-    def needed(self) -> Parts:
-        """The parts that are wrong in what is shown, or missing from it."""
-        return {key: value for key, value in self.truth.items() if self.shown.get(key) != value}
-
-    def read(self, text: str) -> Parts | None:
-        return (self.puzzle.read_results if self.asks_for_results else self.puzzle.read_rules)(text)
+    def __init__(self, experiment: Experiment, puzzle: Puzzle, shown: Parts) -> None:
+        self.experiment, self.puzzle = experiment, puzzle
+        self.shown = shown  # empty in application and induction
+        self.check = CHECKS.get(experiment)
+        self.asks_for_results = experiment in ("application", "results_validation")
+        if self.asks_for_results:
+            self.truth, self.copied = puzzle.results, puzzle.copied_results
+            self.read, self.write = puzzle.read_results, puzzle.write_results
+        else:
+            self.truth, self.copied = puzzle.revealed, puzzle.copied_rules
+            self.read, self.write = puzzle.read_rules, puzzle.write_rules
+        # The parts that are wrong in what is shown, or missing from it.
+        self.needed = {key: value for key, value in self.truth.items() if shown.get(key) != value}
 
 
 def pose(experiment: Experiment, puzzle: Puzzle, errors: int, rng: Random) -> Problem:
