@@ -88,12 +88,11 @@ def upgrade_cached_reply(line: dict[str, Any], max_tokens: int) -> dict[str, Any
     """Return a line of the reply cache with today's keys. One without a fingerprint gets ""."""
     if "fingerprint" in line:
         return line
-    line = {"fingerprint": "", "reasoning_tokens": 0} | line
-    # Those releases believed a server that said "stop" although the reply had used every token.
-    counts = line["reply_tokens"], line["reply_tokens"] - line["reasoning_tokens"]
-    if any(0 < max_tokens <= count <= max_tokens + 1 for count in counts):
-        line["truncated"] = True
-    return line
+    # Earlier releases believed a server that said "stop" although the reply used every token.
+    tokens, reasoning = line["reply_tokens"], line.get("reasoning_tokens", 0)
+    at_limit = any(0 < max_tokens <= n <= max_tokens + 1 for n in (tokens, tokens - reasoning))
+    truncated = line["truncated"] or at_limit
+    return line | {"fingerprint": "", "reasoning_tokens": reasoning, "truncated": truncated}
 
 
 def repeats_old_replies(replies: Mapping[str, str], ask: Callable[[str], str]) -> bool:
@@ -104,8 +103,9 @@ def repeats_old_replies(replies: Mapping[str, str], ask: Callable[[str], str]) -
     prompts = sorted(replies, key=lambda prompt: -len(replies[prompt]))[:8]
     repeated = []
     for n_asked, prompt in enumerate(prompts, start=1):
-        if ask(prompt)[:80] == replies[prompt][:80] != "":
-            repeated.append(replies[prompt])
+        old, new = replies[prompt], ask(prompt)
+        if old and old[:80] == new[:80]:
+            repeated.append(old)
         n_long = sum(len(reply) >= 30 for reply in repeated)
         if n_asked >= min(3, len(prompts)) and (len(repeated) == n_asked or n_long >= 2):
             return True

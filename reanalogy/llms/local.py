@@ -25,7 +25,7 @@ _LIMIT_STEP = 256  # so that prompts of similar length share a limit, and can be
 
 @dataclass(eq=False, kw_only=True)
 class LocalLLM(LLM):
-    """The weights are loaded only once there is something to ask."""
+    """With `shrink_to_fit`, a reply gets what its prompt leaves of the context."""
 
     batch_size: int
     thinking: bool | None = None
@@ -36,11 +36,9 @@ class LocalLLM(LLM):
         self._files = sorted(filter(Path.is_file, Path(self.model).glob("*")))  # none on the hub
         config = self._load(AutoConfig.from_pretrained, trust_remote_code=False)
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
-        if self._context and self.max_tokens >= self._context:
+        if self._context and self.max_tokens >= self._context and not self.shrink_to_fit:
             problem = f"{self.model} has a context of {self._context} tokens, for prompt and reply."
-            if not self.shrink_to_fit:
-                raise UserError(f"{problem} Lower llm.max_tokens.")
-            notice(f"{problem} A reply gets what is left, not the suite's {self.max_tokens:,}.")
+            raise UserError(f"{problem} Lower llm.max_tokens.")
         # A folder's version is its files' sizes and times, and a hub model's is its commit.
         stamps = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in self._files]
         self.metadata = {"model": self.model, "temperature": self.temperature}
@@ -165,7 +163,7 @@ class LocalLLM(LLM):
         return tokenizer
 
     @cached_property
-    def _network(self) -> Any:
+    def _network(self) -> Any:  # loaded only once there is something to ask
         on_gpu = default_device() == "cuda"
         options = {"dtype": "auto" if on_gpu else torch.float32, "trust_remote_code": False}
         model = self._load(AutoModelForCausalLM.from_pretrained, **options)

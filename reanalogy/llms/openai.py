@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, NamedTuple
 
 from reanalogy.errors import UserError
@@ -79,7 +78,6 @@ class OpenAILLM(LLM):
         if self.extra_body:
             self._fields["extra_body"] = dict(self.extra_body)
         self._has_replied, self._failures_in_a_row = False, 0
-        self._notice_once = cache(notice)
         self.metadata = {"model": None, "temperature": self.temperature}
         self.identity = {"server": self._server.address, **self._fields, **self._sampling.fields()}
         if self.temperature != 0:
@@ -96,7 +94,7 @@ class OpenAILLM(LLM):
 
     def is_author(self, replies: Mapping[str, str]) -> bool:
         def ask(prompt: str) -> str:
-            outcome, _, _ = self._server.run(lambda: self._ask(prompt, self._sampling))
+            outcome, _ = self._server.run(lambda: self._ask(prompt, self._sampling))
             return outcome.text if isinstance(outcome, Completion) else ""
 
         is_snapshot = self._server.is_openai and self.metadata["model"] == self.model
@@ -127,13 +125,11 @@ class OpenAILLM(LLM):
         """Return a hash of the model's reply at temperature 0."""
         for limit in (_PROBE_TOKENS, self.max_tokens):  # a reasoning model may refuse the first
             sampling = self._sampling._replace(max_tokens=limit, temperature=0.0)
-            outcome, sampling, body = await self._ask(prompt, sampling)
+            outcome, body = await self._ask(prompt, sampling)
             if isinstance(outcome, Completion) or outcome.transient:
                 break
         if isinstance(outcome, Failure):
             raise UserError(f"A first request to {self.model} failed: {_with_advice(outcome)}")
-        if self._sampling.temperature == 0:
-            self._keep(sampling._replace(max_tokens=self.max_tokens))
         return f"{stable_seed(read_signature(body)):x}"
 
     def _ask_all(
@@ -144,52 +140,51 @@ class OpenAILLM(LLM):
         overflowed: list[str] = []
 
         async def work() -> None:
-            with closing(queue):  # so after an error, the other workers only finish their calls
+            with closing(queue):  # so that after an error, the other workers start no new call
                 for prompt in queue:
-                    outcome, sampling, _ = await self._ask(prompt, self._sampling)
+                    outcome, _ = await self._ask(prompt, self._sampling)
                     if workers > 1 and is_overflow(outcome):
                         overflowed.append(prompt)
                         continue
                     deliver(prompt, outcome)
                     if isinstance(outcome, Completion):
                         self._has_replied, self._failures_in_a_row = True, 0
-                        self._keep(sampling)
                     else:
                         self._count_failure(outcome)
 
         self._server.run(work, workers)
         return overflowed
 
-    async def _ask(
-        self, prompt: str, sampling: _Sampling
-    ) -> tuple[Completion | Failure, _Sampling, str]:
-        """Return the outcome, the sampling fields that were last sent, and the response's body."""
-        request = {"messages": self.messages(prompt), **self._fields, **sampling.fields()}
-        outcome, body = await self._server.chat(request, sampling.max_tokens)
-        if isinstance(outcome, Completion):
-            self._require_same_model(str(json.loads(body).get("model") or ""))
-            return replace(outcome, text=self._server.redact(outcome.text)), sampling, body
-        fallback = sampling.fallback(outcome.reason.lower(), self.shrink_to_fit)
-        if fallback and not outcome.transient and not is_overflow(outcome):
-            return await self._ask(prompt, fallback)
-        return replace(outcome, reason=self._server.excerpt(outcome.reason)), sampling, body
+    async def _ask(self, prompt: str, sampling: _Sampling) -> tuple[Completion | Failure, str]:
+        """Return the outcome and the response's body, changing any fields that are refused."""
+        has_own_temperature = sampling.temperature == self._sampling.temperature  # a probe may not
+        while True:
+            request = {"messages": self.messages(prompt), **self._fields, **sampling.fields()}
+            outcome, body = await self._server.chat(request, sampling.max_tokens)
+            if isinstance(outcome, Completion):
+                break
+            fallback = sampling.fallback(outcome.reason.lower(), self.shrink_to_fit)
+            if not fallback or outcome.transient or is_overflow(outcome):
+                return replace(outcome, reason=self._server.excerpt(outcome.reason)), body
+            sampling = fallback
+        if reported := json.loads(body).get("model"):
+            self._require_same_model(str(reported))
+        if has_own_temperature:
+            self._keep(sampling)
+        return replace(outcome, text=self._server.redact(outcome.text)), body
 
     def _keep(self, sampling: _Sampling) -> None:
         """Use the fields that worked from now on, except the limit, which depends on the prompt."""
         if sampling.temperature is None and self._sampling.temperature is not None:
-            self._notice_once(
-                f"{self.model} refuses llm.temperature={self._sampling.temperature}, so it runs "
-                "at the server's own, and its replies may be random."
-            )
-        if sampling.max_tokens < self.max_tokens:
-            self._notice_once(
-                f"{self.model} refuses the suite's {self.max_tokens:,} tokens for some replies, "
-                f"which get {sampling.max_tokens:,}."
+            notice(
+                f"{self.model} refuses llm.temperature={self.temperature}, so it runs at the "
+                "server's own, and its replies may be random."
             )
         self._sampling = sampling._replace(max_tokens=self.max_tokens)
         self.metadata["temperature"] = sampling.temperature
 
     def _count_failure(self, failure: Failure) -> None:
+        """Stop the run after many failures in a row that aren't the prompts' fault."""
         if failure.transient or not (self._has_replied or _CAUSED_BY_PROMPT.search(failure.reason)):
             self._failures_in_a_row += 1
             if self._failures_in_a_row == _MAX_FAILURES_IN_A_ROW:
@@ -197,8 +192,8 @@ class OpenAILLM(LLM):
                 raise UserError(f"{problem}: {_with_advice(failure)}")
 
     def _require_same_model(self, reported: str) -> None:
-        self.metadata["model"] = self.metadata["model"] or reported or None
-        if reported not in ("", self.metadata["model"]):
+        self.metadata["model"] = self.metadata["model"] or reported
+        if reported != self.metadata["model"]:
             raise UserError(
                 f"{self.model} was answered by {self.metadata['model']} and then by {reported}. "
                 "Launch again once the server keeps to one model."

@@ -153,6 +153,7 @@ def lead_in(text: str, at: int) -> str:
 
 
 def _weighed(text: str, claims: Sequence[Claim]) -> list[Claim]:
+    """Return the claims, each with the weight that the words around it give it."""
     found: list[Claim] = []
     for claim in claims:
         since = min(found[-1].end, claim.start) if found else 0
@@ -177,7 +178,7 @@ def _weighed(text: str, claims: Sequence[Claim]) -> list[Claim]:
 
 
 def _is_conditional(before: str) -> bool:
-    """Look for a condition. Most are overridden as in "after checking, the answer is"."""
+    """Return whether `before` sets a condition. "After checking, the answer is" sets none."""
     conditions = list(_CONDITION.finditer(before))
     if any(condition[0].lower() in ("if", "unless", "如果") for condition in conditions):
         return True

@@ -25,12 +25,11 @@ class Budget:
 
 
 class Asker:
-    """Gets one model's replies, caching each as it arrives and counting its tokens."""
+    """Gets one model's replies, caching each as it arrives and counting its tokens in `usage`."""
 
     def __init__(self, llm: LLM, cache_folder: Path, budget: Budget | None = None) -> None:
         self.llm, self._budget = llm, budget or Budget()
         self.cache = ReplyCache(cache_folder, llm.identity)
-        # What this launch alone has used.
         self.usage = Counter(calls=0, cached=0, prompt_tokens=0, reply_tokens=0, reasoning_tokens=0)
         self.estimated = False  # whether some reply came without its counts
         self._unreachable: Unreachable | None = None
@@ -59,6 +58,7 @@ class Asker:
         return can_retry and cut_early and prompt not in self._asked
 
     def replies(self, items: Sequence[Item]) -> list[Completion | Failure]:
+        """Return each item's outcome, asking the model once for each pending prompt."""
         prompts = dict.fromkeys(item.prompt for item in items)
         self.cache.adopt_unmarked(prompts, self.llm.is_author)
         new = list(filter(self.is_pending, prompts))

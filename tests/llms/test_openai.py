@@ -7,7 +7,7 @@ import time
 import pytest
 
 from reanalogy.errors import UserError
-from reanalogy.llms.protocol import Completion
+from reanalogy.llms.protocol import Completion, Failure
 
 KEY = "sk-not-a-real-key-0123456789"
 
@@ -90,6 +90,19 @@ def test_a_hopeless_request_stops_the_run_at_once(ask, mock, status, advice, con
     with pytest.raises(UserError, match=advice):
         ask(1000, concurrency=concurrency)
     assert len(mock.asked) < 1000
+
+
+def test_a_refused_key_is_named_by_its_variable(ask, mock):
+    mock.script = [403]
+    with pytest.raises(UserError, match="Check OPENAI_API_KEY"):
+        ask(api_key_env="OPENAI_API_KEY")
+
+
+def test_a_lost_connection_fails_the_prompts_but_keeps_the_earlier_reply(ask, mock):
+    mock.verify_request = lambda *_: not mock.asked
+    first, second = ask(2)
+    assert isinstance(first, Completion)
+    assert second == Failure("the connection was lost", transient=True)
 
 
 @pytest.mark.parametrize("status", [500, 400])

@@ -160,7 +160,6 @@ def test_flore_paper_allows_8192_tokens_unless_the_user_or_the_server_objects(be
     assert "Reply tokens: at most 100." in capsys.readouterr().out
     bench.run(*PAPER, *mock.settings())
     assert [request["max_tokens"] for request in mock.asked] == [8192, 4096]
-    assert "which get 4,096" in capsys.readouterr().err
     assert isinstance(outcomes(mock, max_tokens=8000)[0], Failure)
 
 

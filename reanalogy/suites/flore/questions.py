@@ -79,18 +79,18 @@ def examples(seed: int, steps: tuple[int, int], n_inputs: int, n_tests: int) -> 
 def _one_per_grammar(draw: Callable[[Grammar, Random], T | None], seed: int) -> Iterator[T]:
     """Yield one draw from each of many distinct grammars, so that the draws are independent."""
     seen: set[frozenset[tuple[str, str]]] = set()
-    failures = 0
+    last_success = -1
     for index in count():
         rng = Random(stable_seed(seed, index))
         grammar = _random_grammar(rng)
         if frozenset(grammar) not in seen and (drawn := draw(grammar, rng)):
             seen.add(frozenset(grammar))
-            failures = 0
+            last_success = index
             yield drawn
-        elif (failures := failures + 1) == MAX_FAILED_GRAMMARS:
+        elif index - last_success == MAX_FAILED_GRAMMARS:
             raise UserError(
-                f"{failures} grammars in a row gave too few strings. Raise suite.max_steps, or "
-                "lower suite.n_inputs and suite.n_tests."
+                f"{MAX_FAILED_GRAMMARS} grammars in a row gave too few strings. Raise "
+                "suite.max_steps, or lower suite.n_inputs and suite.n_tests."
             )
 
 

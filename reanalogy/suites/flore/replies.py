@@ -8,7 +8,7 @@ from reanalogy.suites.flore.grammar import START, Derivation, Notation, Producti
 from reanalogy.suites.flore.verifier import ContextFree, Symbols
 from reanalogy.suites.markup import plain
 
-MAX_LINE = 1_000
+MAX_LINE = 1_000  # characters; a longer line holds no rule
 MAX_NONTERMINALS = 200
 
 _ENGLISH_WORD = r"\b(?=[a-z]{2})[a-e]*[f-z][a-z]*\b"  # the terminals are a to e
@@ -153,7 +153,7 @@ def _blocks(text: str) -> Iterator[Claim]:
         if found:
             start, end = start if rules else line.start(), line.end()
             for rule in found:
-                _add(rules, *rule.groups())
+                _add_rule(rules, *rule.groups())
         is_fence = line[0].startswith("```")
         if rules and (is_fence or not (found or fenced or line[0].startswith(("#", "//")))):
             yield Claim(start, end, rules, Weight.CONCLUSION if fenced else Weight.MENTION)
@@ -161,7 +161,7 @@ def _blocks(text: str) -> Iterator[Claim]:
         fenced ^= is_fence
 
 
-def _add(rules: Rules, left: str, right: str) -> None:
+def _add_rule(rules: Rules, left: str, right: str) -> None:
     right = _COMMENT.sub(lambda m: m[1] or "", _EMPTY.sub("ε", right)).strip(",;.。 ")
     earlier = rules.get(left, [])
     if earlier is None or _OPERATOR.search(right) or not re.fullmatch(_NAME, left):

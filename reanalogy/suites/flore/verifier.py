@@ -105,7 +105,8 @@ class ContextFree(NamedTuple):
             seen: set[State] = set()
             nullable: set[str] = set()
             while agenda:
-                if (steps := steps + 1) > MAX_EARLEY_STEPS:
+                steps += 1
+                if steps > MAX_EARLEY_STEPS:
                     raise TooComplex
                 if (state := agenda.pop()) in seen:
                     continue

@@ -42,14 +42,14 @@ class Experiment:
 
     def items(self, settings: Sequence[str], shot_counts: Sequence[int]) -> Iterator[Item]:
         if "zero_shot" in settings:
-            yield from (self._direct("zero_shot", 0, test) for test in self.asked)
+            yield from (self._answer_item("zero_shot", 0, test) for test in self.asked)
         for n_shots in shot_counts:
             for setting in ("with_mapping", "without_mapping"):
                 if setting in settings:
-                    yield from (self._direct(setting, n_shots, test) for test in self.asked)
+                    yield from (self._answer_item(setting, n_shots, test) for test in self.asked)
             if "solver_learner" in settings:
                 for repeat in range(len(self.shot_sets)):
-                    yield self._proposal(n_shots, repeat, "executor" in settings)
+                    yield self._solver_item(n_shots, repeat, "executor" in settings)
 
     def _shot_set(self, repeat: int) -> list[Question]:
         """Shuffle the pool so that its first n shots determine the rule, for every n."""
@@ -58,7 +58,7 @@ class Experiment:
         pair = next(p for p in permutations(shots, 2) if determine(p[:1]) and determine(p))
         return [*pair, *(shot for shot in shots if shot not in pair)]
 
-    def _direct(self, setting: str, n_shots: int, test: int) -> Item:
+    def _answer_item(self, setting: str, n_shots: int, test: int) -> Item:
         """Ask for the answer to one test."""
         task, question, repeat = self.task, self.tests[test], test % self.repeats
         shots, truth = self.shot_sets[repeat][:n_shots], task.answer(question)
@@ -76,11 +76,11 @@ class Experiment:
             judge=partial(self._judge_answer, test, None),
             oracle=task.write(truth),
             baselines=baselines,
-            details={"shots": self._solved(shots), "question": list(question), "answer": truth},
+            details={"shots": self._as_data(shots), "question": list(question), "answer": truth},
             cluster=f"shots {self._cluster(repeat, n_shots)}" if is_clustered else None,
         )
 
-    def _proposal(self, n_shots: int, repeat: int, with_executor: bool) -> Item:
+    def _solver_item(self, n_shots: int, repeat: int, with_executor: bool) -> Item:
         """Ask for a solver, which is run on every test."""
         task, shots = self.task, self.shot_sets[repeat][:n_shots]
         baselines = {"conventional": task.write_solver(task.conventional().solver)}
@@ -95,12 +95,12 @@ class Experiment:
             judge=self._judge_solver,
             oracle=task.write_solver(task.solver),
             baselines=baselines,
-            details={"shots": self._solved(shots), "tests": self._solved(self.tests)},
+            details={"shots": self._as_data(shots), "tests": self._as_data(self.tests)},
             cluster=f"solver {self._cluster(repeat, n_shots)}",
-            follow_ups=partial(self._executions, n_shots, repeat) if with_executor else None,
+            follow_ups=partial(self._executor_items, n_shots, repeat) if with_executor else None,
         )
 
-    def _executions(self, n_shots: int, repeat: int, reply: str) -> list[Item]:
+    def _executor_items(self, n_shots: int, repeat: int, reply: str) -> list[Item]:
         """Ask the model to apply the solver in `reply` to that shot set's tests."""
         task, solver = self.task, self.task.read_solver(reply)
         if solver is None:
@@ -113,7 +113,7 @@ class Experiment:
                 prompt=f"{task.introduction} {_EXECUTE}\n\n{solver}\n\n{self._ask(self.tests[n])}",
                 judge=partial(self._judge_answer, n, solver),
                 oracle=task.write(task.answer(self.tests[n])),
-                details={"solver": solver, **self._solved([self.tests[n]])[0]},
+                details={"solver": solver, **self._as_data([self.tests[n]])[0]},
                 cluster=f"solver {self._cluster(repeat, n_shots)}",
             )
             for n in self.asked[repeat :: self.repeats]
@@ -146,5 +146,5 @@ class Experiment:
         """Return the first shot set that gives the same prompt, since they are one observation."""
         return [shots[:n_shots] for shots in self.shot_sets].index(self.shot_sets[repeat][:n_shots])
 
-    def _solved(self, questions: Sequence[Question]) -> list[dict[str, object]]:
+    def _as_data(self, questions: Sequence[Question]) -> list[dict[str, object]]:
         return [{"question": list(q), "answer": self.task.answer(q)} for q in questions]

@@ -19,7 +19,7 @@ class Task(ABC):
     family: ClassVar[str]
     introduction: ClassVar[str]  # true of every variant, so that it gives no rule away
     answer_format: ClassVar[str]
-    answer_template: ClassVar[str] = "{}"  # writes an answer as `answer_format` asks
+    answer_template: ClassVar[str] = ""  # an answer in that format; without one, it is JSON
     solver_format: ClassVar[str]
     solver_kind: ClassVar[str] = "CODE"  # as in the markers START_CODE and END_CODE
 
@@ -48,7 +48,7 @@ class Task(ABC):
         return "+".join(map(plain_text, question))  # only a sum has several arguments
 
     def write(self, answer: Answer) -> str:
-        return self.answer_template.format(plain_text(answer))
+        return self.answer_template.format(answer) if self.answer_template else json.dumps(answer)
 
     def write_solver(self, solver: str) -> str:
         return f"START_{self.solver_kind}\n{solver}\nEND_{self.solver_kind}"

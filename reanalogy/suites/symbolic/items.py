@@ -112,8 +112,9 @@ def _baselines(problem: Problem) -> dict[str, str]:
         replies = {f"always_{word}": f"{problem.check.label}: {word}" for word in ("yes", "no")}
     else:
         replies = {"copy": _reply(problem, problem.copied)}
-    constants = {} if problem.asks_for_results else problem.puzzle.constant_rules
-    return replies | {name: _reply(problem, rules) for name, rules in constants.items()}
+    if isinstance(problem.puzzle, Mapping) and not problem.asks_for_results:
+        replies["shift_3"] = _reply(problem, SHIFT)
+    return replies
 
 
 def _format(problem: Problem) -> str:

@@ -34,6 +34,7 @@ def judge(problem: Problem, reply: str) -> Verdict:
 
 
 def _accuracies(problem: Problem, parts: Parts) -> dict[str, float]:
+    """Score the corrections. A needless edit counts against them like a missed one."""
     shown, truth, needed = problem.shown, problem.truth, problem.needed
     if not problem.asks_for_results:
         # Rules that the reply omits are kept. Rules that the prompt doesn't reveal are ignored.
@@ -41,8 +42,8 @@ def _accuracies(problem: Problem, parts: Parts) -> dict[str, float]:
         parts = shown | {key: value for key, value in parts.items() if key not in unknowable}
     edited = {key for key in shown.keys() | parts.keys() if parts.get(key) != shown.get(key)}
     right = sum(parts.get(key) == value for key, value in needed.items())
-    at_stake = len(edited | needed.keys())
-    return {"partial_accuracy": right / at_stake, "full_accuracy": float(right == at_stake)}
+    total = len(edited | needed.keys())
+    return {"partial_accuracy": right / total, "full_accuracy": float(right == total)}
 
 
 def _read_decision(label: str, reply: str) -> str | None:
@@ -69,7 +70,7 @@ def _blocks(problem: Problem, text: str) -> list[Claim]:
     is_free_text = results and isinstance(puzzle, Mapping)  # so any prose would read as parts
     blocks: list[Claim] = []
     above = heading = ""  # the open block's text, and the heading of the next block
-    announced, last_end = False, 0
+    announced, last_end = False, 0  # `announced`: the next block follows a label such as "Answer:"
     for line in re.finditer(".+", text):
         rest, adjoins = line[0][:_MAX_LINE], line.start() - last_end == 1
         last_end = line.end()
@@ -78,22 +79,22 @@ def _blocks(problem: Problem, text: str) -> list[Claim]:
         if opening := _OPENING.match(rest):
             rest, above, heading, announced = rest[opening.end() :], "", "", True
         head = _HEADING.match(rest)
-        if head and (own_label.fullmatch(head[0]) or not puzzle.entry(rest, results)):
+        if head and (own_label.fullmatch(head[0]) or not puzzle.answer_in(rest, results)):
             rest, above, heading = rest[head.end() :], "", head[0]
         labelled = bool(own_label.fullmatch(heading))
         if not rest:
             continue
         start = line.start() + len(line[0][:_MAX_LINE]) - len(rest)
         weight = Weight.CONCLUSION if announced or labelled else Weight.MENTION
-        if _QUOTES_THE_PROMPT.search(heading) and not labelled:
-            heading = heading if puzzle.entry(rest, results) and not head else ""
+        if _QUOTES_THE_PROMPT.search(heading) and not labelled:  # skip to the quote's end
+            heading = heading if puzzle.answer_in(rest, results) and not head else ""
         elif above and puzzle.continues(above, rest, results):
-            above = f"{above}\n{puzzle.entry(rest, results, labelled=True)}"
+            above = f"{above}\n{puzzle.answer_in(rest, results, labelled=True)}"
             blocks[-1] = blocks[-1]._replace(end=line.end(), value=above)
-        elif entry := puzzle.entry(rest, results, labelled):
+        elif entry := puzzle.answer_in(rest, results, labelled):
             blocks.append(Claim(start, line.end(), entry, weight))
             above, heading, announced = entry, "", False
-        else:
+        else:  # prose, which ends the block
             in_answer = announced or (above and adjoins)
             if in_answer and not is_free_text and problem.read(rest.lower()) != {}:
                 blocks.append(Claim(start, line.end(), None, weight))

@@ -3,7 +3,6 @@
 import re
 from random import Random
 from string import ascii_lowercase as ALPHABET
-from typing import ClassVar
 
 from reanalogy.suites.symbolic.problem import Parts, Puzzle
 
@@ -45,7 +44,6 @@ class Mapping(Puzzle):
     rule_template = "{} -> {}"
     vocabulary = frozenset([*ALPHABET, "maps", "to", "becomes", "rule"])
     results_label = "mapped(?: text| sentence| result)?"
-    constant_rules: ClassVar = {"shift_3": SHIFT}
 
     def __init__(self, rules: Parts, sentence: str) -> None:
         self.rules = rules
@@ -79,16 +77,16 @@ class Mapping(Puzzle):
     def read_results(self, text: str) -> Parts:
         return letters(text)
 
-    def entry(self, line: str, of_results: bool, labelled: bool = False) -> str:
+    def answer_in(self, line: str, is_result: bool, labelled: bool = False) -> str:
         """Accept any text as a result if it is labelled, or has the sentence's word lengths."""
-        if not of_results:
-            return super().entry(line, of_results)
+        if not is_result:
+            return super().answer_in(line, is_result)
         line = line if "(" in self.sentence else re.sub(r" \([^()]*\)\W*$", "", line)
         found, original = letters(line), self.original
         has_the_shape = len(found.keys() & original.keys()) >= 0.75 * max(len(found), len(original))
         return line if labelled or (has_the_shape and found != original) else ""
 
-    def continues(self, above: str, line: str, of_results: bool) -> bool:
-        if not of_results:
-            return super().continues(above, line, of_results)
+    def continues(self, above: str, line: str, is_result: bool) -> bool:
+        if not is_result:
+            return super().continues(above, line, is_result)
         return bool(letters(line)) and letters(f"{above} {line}").keys() <= self.original.keys()

@@ -75,11 +75,11 @@ class Ordering(Puzzle):
         words = _WORD.findall(text)
         return numbered(words) if 2 * sum(word in COLORS for word in words) > len(words) else {}
 
-    def continues(self, above: str, line: str, of_results: bool) -> bool:
+    def continues(self, above: str, line: str, is_result: bool) -> bool:
         """Join a list that wraps over lines, but not a complete list and the next one."""
-        may_be_another = of_results and not above.endswith(",") and len(_WORD.findall(line)) > 1
+        may_be_another = is_result and not above.endswith(",") and len(_WORD.findall(line)) > 1
         is_another = may_be_another and len(_WORD.findall(above)) >= len(self.results)
-        return super().continues(above, line, of_results) and not is_another
+        return super().continues(above, line, is_result) and not is_another
 
     def wrong_results(self, count: int, rng: Random) -> Parts:
         # One place for each color, since trading two repeats would change nothing.

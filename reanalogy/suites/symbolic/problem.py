@@ -31,7 +31,6 @@ class Puzzle(ABC):
     rule_template: ClassVar[str]  # takes a rule's key and value
     vocabulary: ClassVar[frozenset[str]]  # the words that its rules and results are written in
     results_label: ClassVar[str] = "(?!)"  # a pattern for the heading of its results
-    constant_rules: ClassVar[dict[str, Parts]] = {}  # baselines that ignore the prompt, by name
 
     rules: Parts
     revealed: Parts  # the rules that can be worked out from `evidence`
@@ -73,15 +72,15 @@ class Puzzle(ABC):
             for key in rng.sample(list(self.results), count)
         }
 
-    def entry(self, line: str, of_results: bool, labelled: bool = False) -> str:
-        """Return a reply's line without its remarks, or "" if it is prose."""
+    def answer_in(self, line: str, is_result: bool, labelled: bool = False) -> str:
+        """Return a reply's line without remarks, or "" for prose. `labelled`: it has a heading."""
         line = _REMARK.sub("", line.lower())
         words = set(re.findall("[a-z]+", _FIELD.sub("", line)))  # a value may be any word
         return line if words <= self.vocabulary | {"and", "should", "be", "correct"} else ""
 
-    def continues(self, above: str, line: str, of_results: bool) -> bool:
+    def continues(self, above: str, line: str, is_result: bool) -> bool:
         """Return whether a reply's line belongs with the entries `above` it."""
-        return bool(self.entry(line, of_results))
+        return bool(self.answer_in(line, is_result))
 
 
 class Check(NamedTuple):
