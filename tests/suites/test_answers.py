@@ -59,7 +59,9 @@ TYPESETTING = [
 def test_a_wrong_answer_is_never_marked_right(data):
     item, wrong = questions()[data.draw(st.integers(0, len(questions()) - 1))]
     is_exact = any(mark in item.oracle for mark in ("<answer>", "boxed"))
-    styles = STYLES[:2] if "<answer>" in item.oracle else STYLES + TYPESETTING * (not is_exact)
+    styles = STYLES if is_exact else STYLES + TYPESETTING
+    if "<answer>" in item.oracle:
+        styles = STYLES[:2]
     right, wrong = (data.draw(st.sampled_from(styles))(each) for each in (item.oracle, wrong))
     frame = data.draw(st.sampled_from(CLEAR + MURKY))
     assert not is_right(item, frame.format(wrong, right))

@@ -35,6 +35,7 @@ class Experiment:
             distinct[task.show(question)] = question
         questions = list(distinct.values())
         self.pool, self.tests = questions[:SHOT_POOL], questions[SHOT_POOL:]
+        self.truths = [task.answer(test) for test in self.tests]
         self.asked = range(len(self.tests))[:limit]
         self.shot_sets = [self._shot_set(repeat) for repeat in range(repeats)[:limit]]
         # Each solver runs once, however many executor items and baselines ask about it.
@@ -61,7 +62,7 @@ class Experiment:
     def _answer_item(self, setting: str, n_shots: int, test: int) -> Item:
         """Ask for the answer to one test."""
         task, question, repeat = self.task, self.tests[test], test % self.repeats
-        shots, truth = self.shot_sets[repeat][:n_shots], task.answer(question)
+        shots, truth = self.shot_sets[repeat][:n_shots], self.truths[test]
         rule = _INFER if setting == "without_mapping" else task.mapping
         baselines = {"conventional": task.write(task.conventional().answer(question))}
         if shots:
@@ -112,7 +113,7 @@ class Experiment:
                 id=str(n),
                 prompt=f"{task.introduction} {_EXECUTE}\n\n{solver}\n\n{self._ask(self.tests[n])}",
                 judge=partial(self._judge_answer, n, solver),
-                oracle=task.write(task.answer(self.tests[n])),
+                oracle=task.write(self.truths[n]),
                 details={"solver": solver, **self._as_data([self.tests[n]])[0]},
                 cluster=f"solver {self._cluster(repeat, n_shots)}",
             )
@@ -121,7 +122,7 @@ class Experiment:
 
     def _judge_answer(self, test: int, solver: str | None, reply: str) -> Verdict:
         answer = self.task.read(reply)
-        scores = {"accuracy": float(answer == self.task.answer(self.tests[test]))}
+        scores = {"accuracy": float(answer == self.truths[test])}
         if solver and (computed := self.run(solver).values[test]) is not None:
             scores["agreement"] = float(answer == computed)
         return Verdict(answer, scores)
@@ -130,7 +131,7 @@ class Experiment:
         if (solver := self.task.read_solver(reply)) is None:
             return Verdict(None, {"accuracy": 0.0, "solved": 0.0})
         answers, error = self.run(solver)
-        right = [a == self.task.answer(test) for a, test in zip(answers, self.tests, strict=True)]
+        right = [answer == truth for answer, truth in zip(answers, self.truths, strict=True)]
         scores = {"accuracy": fmean(right), "solved": float(all(right))}
         return Verdict({"solver": solver, "error": error}, scores)
 

@@ -42,10 +42,7 @@ class Grouping(Puzzle):
         groups = [*self.rules, *rng.choices(list(self.rules), k=count - RULES)]
         rng.shuffle(groups)
         self.results = numbered(groups)
-        kinds = numbered([self.rules[group] for group in groups])
-        self.units = "\n".join(f"Polygon {number}: {kind}" for number, kind in kinds.items())
-        self.copied_rules = {number: kinds[number] for number in self.rules}
-        self.copied_results = dict(zip(self.results, cycle(self.rules)))
+        self.units = "\n".join(f"Polygon {n}: {self.rules[g]}" for n, g in self.results.items())
 
     def steps(self) -> str:
         return "\n".join(
@@ -89,6 +86,11 @@ class Grouping(Puzzle):
             taken = {*self.rules.values(), *wrong.values()}
             wrong[number] = rng.choice([near for near in _neighbours(kind) if near not in taken])
         return wrong
+
+    def copied(self, is_result: bool) -> Parts:
+        if is_result:
+            return dict(zip(self.results, cycle(self.rules)))
+        return numbered([self.rules[group] for group in self.results.values()][:RULES])
 
 
 def _neighbours(kind: str) -> Iterator[str]:

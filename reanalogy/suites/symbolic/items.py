@@ -111,7 +111,7 @@ def _baselines(problem: Problem) -> dict[str, str]:
     if problem.check:
         replies = {f"always_{word}": f"{problem.check.label}: {word}" for word in ("yes", "no")}
     else:
-        replies = {"copy": _reply(problem, problem.copied)}
+        replies = {"copy": _reply(problem, problem.puzzle.copied(problem.asks_for_results))}
     if isinstance(problem.puzzle, Mapping) and not problem.asks_for_results:
         replies["shift_3"] = _reply(problem, SHIFT)
     return replies

@@ -7,7 +7,6 @@ from string import ascii_lowercase as ALPHABET
 from reanalogy.suites.symbolic.problem import Parts, Puzzle
 
 SHIFT = dict(zip(ALPHABET, ALPHABET[3:] + ALPHABET[:3], strict=True))
-_UNCHANGED = {letter: letter for letter in ALPHABET}
 
 _WORD = re.compile("[A-Za-z]+")
 _RULE = re.compile(r"""\b([a-z])['"]? ?(?:->|[:=]|maps to|becomes) ?['"]?([a-z])\b""")
@@ -52,7 +51,6 @@ class Mapping(Puzzle):
         self.results = {place: rules[letter] for place, letter in self.original.items()}
         self.revealed = {letter: rules[letter] for letter in sorted(set(self.original.values()))}
         self.units = f"Original: {sentence}"
-        self.copied_rules, self.copied_results = _UNCHANGED, self.original
 
     def steps(self) -> str:
         return "\n".join(
@@ -90,3 +88,6 @@ class Mapping(Puzzle):
         if not is_result:
             return super().continues(above, line, is_result)
         return bool(letters(line)) and letters(f"{above} {line}").keys() <= self.original.keys()
+
+    def copied(self, is_result: bool) -> Parts:
+        return self.original if is_result else {letter: letter for letter in ALPHABET}

@@ -48,8 +48,6 @@ class Ordering(Puzzle):
         self.sub_lists = [ranking[n : n + _SUB_LIST] for n in range(0, RANKS - 1, _SUB_LIST - 1)]
         rng.shuffle(self.sub_lists)
         self.units = f"Unsorted: {', '.join(self.unsorted)}"
-        self.copied_rules = numbered(list(dict.fromkeys(chain(*self.sub_lists))))
-        self.copied_results = self.rules
 
     def evidence(self) -> str:
         return "\n".join(self.write_results(numbered(colors)) for colors in self.sub_lists)
@@ -86,3 +84,6 @@ class Ordering(Puzzle):
         places = rng.sample(list(self.results), RANKS)
         place_of = {self.results[place]: place for place in places}
         return rotated(self.results, rng.sample(list(place_of.values()), count))
+
+    def copied(self, is_result: bool) -> Parts:
+        return self.rules if is_result else numbered(list(dict.fromkeys(chain(*self.sub_lists))))

@@ -36,9 +36,6 @@ class Puzzle(ABC):
     revealed: Parts  # the rules that can be worked out from `evidence`
     units: str  # what the rules are applied to, as the prompt shows it
     results: Parts
-    # The `copy` baseline's guesses, which only repeat something from the prompt.
-    copied_rules: Parts
-    copied_results: Parts
 
     @abstractmethod
     def steps(self) -> str:
@@ -53,6 +50,10 @@ class Puzzle(ABC):
 
     @abstractmethod
     def read_results(self, text: str) -> Parts | None: ...
+
+    @abstractmethod
+    def copied(self, is_result: bool) -> Parts:
+        """Return a guess at the results, or at the rules, that only copies from the prompt."""
 
     def evidence(self) -> str:
         """Write the units with their true results."""
@@ -106,12 +107,9 @@ class Problem:
         self.shown = shown  # empty in application and induction
         self.check = CHECKS.get(experiment)
         self.asks_for_results = experiment in ("application", "results_validation")
-        if self.asks_for_results:
-            self.truth, self.copied = puzzle.results, puzzle.copied_results
-            self.read, self.write = puzzle.read_results, puzzle.write_results
-        else:
-            self.truth, self.copied = puzzle.revealed, puzzle.copied_rules
-            self.read, self.write = puzzle.read_rules, puzzle.write_rules
+        self.truth = puzzle.results if self.asks_for_results else puzzle.revealed
+        self.read = puzzle.read_results if self.asks_for_results else puzzle.read_rules
+        self.write = puzzle.write_results if self.asks_for_results else puzzle.write_rules
         # The parts that are wrong in what is shown, or missing from it.
         self.needed = {key: value for key, value in self.truth.items() if shown.get(key) != value}
 

@@ -11,6 +11,7 @@ from reanalogy.utils.terminal import notice
 
 LENGTHS = range(20, 101)
 _LENGTH = f"{LENGTHS[0]} to {LENGTHS[-1]} characters"
+_LETTERS = frozenset(ascii_lowercase)
 _OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".yml", ".rtf")
 _SAVE_AS = "Save the sentences as UTF-8 text, one a line."
 
@@ -37,7 +38,7 @@ _ENDINGS = (
 def usable_sentences(path: Path | None, n_needed: int, n_letters: int) -> list[str]:
     """Return the file's sentences, or ours, that have at least `n_letters` different letters."""
     found = read_sentences(path) if path else our_sentences()
-    usable = [text for text in found if len(set(ascii_lowercase) & set(text.lower())) >= n_letters]
+    usable = [text for text in found if len(_LETTERS.intersection(text.lower())) >= n_letters]
     if len(usable) < n_needed:
         raise UserError(
             f"Mapping needs {n_needed} sentences of {_LENGTH} with {n_letters} or more different "
