@@ -60,7 +60,7 @@ class Puzzle(ABC):
         return f"{self.units}\n{self.write_results(self.results)}"
 
     def write_rules(self, rules: Parts, /) -> str:
-        return "\n".join(self.rule_template.format(*rule) for rule in rules.items())
+        return "\n".join(map(self.rule_template.format, rules.keys(), rules.values()))
 
     def wrong_rules(self, count: int, rng: Random) -> Parts:
         """Return wrong values for `count` of the revealed rules."""
