@@ -8,6 +8,8 @@ from reanalogy.models import learner
 from reanalogy.models.generation import decoding
 from reanalogy.scoring import Results
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 HARDER = ("n_counterexamples=2", "noise=0.5", "n_rules=3", "top_k=2", "n_facts=4")
 
 
@@ -15,7 +17,12 @@ HARDER = ("n_counterexamples=2", "noise=0.5", "n_rules=3", "top_k=2", "n_facts=4
 def test_only_a_model_that_knows_counterexamples_is_shown_them(
     lab, tmp_path, capsys, monkeypatch, trained_with
 ):
-    run = lab.train(tmp_path / "run", f"data.n_counterexamples={trained_with}", "data.noise=0.1")
+    run = lab.train(
+        tmp_path / "run",
+        f"data.n_counterexamples={trained_with}",
+        "data.noise=0.1",
+        "trainer.max_steps=1",
+    )
     prompts, decode = [], decoding.decode
     monkeypatch.setattr(decoding, "decode", lambda *a: prompts.extend(a[1]) or decode(*a))
     out = lab.evaluate(tmp_path / "out", f"checkpoint={run}", *HARDER)

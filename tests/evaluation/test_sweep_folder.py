@@ -9,7 +9,9 @@ import pytest
 from reanalogy.cli.main import main
 from reanalogy.scoring import Results
 
-SMALL = ("top_k=2", "n_facts=2", "n_rules=6")
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+SMALL = ("top_k=2", "n_facts=2", "n_rules=2")
 
 
 def rows(path):

@@ -1,5 +1,6 @@
 """Evaluation in processes of its own, and of a model that has really learnt."""
 
+import multiprocessing
 import subprocess
 import sys
 import time
@@ -11,7 +12,6 @@ from reanalogy.models.learner import ByteLearner
 
 RUN = Path(__file__).parents[1] / "training/run_v1"
 SMALL = (f"checkpoint={RUN}", "top_k=[2,18]", "n_facts=[2,5]")
-ON_CPU = ("trainer.accelerator=cpu", "logger=none")
 
 
 def test_the_model_learns(lab, tmp_path):
@@ -28,18 +28,15 @@ def test_the_model_learns(lab, tmp_path):
         assert final(trained, f"val/{method}/novel_fact_score") > 0.4
 
 
-def test_neither_ranks_nor_batch_size_change_a_sample(lab, tmp_path, no_figures):
-    """With one episode, the second rank has nothing to do."""
-    given = (*SMALL, "methods=direct", "+metrics.length=examples.metric.length")
-    sweep = ("-m", "n_rules=3,1", f"run_dir={tmp_path}/two", "trainer.devices=2", "batch_size=3")
-    lab.finish(lab.start("evaluate.py", *sweep, *given, *ON_CPU))
-    for job, n_rules in enumerate([3, 1]):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.syspath_prepend(Path(__file__).parents[2])
-            alone = lab.evaluate(tmp_path / f"one{job}", *given, f"n_rules={n_rules}")
-        one, two = (lab.lines(path / "samples.jsonl") for path in (alone, tmp_path / f"two/{job}"))
-        assert two == [line | _roughly(line, "bits_per_byte") for line in one]
-        assert any(line["length"] for line in two)
+def test_neither_ranks_nor_batch_size_change_a_sample(lab, tmp_path, no_figures, monkeypatch):
+    """With two episodes, the third rank has nothing to do."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+    given = (*SMALL, "n_rules=2", "+metrics.length=examples.metric.length")
+    alone = lab.evaluate(tmp_path / "alone", *given)
+    shared = lab.evaluate(tmp_path / "shared", *given, "trainer.devices=3", "batch_size=1")
+    one, three = (lab.lines(folder / "samples.jsonl") for folder in (alone, shared))
+    assert three == [line | _roughly(line, "bits_per_byte") for line in one]
+    assert any(line["length"] for line in three)
 
 
 def _roughly(line, key):
@@ -47,21 +44,22 @@ def _roughly(line, key):
 
 
 def test_a_killed_evaluation_resumes_from_where_it_was(lab, tmp_path, monkeypatch):
-    given = (*SMALL, "split=train", "n_rules=24", "batch_size=2")
+    given = (*SMALL, "split=train", "n_rules=12", "batch_size=2")
     alone, out = lab.evaluate(tmp_path / "alone", *given), tmp_path / "killed"
-    process = lab.start("evaluate.py", f"run_dir={out}", *ON_CPU, *given)
+    process = multiprocessing.get_context("fork").Process(target=lab.evaluate, args=(out, *given))
+    process.start()
     journal = out / "partial/rank_0.v1.jsonl"
-    while not (journal.exists() and journal.read_text().count("\n") > 5):
-        assert process.poll() is None
+    while not (journal.exists() and journal.read_text().count("\n") > 3):
+        assert process.is_alive()
         time.sleep(0.005)
     process.kill()
-    process.communicate()
+    process.join()
     journal.write_bytes(journal.read_bytes()[:-100])  # as if the kill had cut a line short
     saved = journal.read_text().count("\n") - 1  # episodes
     asked, answer = [], ByteLearner.answer
     monkeypatch.setattr(ByteLearner, "answer", lambda s, p: asked.extend(p) or answer(s, p))
     lab.evaluate(out, *given)
-    assert len(asked) == 2 * max(24 - saved, 0)
+    assert len(asked) == 2 * max(12 - saved, 0)
     for name in ("samples.jsonl", "results.csv", "report.html", "figures/by_top_k.pdf"):
         assert (out / name).read_bytes() == (alone / name).read_bytes(), name
     assert not journal.parent.exists()

@@ -62,9 +62,3 @@ def episode_patterns():
 @pytest.fixture(scope="session")
 def episodes():
     return make_episodes(PATTERNS, "python", n_rules=None, seed=0)
-
-
-@pytest.fixture
-def no_figures(monkeypatch):
-    """Skips drawing, which is most of the time that a small evaluation takes."""
-    monkeypatch.setattr("reanalogy.reporting.results.Results.figures", lambda self: {})
