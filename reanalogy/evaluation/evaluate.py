@@ -22,7 +22,7 @@ def evaluate(
 
     The built-in metrics are in reanalogy/scoring/metrics.py.
     """
-    # pandas and torch are slow to import, and a mistake in the settings shouldn't wait for them.
+    # pandas is slow to import, and a mistake in the settings shouldn't wait for it.
     from reanalogy.reporting.results import Results
 
     metrics = ranks.on_all_ranks(lambda: import_metrics(settings.metrics or {}))
@@ -32,7 +32,7 @@ def evaluate(
     if settings.suite:
         test: SuiteTest | SweepTest = SuiteTest(settings, predictions, run_dir)
     else:
-        from reanalogy.evaluation import sweeps
+        from reanalogy.evaluation import sweeps  # it imports torch, which a suite may not need
 
         test = sweeps.SweepTest(settings, predictions, run_dir, ranks)
 

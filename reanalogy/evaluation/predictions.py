@@ -32,6 +32,8 @@ _EXPORTED = ("facts", "unseen", "near_misses", "format_version")
 
 @dataclass(frozen=True)
 class Predictions:
+    """A file of answers. Its name is the model's."""
+
     path: Path
     sha256: str
     lines: Mapping[int, Line]  # by line number
@@ -128,10 +130,9 @@ class EpisodeAnswers:
             lines = self._lines[trial.episode.id, trial.n_facts]
             line = lines[trial.attempt] if trial.attempt < len(lines) else {}
             reply = Reply(line.get("fact"), line.get("rule"))
+            dialect = line.get("dialect", "python")
             for method in self._methods[trial.n_facts]:
-                yield trial.judge(
-                    self._name, BY_NAME[method], 0, reply, line.get("dialect", "python")
-                )
+                yield trial.judge(self._name, BY_NAME[method], 0, reply, dialect)
 
 
 class ItemAnswers:

@@ -52,7 +52,7 @@ class SweepTest:
             raise UserError("A checkpoint changed while the ranks were reading it. Launch again.")
 
     def is_finished(self) -> bool:
-        """Return whether the folder has these results. Those of other weights are refused."""
+        """Return whether the folder has these results. Results of other weights are refused."""
         if not (self._run_dir / REPORT).exists() or self._journal.files():
             return False
         if read_models(self._run_dir.path) != self.models:
@@ -83,6 +83,7 @@ class SweepTest:
                         yield from rows
 
     def finish(self, *_: object) -> None:
+        """Delete the journal, now that the results are written."""
         self._journal.remove()
 
     def _scorer(

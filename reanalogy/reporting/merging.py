@@ -63,7 +63,7 @@ def _folders(path: Path) -> list[Path]:
 
 
 def _with_question_labels(stored: list[Stored]) -> list[Stored]:
-    """Add to each model's `about` what sets its questions apart from those of other folders."""
+    """Add to each model's `about` how its questions differ from other folders' questions."""
     alike = group_by(stored, lambda each: tuple(each.model.test_set.items()))
     labels = {test_set: _item_set_labels(same) for test_set, same in alike.items()}
     labelled = []

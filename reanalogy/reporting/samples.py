@@ -47,7 +47,7 @@ class Row(NamedTuple):
         return record
 
 
-# The columns of the table of samples, apart from those of the metrics.
+# The columns of the table of samples, apart from the metrics.
 MODEL_COLUMNS = ["group", "label", "is_kept", "train_seed"]
 COLUMNS = [*Row._fields, *MODEL_COLUMNS, "row", "run", "question"]
 TAKEN_NAMES = [*COLUMNS, "subset", *RATES, "format_version"]

@@ -62,7 +62,7 @@ class Section:
         return [first_seen(samples["task"]), place, samples["is_baseline"], cell, samples["run"]]
 
     def score(self, cell: Any, minus: Sequence[int] = ()) -> Scores:
-        """Return a cell's scores, or their differences from those of the rows `minus`."""
+        """Return a cell's scores, or their differences from the scores of the rows `minus`."""
         metrics = tuple(self.paired_metrics if minus else self.meanings)
         scores = dict(self._scores_of(metrics, tuple(cell.rows), tuple(minus)))
         for metric, averaged in self.suite.means.items():

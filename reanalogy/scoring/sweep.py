@@ -26,7 +26,7 @@ Replies = dict[tuple[Method, int], Reply]  # of one trial, by method and top-k
 def sweep(
     learner: Any, episodes: Sequence[Episode], grid: Grid, *, batch_size: int
 ) -> list[Sample]:
-    """Score the outputs of a `Learner`, or for None those of the baselines."""
+    """Score the outputs of a `Learner`, or the baselines if it is None."""
     if batch_size < 1:
         raise UserError(f"batch_size must be at least 1, not {batch_size}.")
     if learner is None:

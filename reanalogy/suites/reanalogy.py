@@ -78,7 +78,7 @@ def items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
 
 
 def as_outputs(model: str, samples: Iterable[Sample], asked: Sequence[Item]) -> Iterator[Output]:
-    """A checkpoint's samples as replies to the same items, so that they share a table."""
+    """Turn a checkpoint's samples into replies to the same items, so that they share a table."""
     by_place = {(item.task, item.details["n_facts"], item.id): item for item in asked}
     for sample in samples:
         answer = sample.fact if sample.method == "direct" else sample.inferred_rule

@@ -55,7 +55,7 @@ class Quoted(NamedTuple):
 
     model: str
     task: str
-    settings: str  # a regex for those that it stands beside
+    settings: str  # a regex for the settings that it is shown in
     metric: str
     value: float
     source: str  # such as "Table 4"
