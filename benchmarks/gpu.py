@@ -169,7 +169,8 @@ def run_parts(check: Check, parts: list[str], time_scale: float) -> list[str]:
     failed, first_start = [], time.monotonic()
     end = first_start + time_scale * DEFAULT_SECONDS if parts == DEFAULT_PARTS else float("inf")
     for name in parts:
-        (limit, run), start, outcome = PARTS[name], time.monotonic(), "passed"
+        limit, run = PARTS[name]
+        start, outcome = time.monotonic(), "passed"
         check.deadline = min(start + time_scale * limit, end)
         check.log(f"\n== {name}, within {max(check.deadline - start, 0):.0f} s")
         try:

@@ -1,13 +1,12 @@
 """Compare the sampler's facts per second with other samplers'.
 
-    python benchmarks/sampler_speed.py [--corpus pypi] [--rules 5000]
+    python benchmarks/sampler_speed.py
 
 Every sampler draws twelve facts a call, after one call to warm it. A fact is valid if
 `re.fullmatch` accepts it and it has at most 64 characters. The last three are slow, so they get
 only the first rules; each ratio is against exrex on the same rules.
 """
 
-import argparse
 import io
 import random
 import re
@@ -28,7 +27,7 @@ from reanalogy import Rule
 from reanalogy.corpus import load_corpus
 from reanalogy.utils.terminal import table
 
-FACTS = 12
+RULES, FACTS = 5000, 12
 UNCHECKED = settings(database=None, deadline=None, suppress_health_check=list(HealthCheck))
 compiled, seeds, xeger = cache(Rule), count(), Xeger(limit=10, seed=1)
 
@@ -45,12 +44,12 @@ def with_hypothesis(pattern: str) -> list[str]:
     return facts
 
 
-SAMPLERS = {  # each with the share of the rules that it gets
-    "exrex": (lambda pattern: [exrex.getone(pattern, 11) for _ in range(FACTS)], 1),
-    "ReAnalogy": (lambda pattern: compiled(pattern).sample(FACTS, seed=next(seeds)), 1),
-    "xeger": (lambda pattern: [xeger.xeger(pattern) for _ in range(FACTS)], 0.1),
-    "rstr": (lambda pattern: [rstr.xeger(pattern) for _ in range(FACTS)], 0.04),
-    "Hypothesis": (with_hypothesis, 0.02),
+SAMPLERS = {  # each with the number of rules that it gets
+    "exrex": (lambda pattern: [exrex.getone(pattern, 11) for _ in range(FACTS)], RULES),
+    "ReAnalogy": (lambda pattern: compiled(pattern).sample(FACTS, seed=next(seeds)), RULES),
+    "xeger": (lambda pattern: [xeger.xeger(pattern) for _ in range(FACTS)], 500),
+    "rstr": (lambda pattern: [rstr.xeger(pattern) for _ in range(FACTS)], 200),
+    "Hypothesis": (with_hypothesis, 100),
 }
 
 
@@ -69,17 +68,11 @@ def timed(draw: Callable[[str], list[str]], pattern: str) -> tuple[float, int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--corpus", default="pypi")
-    parser.add_argument("--rules", type=int, default=5000)
-    args = parser.parse_args()
     warnings.simplefilter("ignore")
-    corpus = load_corpus(args.corpus)
-    patterns = random.Random(0).sample(corpus.patterns, min(args.rules, corpus.kept))
+    patterns = random.Random(0).sample(load_corpus("pypi").patterns, RULES)
     with_hypothesis(r"a\w.")  # builds its Unicode tables, which takes longer than the time limit
     rows, baseline = [["sampler", "rules", "facts/s", "times exrex", "valid"]], ()
-    for name, (draw, share) in SAMPLERS.items():
-        n = max(round(share * len(patterns)), 1)
+    for name, (draw, n) in SAMPLERS.items():
         with redirect_stdout(io.StringIO()):  # exrex prints what it can't handle
             for _ in ("cold", "warm"):
                 seconds, valid = zip(*(timed(draw, p) for p in patterns[:n]), strict=True)

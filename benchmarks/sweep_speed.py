@@ -1,6 +1,6 @@
 """Time the 5 by 4 grid against batched `transformers.generate`, run for each cell.
 
-    python benchmarks/sweep_speed.py [CHECKPOINT] [--rules 256] [--batch-size 32] [--ours-only]
+    python benchmarks/sweep_speed.py [CHECKPOINT] [--rules 256] [--ours-only]
 
 Both write a fact and a rule for every episode, top-k and fact count, from prompts sorted by length.
 Neither scores them, since that costs the same either way. It uses a GPU if there is one.
@@ -26,22 +26,22 @@ from reanalogy.scoring.protocol import Prompt
 from reanalogy.scoring.sweep import batches
 from reanalogy.scoring.trial import Trial
 
-TOP_K, N_FACTS = (2, 6, 10, 14, 18), (2, 5, 8, 12)
+TOP_K, N_FACTS, BATCH_SIZE = (2, 6, 10, 14, 18), (2, 5, 8, 12), 32
 
 
-def ours(backbone, episodes, batch_size: int) -> None:
+def ours(backbone, episodes) -> None:
     wanted = [(goal, top_k) for goal in ("fact", "rule") for top_k in TOP_K]
-    for batch in batches(episodes, Grid(("direct", "iil"), TOP_K, N_FACTS), batch_size):
+    for batch in batches(episodes, Grid(("direct", "iil"), TOP_K, N_FACTS), BATCH_SIZE):
         prompts = [Prompt(t.shown, tuple(t.request(*want) for want in wanted)) for t in batch]
         continue_prompts(backbone, prompts)
 
 
-def per_cell(backbone, episodes, batch_size: int) -> None:
+def per_cell(backbone, episodes) -> None:
     for top_k, n_facts, marker in product(TOP_K, N_FACTS, [b"", bytes([RULE])]):
         prompts = [encode_prompt(Trial(episode, n_facts).shown) + marker for episode in episodes]
         prompts.sort(key=len, reverse=True)
-        for start in range(0, len(prompts), batch_size):
-            tokens = padded(prompts[start : start + batch_size], backbone.device, left=True)
+        for start in range(0, len(prompts), BATCH_SIZE):
+            tokens = padded(prompts[start : start + BATCH_SIZE], backbone.device, left=True)
             backbone.generate(
                 input_ids=tokens,
                 attention_mask=tokens != PAD,
@@ -57,20 +57,18 @@ def per_cell(backbone, episodes, batch_size: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("checkpoint", nargs="?", default=shipped.FOLDER)
-    parser.add_argument("--data", default="pypi")
     parser.add_argument("--rules", type=int, default=256)
-    parser.add_argument("--batch-size", type=int, default=32)
     parser.add_argument("--ours-only", action="store_true")
     args = parser.parse_args()
     checkpoint = Checkpoint.read(find_checkpoint(args.checkpoint))
     backbone = checkpoint.backbone().to(default_device()).eval()
-    episodes = make_episodes(load_corpus(args.data).val, "python", n_rules=args.rules, seed=0)
+    episodes = make_episodes(load_corpus("pypi").val, "python", n_rules=args.rules, seed=0)
     torch.manual_seed(0)
-    ours(backbone, episodes[:2], args.batch_size)  # loads the kernels
+    ours(backbone, episodes[:2])  # loads the kernels
     for run in [ours] if args.ours_only else [ours, per_cell]:
         with inference(backbone.device):
             start = time.perf_counter()
-            run(backbone, episodes, args.batch_size)
+            run(backbone, episodes)
             seconds = time.perf_counter() - start
         print(f"{run.__name__}: {seconds:.1f} s for {len(episodes)} rules on {backbone.device}")
 

@@ -60,36 +60,33 @@ def build_corpus(
 ) -> Corpus:
     """Filter and split the entries. Their order has no effect on the fingerprint."""
     drops: list[tuple[str, str, str]] = []  # each one's reason, place and message
-    admitted: list[tuple[Entry, str]] = []  # each with its normal form
+    passed: list[tuple[Entry, str]] = []  # each with its normal form
     seen: set[tuple[str, Split | None]] = set()
     for entry in track(entries, f"Filtering {name}", "patterns"):
         if entry.dropped:
             drops.append((entry.dropped.reason, entry.where, str(entry.dropped)))
-        elif (entry.pattern, entry.split) in seen:
-            drops.append(("duplicate", "", ""))
-        else:
+        elif (entry.pattern, entry.split) not in seen:
             seen.add((entry.pattern, entry.split))
             try:
-                admitted.append((entry, _admit(entry, dialect)))
+                passed.append((entry, _filter(entry, dialect)))
             except Dropped as error:
                 drops.append((error.reason, entry.where, str(error)))
 
     # A rule that is given several splits stays in the first, so that no test rule is trained on.
-    given = {form: s for s in reversed(SPLITS) for entry, form in admitted if entry.split == s}
+    given = {form: s for s in reversed(SPLITS) for entry, form in passed if entry.split == s}
     kept: dict[Split, set[str]] = {split: set() for split in SPLITS}
-    for entry, form in admitted:
+    for entry, form in passed:
         split = given.get(form) or split_of_form(form)
-        if entry.split not in (None, split):
+        if entry.split in (None, split):
+            kept[split].add(entry.pattern)
+        else:
             message = f"it is in {entry.split}, but the same rule is in {split}"
             drops.append(("in_two_splits", entry.where, message))
-        elif entry.pattern in kept[split]:
-            drops.append(("duplicate", "", ""))
-        else:
-            kept[split].add(entry.pattern)
     drops.sort(key=lambda drop: REASONS.index(drop[0]))
-    counts = dict(Counter(reason for reason, _, _ in drops))
+    counts = Counter(reason for reason, _, _ in drops)
+    counts += Counter(duplicate=len(entries) - len(drops) - sum(map(len, kept.values())))
     skipped = tuple(f"{where}: {message}" for _, where, message in drops if where)
-    funnel = Funnel(len(entries), counts, skipped, tuple(notices))
+    funnel = Funnel(len(entries), dict(counts), skipped, tuple(notices))
     # Ordered by a hash, so that the first n rules of a split are a fair sample of it.
     train, val, test = (tuple(sorted(kept[split], key=stable_seed)) for split in SPLITS)
     return Corpus(name, dialect, train, val, test, funnel)
@@ -116,7 +113,7 @@ def varied_facts(rule: Rule) -> list[str]:
     return list(facts)[:MIN_FACTS]
 
 
-def _admit(entry: Entry, dialect: Dialect) -> str:
+def _filter(entry: Entry, dialect: Dialect) -> str:
     """Return the entry's normal form if it passes the filter, or raise Dropped."""
     pattern = entry.pattern
     if len(pattern) > MAX_LENGTH:

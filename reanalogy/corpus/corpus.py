@@ -63,16 +63,8 @@ class Corpus:
         return getattr(self, name)
 
     def save(self, path: str | Path) -> None:
-        document = {
-            "format": FORMAT,
-            "version": FORMAT_VERSION,
-            "name": self.name,
-            "dialect": self.dialect,
-            "fingerprint": self.fingerprint,
-            "funnel": asdict(self.funnel),
-            **{str(split): self.split(split) for split in SPLITS},
-        }
-        write_text(Path(path), json.dumps(document, indent=1) + "\n")
+        header = {"format": FORMAT, "version": FORMAT_VERSION, "fingerprint": self.fingerprint}
+        write_text(Path(path), json.dumps(header | asdict(self), indent=1) + "\n")
 
     @classmethod
     def read(cls, path: str | Path) -> Self:

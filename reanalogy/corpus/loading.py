@@ -8,7 +8,7 @@ from typing import get_args
 from reanalogy.corpus.building import Entry, build_corpus
 from reanalogy.corpus.cache import cached
 from reanalogy.corpus.corpus import Corpus
-from reanalogy.corpus.environment import Environment
+from reanalogy.corpus.mining import Environment
 from reanalogy.corpus.mixing import mixture, parts_of, without_overlap
 from reanalogy.corpus.sources import CORPUS_NAMES, PUBLISHED
 from reanalogy.corpus.user_files import READER_VERSION, SAVED_CORPUS, file_corpus, read_text
@@ -40,14 +40,13 @@ def load_corpus(
     if dialect not in (None, *get_args(SourceDialect)):
         choices = ", ".join(get_args(SourceDialect))
         raise UserError(f"There is no dialect {dialect!r}. Choose from {choices}.")
-    if dialect in FOREIGN_DIALECTS and "file" not in parts:
-        raise UserError(f"Only a file can be read as {dialect}. Give {name} no such dialect.")
     if "file" in parts and not path:
         raise UserError("The file corpus needs a path, as in data=file data.path=rules.txt.")
-    if path and "file" not in parts:
-        raise UserError(f"The {name} corpus takes no path. To read {path}, use data=file.")
-    if column and "file" not in parts:
-        raise UserError(f"Only a file has columns. Give {name} no column.")
+    if "file" not in parts and (path or column or dialect in FOREIGN_DIALECTS):
+        raise UserError(
+            f"The {name} corpus takes no path, column or dialect to translate. Only a file does: "
+            "leave that out, or use data=file."
+        )
     file = Path(path or "").expanduser()
     corpora = [
         _load_file(file, dialect, column) if part == "file" else _load_named(part, dialect)

@@ -8,7 +8,6 @@ import pickle
 import re
 import tarfile
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,8 +21,7 @@ from reanalogy.utils.terminal import notice
 class Download(NamedTuple):
     """One file of patterns at one commit."""
 
-    name: str
-    parse: Callable[[bytes], list[str]]
+    name: str  # its suffix names the format
     url: str
     checksum: str  # a SHA-256, or the 40 digits of a git blob hash
 
@@ -75,23 +73,23 @@ class Source(NamedTuple):
         return " ".join(file.checksum for file in [*self.files, *self.subtracted])
 
     def patterns(self) -> list[str]:
-        unwanted = {pattern for file in self.subtracted for pattern in file.parse(file.fetch())}
-        return [p for file in self.files for p in file.parse(file.fetch()) if p not in unwanted]
+        unwanted = {pattern for file in self.subtracted for pattern in _parse(file)}
+        return [p for file in self.files for p in _parse(file) if p not in unwanted]
 
 
-def _lines(content: bytes) -> list[str]:
-    return [line.decode() for line in content.splitlines() if line]
-
-
-def _json_lines(content: bytes) -> list[str]:
+def _parse(file: Download) -> list[str]:
+    """Return the patterns in a pickle, in lines of text, or in JSON Lines, archived or not."""
+    content = file.fetch()
+    if file.name.endswith(".pkl"):
+        return pickled_list(content)
+    if file.name.endswith(".txt"):
+        return [line.decode() for line in content.splitlines() if line]
+    if file.name.endswith(".tgz"):
+        with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+            member = archive.extractfile("data/varyingExtractionMethods-regexes.json")
+            assert member is not None  # the checksum vouches for it
+            content = member.read()
     return [json.loads(line)["pattern"] for line in content.splitlines() if line.strip()]
-
-
-def _ase_archive(content: bytes) -> list[str]:
-    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
-        member = archive.extractfile("data/varyingExtractionMethods-regexes.json")
-        assert member is not None  # the checksum vouches for it
-        return _json_lines(member.read())
 
 
 class _PlainUnpickler(pickle.Unpickler):
@@ -127,40 +125,34 @@ _GITHUB = "https://raw.githubusercontent.com"
 _DEEP_REGEX = f"{_GITHUB}/nicholaslocascio/deep-regex/096490db7f4b0394fbb46b914cb35a0aa1cba29c"
 _PYPI = Download(
     "pypi-uniquePatterns.json",
-    _json_lines,
     f"{_GITHUB}/epfl-systemf/RegElk/6ffe94d8a20ac5ed43f394f2f01d0619fba6c357"
     "/corpus/pypi-uniquePatterns.json",
     "8be8f414313a270d1444f563e47055aa7dcda57d3c9f15ff6fcb0087f503bd4a",
 )
 _ASE = Download(
     "ase19-multimethod.tgz",
-    _ase_archive,
     f"{_GITHUB}/SBULeeLab/RegexGeneralizability-ASE19/18526e6caa44895504b93830dbd11c7ad21b7e76"
     "/corpus/Davis2019-RegexGeneralizability-MultiMethodCorpus/data.tgz",
     "ecb0b0437e9da653843875ea23a7e8f21a3e202b429ce4f82a15c9140fdc60a5",
 )
 _KB13 = Download(
     "kb13.txt",
-    _lines,
     f"{_DEEP_REGEX}/datasets/KB13/targ.txt",
     "872c59f00366e9a03060bf378d520ae418e4b12b537f4d4294e5903765209e88",
 )
 _NL_RX_TURK = Download(
     "nl-rx-turk.txt",
-    _lines,
     f"{_DEEP_REGEX}/datasets/NL-RX-Turk/targ.txt",
     "cf7c6126d2e1cbd4fbc171421dad1e7f2860f93f9153ea0eb24555d6ed5e8b67",
 )
 _REANALOGY = f"{_GITHUB}/fostiropoulos/ReAnalogy/fb2a53fb12b4abe4cff02bd26e5e96a2738f38e6"
 _AUTHORS = Download(
     "reanalogy.pkl",
-    pickled_list,
     f"{_REANALOGY}/data/reanalogy.pkl",
     "576e4b1e49b8f519bf52d0a2fbf5349747938e88",
 )
 _AUTHORS_BAD = Download(
     "bad_regex.pkl",
-    pickled_list,
     f"{_REANALOGY}/data/bad_regex.pkl",
     "d4644f53cf9bf301ff3c84806f715f9ca7af2061",
 )

@@ -7,8 +7,11 @@ special cases. Nothing is run.
 import ast
 import re
 from collections import ChainMap, deque
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from reanalogy.corpus.constants import Value, evaluate, flags_of
+# A callable is a function of `re`, a mapping is a module or a class, and None is unknown.
+Value = str | int | tuple["Value", ...] | Callable[..., Any] | Mapping[str, "Value"] | None
 
 # The functions that take a pattern first, and which positional argument is their flags.
 _FLAGS_POSITION = {
@@ -19,6 +22,8 @@ _RE_MEMBERS: dict[str, Value] = {
     name: getattr(re, name) for name in [*_FLAGS_POSITION, "escape", *re.RegexFlag.__members__]
 }
 _RE_MODULES = ("re", "regex")
+_MAX_TEXT = 100_000  # `a = b + b`, line after line, would otherwise fill the memory
+_PLAIN_FIELDS = re.compile(r"(?:[^{}]|\{\{|\}\}|\{\w*\})*+")  # no widths, no attributes
 
 _Scope = ChainMap[str, Value]
 _Callable = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -40,7 +45,6 @@ class _Finder:
         self.found: list[tuple[str, int]] = []
         # Bodies wait until their surroundings are done: they may use names defined below them.
         self.functions: deque[tuple[_Callable, _Scope]] = deque()
-        self._around_class: dict[int, _Scope] = {}
 
     def visit(self, node: ast.AST, scope: _Scope) -> None:
         if isinstance(node, ast.Name):
@@ -106,18 +110,17 @@ class _Finder:
         args = node.args
         parameters = [*args.posonlyargs, *args.args, *args.kwonlyargs, args.vararg, args.kwarg]
         names: dict[str, Value] = {parameter.arg: None for parameter in parameters if parameter}
-        outer = self._around_class.get(id(scope))
-        if outer is not None:  # a method sees its class only through `self` or `cls`
+        outer = scope
+        if "__qualname__" in scope.maps[0]:  # a method sees its class only through `self` or `cls`
+            outer = scope.parents
             names.update(dict.fromkeys(names.keys() & {"self", "cls"}, scope.maps[0]))
-        self.functions.append((node, (scope if outer is None else outer).new_child(names)))
+        self.functions.append((node, outer.new_child(names)))
         if not isinstance(node, ast.Lambda):
             scope[node.name] = None
 
     def _class(self, node: ast.ClassDef, scope: _Scope) -> None:
-        body = scope.new_child()
-        self._around_class[id(body)] = scope
+        body = scope.new_child({"__qualname__": None})  # as in Python, only a class's body has it
         self._children(node, body)
-        del self._around_class[id(body)]
         scope[node.name] = body.maps[0]
         if any(ast.unparse(base).endswith("Lexer") for base in node.bases):
             self._lexer(node, body)
@@ -139,13 +142,11 @@ class _Finder:
             name = alias.asname or alias.name
             if isinstance(node, ast.Import):
                 self._bind(name, _RE_MEMBERS if alias.name in _RE_MODULES else None, scope)
-            elif node.module not in _RE_MODULES or node.level:
-                scope[name] = None
-            elif name == "*":
-                for member, value in _RE_MEMBERS.items():
-                    self._bind(member, value, scope)
-            else:
-                self._bind(name, _RE_MEMBERS.get(alias.name), scope)
+                continue
+            members = _RE_MEMBERS if node.module in _RE_MODULES and not node.level else {}
+            imported = members if name == "*" else {name: members.get(alias.name)}
+            for member, value in imported.items():
+                self._bind(member, value, scope)
 
     def _bind(self, name: str, value: Value, scope: _Scope) -> None:
         scope[name] = value
@@ -156,3 +157,68 @@ class _Finder:
         if isinstance(pattern, str) and pattern:
             letters = "".join(letter for letter in "aimsx" if re.RegexFlag[letter.upper()] in flags)
             self.found.append((f"(?{letters}){pattern}" if letters else pattern, line))
+
+
+def evaluate(node: ast.AST | None, scope: _Scope) -> Value:
+    """Return the expression's value, or None unless it is built as people build patterns."""
+    try:
+        value = _fold(node, scope)
+    except (TypeError, ValueError, LookupError):  # an operand is unknown, or doesn't fit
+        return None
+    return None if isinstance(value, str) and len(value) > _MAX_TEXT else value
+
+
+def flags_of(value: Value) -> re.RegexFlag:
+    """Return the flags that can be written inline. Flags known only at run time count as none."""
+    return (re.A | re.I | re.M | re.S | re.X) & value if isinstance(value, int) else re.NOFLAG
+
+
+def _fold(node: ast.AST | None, scope: _Scope) -> Value:
+    match node:
+        case ast.Constant(str() | int() as constant):
+            return constant
+        case ast.Constant(bytes() as raw):
+            return raw.decode("latin-1")
+        case ast.Name(name):
+            return scope.get(name)
+        case ast.Attribute(owner, name):
+            members = evaluate(owner, scope)
+            return members.get(name) if isinstance(members, Mapping) else None
+        case ast.Tuple(items) | ast.List(items):
+            return tuple(evaluate(item, scope) for item in items)
+        case ast.JoinedStr(parts):
+            return "".join(_scalar(evaluate(part, scope)) for part in parts)
+        case ast.FormattedValue(inner, -1, None):
+            return str(_scalar(evaluate(inner, scope)))
+        case ast.BinOp(left, operator, right):
+            return _operate(evaluate(left, scope), operator, evaluate(right, scope))
+        case ast.Call(function, [only], []) if evaluate(function, scope) is re.escape:
+            return re.escape(_scalar(evaluate(only, scope)))
+        case ast.Call(ast.Attribute(owner, "join" | "format" as method), arguments, keywords):
+            ordered = [evaluate(argument, scope) for argument in arguments]
+            named = {str(word.arg): _scalar(evaluate(word.value, scope)) for word in keywords}
+            match evaluate(owner, scope), method, ordered:
+                case str(separator), "join", [tuple(texts)]:
+                    return separator.join(map(_scalar, texts))
+                case str(template), "format", _ if _PLAIN_FIELDS.fullmatch(template):
+                    return template.format(*map(_scalar, ordered), **named)
+    return None
+
+
+def _operate(left: Value, operator: ast.operator, right: Value) -> Value:
+    match left, operator, right:
+        case str(template), ast.Mod(), _ if not re.search("%[^sd]", template.replace("%%", "")):
+            return template % tuple(map(_scalar, right if isinstance(right, tuple) else [right]))
+        case (_, ast.BitOr(), _) | (re.RegexFlag(), ast.Add(), _) | (_, ast.Add(), re.RegexFlag()):
+            return flags_of(left) | flags_of(right) or None
+        case _, ast.Add(), _:
+            return _scalar(left) + _scalar(right)
+    return None
+
+
+def _scalar(value: Value) -> Any:
+    """Return a string or a small number, and raise TypeError for any other value."""
+    is_number = isinstance(value, int) and value.bit_length() < 64
+    if isinstance(value, str) or (is_number and not isinstance(value, re.RegexFlag)):
+        return value
+    raise TypeError

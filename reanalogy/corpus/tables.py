@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 
 from reanalogy.corpus.fields import (
     MENTIONS_PATTERN,
@@ -23,7 +22,7 @@ _REST_OF_REGEX = re.compile(
 def table_records(text: str, column: str | None) -> list[Record]:
     """Return the cells under the heading `column`, or by default under one such as "pattern"."""
     header, *rows = read_rows(text, _find_header(text, column))
-    headings, lines, spaced = header.cells, text.split("\n"), is_spaced(text, header)
+    headings, lines = header.cells, text.split("\n")
     if not (found := pattern_fields(headings, column)):
         raise UserError(f"line {header.line}: can't read the header. Check its quotes.")
     index, *others = found
@@ -35,6 +34,7 @@ def table_records(text: str, column: str | None) -> list[Record]:
         width += 1  # some exporters end every row but the header with a delimiter
     known = [n for n, name in enumerate(headings) if n != index and is_known_field(name)]
     next_holds_regexes = column or MENTIONS_PATTERN.search("".join(headings[index + 1 : index + 2]))
+    is_aligned = is_spaced(text, header) and headings[index].endswith(" ")
     use_quotes = f"Quote any cell that holds {header.delimiter!r}"
 
     def record(row: Row) -> Record:
@@ -46,7 +46,7 @@ def table_records(text: str, column: str | None) -> list[Record]:
         is_quoted = '"{}"'.format(cells[index].replace('"', '""')) in lines[row.line - 1]
         if ("quoting", "json") in zip(headings, cells, strict=False):
             cells = list(map(_from_json, cells))
-        pattern = cells[index].strip() if spaced and headings[index].endswith(" ") else cells[index]
+        pattern = cells[index].strip() if is_aligned else cells[index]
         next_cell, ambiguity = "".join(cells[index + 1 : index + 2])[:1000], ""
         if not is_quoted and not next_holds_regexes and _REST_OF_REGEX.fullmatch(next_cell):
             ambiguity = f"it seems to continue in the next cell. {use_quotes}"
@@ -60,13 +60,13 @@ def table_records(text: str, column: str | None) -> list[Record]:
 
 def _find_header(text: str, column: str | None) -> Row:
     """Return the header. A title may also say "patterns", so the regexes below it decide."""
-    ranked: list[tuple[tuple[int, int], Row]] = []
+    ranked: list[tuple[tuple[int, int], Row]] = []  # by regexes below, and then the later line
     for row, below in sorted(header_candidates(text), key=lambda pair: pair[0].line):
         is_data = _REGEX_SYNTAX.search(row.delimiter.join(row.cells)[:3000])
         if ranked and is_data and row.line > ranked[-1][1].line:
             break
-        for index in pattern_fields(row.cells, column)[:1]:
-            cells = (other.cells[index][:3000] for other in below if len(other.cells) > index)
+        if found := pattern_fields(row.cells, column):
+            cells = (other.cells[found[0]][:3000] for other in below if len(other.cells) > found[0])
             regexes = len(list(filter(_REGEX_SYNTAX.search, cells)))
             ranked.append(((regexes, row.line if regexes else 0), row))
     if not ranked:
@@ -80,6 +80,7 @@ def _find_header(text: str, column: str | None) -> Row:
 
 
 def _from_json(cell: str) -> str:
-    with suppress(ValueError):
+    try:
         return json.loads(cell) if cell.startswith('"') else cell
-    return cell
+    except ValueError:
+        return cell

@@ -42,7 +42,7 @@ def parallel_map(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterat
             signal.signal(signal.SIGINT, handler)
             yield from (future.result() for future in futures)
         except BrokenExecutor:
-            raise UserError("A worker was killed, perhaps for lack of memory. Give less.") from None
+            raise UserError("A worker was killed. If memory ran out, split the input.") from None
         finally:
             for worker in set(multiprocessing.active_children()) - others:
                 worker.kill()  # or the pool would finish all its work before an error is shown

@@ -31,7 +31,7 @@ def server(tmp_path, monkeypatch):
 @pytest.fixture
 def download(server):
     url = f"http://127.0.0.1:{server.server_port}/rules.txt"
-    return Download("rules.txt", list, url, hashlib.sha256(CONTENT).hexdigest())
+    return Download("rules.txt", url, hashlib.sha256(CONTENT).hexdigest())
 
 
 def test_a_file_is_downloaded_once(download, write):

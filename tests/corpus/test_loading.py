@@ -24,7 +24,7 @@ def patterns(corpus):
         ({"name": "pipy"}, "Choose from local, pypi"),
         ({"name": "file"}, "needs a path"),
         ({"name": "local", "path": "rules.txt"}, "takes no path"),
-        ({"name": "local", "column": "regex"}, "Only a file has columns"),
+        ({"name": "local", "column": "regex"}, "takes no path, column"),
         ({"name": "local", "dialect": "perl"}, "no dialect"),
         ({"name": "local", "dialect": "brics"}, "holds Python regexes"),
         ({"name": "file", "path": "missing.txt"}, "Can't read missing.txt"),
