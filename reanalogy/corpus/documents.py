@@ -175,19 +175,20 @@ def _walk_mapping(pairs: Pairs, place: Record, column: str | None, is_listed: bo
         inner = Record("", f"{place.where}.{key}".lstrip("."), fields=fields)
         name = None if column else PATTERN_NAME.fullmatch(key)
         is_text = isinstance(item, str)
+        is_schema_property = place.where.endswith("properties") and not is_text
         if key == "patternProperties":
             records.append(inner._replace(problem='its keys are not read. Use a "pattern" key'))
         if has_splits and split_named(key) and isinstance(item, list | dict | tuple):
             records += _walk(item, inner._replace(fields={**fields, "split": key}), column, True)
-        elif not (name or key in wanted) or (place.where.endswith("properties") and not is_text):
-            records += _walk(item, inner, column, False)  # in a JSON Schema, a property's name
+        elif is_schema_property or not (name or key in wanted):
+            records += _walk(item, inner, column, is_listed=False)
         elif (column or (name and name["plural"])) and _maps_names_to_patterns(item):
             for label, text in _pairs(item):
                 records += _walk(text, inner._replace(where=f"{inner.where}.{label}"), column, True)
         elif is_text and not (name or column):
-            under_rule += _walk(item, inner, column, True)
+            under_rule += _walk(item, inner, column, is_listed=True)
         else:
-            records += _walk(item, inner, column, True)
+            records += _walk(item, inner, column, is_listed=True)
     if is_listed and not records and not under_rule:
         problem = f'no "{column or "pattern"}" among the keys {keys[:8]}. {USE_COLUMN}'
         return [place._replace(problem=f'{problem}, or put them under a key "patterns"')]

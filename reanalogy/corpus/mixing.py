@@ -38,7 +38,7 @@ def mixture(name: str, parts: Sequence[Corpus]) -> Corpus:
 def without_overlap(corpus: Corpus, from_file: Corpus) -> Corpus:
     """Drop the val and test rules that an earlier split holds in any spelling.
 
-    `from_file` is the user's share of `corpus`. Only its own splits can cause an overlap.
+    `from_file` holds the rules that came from the user's file. Only their splits can overlap.
     """
     key = f"{corpus.name} {corpus.fingerprint} {corpus.funnel}"
     disjoint = cached("disjoint", key, lambda: _disjoint(corpus, from_file))

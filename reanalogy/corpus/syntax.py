@@ -1,7 +1,7 @@
 """Find the regexes in one Python module: calls into `re`, and Pygments' lexer tables.
 
 Statements are followed in order, noting what each name holds, so aliases and constants need no
-special cases. Nothing is run.
+special cases. Nothing is run: `evaluate` folds the expressions that people build patterns with.
 """
 
 import ast
@@ -26,7 +26,7 @@ _MAX_TEXT = 100_000  # `a = b + b`, line after line, would otherwise fill the me
 _PLAIN_FIELDS = re.compile(r"(?:[^{}]|\{\{|\}\}|\{\w*\})*+")  # no widths, no attributes
 
 _Scope = ChainMap[str, Value]
-_Callable = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
 def find_regexes(source: bytes) -> list[tuple[str, int]]:
@@ -44,7 +44,7 @@ class _Finder:
         self._re_names = {*_RE_MODULES, "RegexLexer"}  # and each alias of `re` or its functions
         self.found: list[tuple[str, int]] = []
         # Bodies wait until their surroundings are done: they may use names defined below them.
-        self.functions: deque[tuple[_Callable, _Scope]] = deque()
+        self.functions: deque[tuple[_Function, _Scope]] = deque()
 
     def visit(self, node: ast.AST, scope: _Scope) -> None:
         if isinstance(node, ast.Name):
@@ -55,7 +55,7 @@ class _Finder:
             self._children(node, scope)
         elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
             self._assignment(node, scope)
-        elif isinstance(node, _Callable):
+        elif isinstance(node, _Function):
             self._function(node, scope)
         elif isinstance(node, ast.ClassDef):
             self._class(node, scope)
@@ -69,7 +69,7 @@ class _Finder:
         elif not isinstance(node, ast.Constant):
             self._children(node, scope)
 
-    def visit_function(self, node: _Callable, scope: _Scope) -> None:
+    def visit_function(self, node: _Function, scope: _Scope) -> None:
         text = b"\n".join(self._lines[node.lineno - 1 : node.end_lineno]).decode(errors="replace")
         if not any(re.search(rf"{name}\b(?<!\w{name})", text) for name in self._re_names):
             return  # walking every body would add 60% to the time
@@ -103,13 +103,12 @@ class _Finder:
             else:
                 self.visit(target, scope)
 
-    def _function(self, node: _Callable, scope: _Scope) -> None:
+    def _function(self, node: _Function, scope: _Scope) -> None:
         self.visit(node.args, scope)  # default values
         for decorator in getattr(node, "decorator_list", []):
             self.visit(decorator, scope)
-        args = node.args
-        parameters = [*args.posonlyargs, *args.args, *args.kwonlyargs, args.vararg, args.kwarg]
-        names: dict[str, Value] = {parameter.arg: None for parameter in parameters if parameter}
+        parameters = (each for each in ast.iter_child_nodes(node.args) if isinstance(each, ast.arg))
+        names: dict[str, Value] = {parameter.arg: None for parameter in parameters}
         outer = scope
         if "__qualname__" in scope.maps[0]:  # a method sees its class only through `self` or `cls`
             outer = scope.parents
@@ -160,7 +159,7 @@ class _Finder:
 
 
 def evaluate(node: ast.AST | None, scope: _Scope) -> Value:
-    """Return the expression's value, or None unless it is built as people build patterns."""
+    """Return the expression's value, or None if it is unknown."""
     try:
         value = _fold(node, scope)
     except (TypeError, ValueError, LookupError):  # an operand is unknown, or doesn't fit

@@ -50,10 +50,10 @@ class TrainedRules:
             rule = Rule(pattern, dialect)
         except InvalidRule:
             return False
-        suspects = [_hash(rule, "plain")] if self.plain else []
+        hashes = [_hash(rule, "plain")] if self.plain else []
         if not self.split_by_form or split_of(rule) == "train":
-            suspects.append(_hash(rule, "form"))
-        return any(self._hashes is None or suspect in self._hashes for suspect in suspects)
+            hashes.append(_hash(rule, "form"))
+        return any(self._hashes is None or each in self._hashes for each in hashes)
 
 
 def training_hashes(corpus: Corpus) -> Hashes:

@@ -60,7 +60,7 @@ def read_text(path: Path) -> str:
 
 
 def file_corpus(text: str, path: Path, dialect: SourceDialect | None, column: str | None) -> Corpus:
-    """Build the corpus of a file's text. Its messages omit the path, as the cache key does."""
+    """Build the corpus of a file's text. Its notices omit the path, as a copy shares its cache."""
     if path.suffix.lower() in _JAVASCRIPT:
         dialect = dialect or "javascript"
     records = read_records(text, path, dialect, column)
@@ -96,7 +96,7 @@ def file_corpus(text: str, path: Path, dialect: SourceDialect | None, column: st
 
 
 def _is_old_export(records: list[Record]) -> bool:
-    """Return whether they are in the order of `corpus -o`, which once wrote no `dialect`."""
+    """Return whether the records are ordered as by `corpus -o`, which once wrote no `dialect`."""
     if len(records) < 20 or any(record.fields.get("split") not in SPLITS for record in records):
         return False  # a few could be in that order by chance
     order = [(SPLITS.index(r.fields["split"]), stable_seed(r.pattern)) for r in records]

@@ -44,9 +44,9 @@ def write_bytes(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def set_aside(path: Path, why: str) -> Path:
-    """Rename a file to `NAME.WHY`, with a number if that is taken, and return the new path."""
-    names = (f"{path.name}.{why}{f'-{n}' if n > 1 else ''}" for n in count(1))
+def set_aside(path: Path, suffix: str) -> Path:
+    """Rename a file to `NAME.SUFFIX`, with a number if that is taken, and return the new path."""
+    names = (f"{path.name}.{suffix}{f'-{n}' if n > 1 else ''}" for n in count(1))
     return path.rename(next(new for new in map(path.with_name, names) if not new.exists()))
 
 
