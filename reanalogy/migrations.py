@@ -1,11 +1,15 @@
 """All that today's code knows about the files of earlier releases.
 
-The functions here take and return plain data, so any module may call them.
+Each function takes plain data or a path, so any module may call it.
 """
 
+import csv
 from collections.abc import Callable, Collection, Mapping
 from importlib import metadata
+from pathlib import Path
 from typing import Any
+
+from reanalogy.utils.outputs import LEDGER
 
 # A run's settings record the version that it began with. Raise it when a preset changes a setting
 # that defines a run, and list those settings below.
@@ -82,6 +86,22 @@ def old_run_had_saved(record: Mapping[str, Any], step: int) -> bool:
     # Saves were synchronous, and the first release recorded no version.
     had_finished = "version" not in record and step >= config["trainer"]["max_steps"]
     return step > config["checkpoint_every"] or had_finished
+
+
+def evaluation_metadata(results_csv: Path) -> dict[str, str]:
+    """Return what was run, for a folder from before evaluation.json. Only results.csv had it."""
+    with results_csv.open(encoding="utf-8-sig", newline="") as file:
+        row = next(csv.DictReader(file), {})
+    if "format_version" not in row:
+        raise ValueError("it isn't a file of ours")
+    keys = ("suite", "corpus", "fingerprint", "split", "seed", "checkpoints")
+    return {key: row[key] for key in keys if row.get(key)}
+
+
+def predates_ledger(folder: Path) -> bool:
+    """Return whether it has results from before we listed our files, and so may replace them."""
+    has_results = any((folder / name).exists() for name in ("evaluation.json", "samples.jsonl"))
+    return has_results and not (folder / LEDGER).exists()
 
 
 def upgrade_cached_reply(line: dict[str, Any], max_tokens: int) -> dict[str, Any]:

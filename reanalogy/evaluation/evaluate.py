@@ -7,6 +7,7 @@ from reanalogy.evaluation.predictions import Predictions
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.evaluation.suites import SuiteTest
 from reanalogy.evaluation.user_metrics import import_metrics, with_metrics
+from reanalogy.migrations import predates_ledger
 from reanalogy.runs.folder import RunDir
 from reanalogy.utils.terminal import notice
 
@@ -50,7 +51,7 @@ def evaluate(
 
         # The table of samples, its means and intervals, and the files.
         results = Results(rows, test.models, test.suites)
-        results.write(run_dir.path, test.metadata, force=records.predates_ledger(run_dir))
+        results.write(run_dir.path, test.metadata, force=predates_ledger(run_dir.path))
         print(results.table(), flush=True)
         notice(f"Wrote report.html, with its samples, scores and tables, in {run_dir}")
         config = test.metadata | settings.model_dump(mode="json") | test.training

@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from reanalogy.errors import RankFailure
 from reanalogy.evaluation.settings import EvaluateSettings
-from reanalogy.reporting.result_files import MODELS, SAMPLES
-from reanalogy.reporting.stored import llm_names, read_rows
+from reanalogy.reporting.stored import LLM_INCIDENTAL, llm_names, read_rows
 from reanalogy.runs.folder import RunDir, new_run_id
 from reanalogy.runs.settings import LoggerSettings
 from reanalogy.runs.tracking import Tracker, tracked
 from reanalogy.settings import flattened
-from reanalogy.utils.outputs import LEDGER
 from reanalogy.utils.terminal import override
 
 if TYPE_CHECKING:
@@ -22,10 +20,7 @@ if TYPE_CHECKING:
 
 # These change how an evaluation is run, and not what it finds. `suite.max_tokens` is only the
 # default of `llm.max_tokens`.
-_INCIDENTAL = re.compile(
-    r"run_dir|batch_size|trainer\.|logger\.|model\.|suite\.max_tokens"
-    r"|llm\.(api_key_env|concurrency|retries|timeout|batch_size|token_budget)"
-)
+_INCIDENTAL = rf"run_dir|batch_size|trainer\.|logger\.|model\.|suite\.max_tokens|{LLM_INCIDENTAL}"
 
 
 @contextmanager
@@ -61,7 +56,7 @@ def _defining(config: dict[str, Any]) -> dict[str, Any]:
     fields = EvaluateSettings.model_fields
     defaults = {name: field.default for name, field in fields.items() if not field.is_required()}
     pairs = flattened(defaults | config)
-    return {key: value for key, value in pairs if value is not None and not _INCIDENTAL.match(key)}
+    return {k: v for k, v in pairs if v is not None and not re.match(_INCIDENTAL, k)}
 
 
 def _supersedes(now: dict[str, Any], before: dict[str, Any], run_dir: RunDir) -> bool:
@@ -80,12 +75,6 @@ def _supersedes(now: dict[str, Any], before: dict[str, Any], run_dir: RunDir) ->
         and kept <= llm_names(now)
         and now["llm.max_tokens"] >= before["llm.max_tokens"]
     )
-
-
-def predates_ledger(run_dir: RunDir) -> bool:
-    """Return whether it has results from before we listed our files, and so may replace them."""
-    has_results = any((run_dir / name).exists() for name in (MODELS, SAMPLES))
-    return has_results and not (run_dir / LEDGER).exists()
 
 
 @contextmanager

@@ -84,11 +84,8 @@ class Results:
         for section in self._sections:
             for cell in section.aggregate(section.questions, "model").itertuples():
                 alone = replace(cell.group, members=(model_of[cell.model],))
-                more = {"group": cell.label} | self._describe(alone, TRAINING_COLUMNS)
-                rows += [
-                    {"model": cell.model} | row | _VERSION | more
-                    for row in section.score_rows(cell)
-                ]
+                more = _VERSION | {"group": cell.label} | self._describe(alone, TRAINING_COLUMNS)
+                rows += [{"model": cell.model} | row | more for row in section.score_rows(cell)]
         return with_all_columns(rows)
 
     @cached_property
@@ -97,11 +94,9 @@ class Results:
         rows = []
         for section in self._sections:
             for cell in section.cells.itertuples():
-                more = {"n_seeds": cell.n_seeds} | self._describe(cell.group, TRAINING_COLUMNS[1:])
-                rows += [
-                    {"model": cell.label} | row | _VERSION | more
-                    for row in section.score_rows(cell)
-                ]
+                training = self._describe(cell.group, TRAINING_COLUMNS[1:])
+                more = _VERSION | {"n_seeds": cell.n_seeds} | training
+                rows += [{"model": cell.label} | row | more for row in section.score_rows(cell)]
         return with_all_columns(rows)
 
     @cached_property

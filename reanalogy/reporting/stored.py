@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from reanalogy import migrations
 from reanalogy.errors import UserError
 from reanalogy.reporting.groups import ModelInfo, group_by
 from reanalogy.reporting.result_files import FORMAT_VERSION, MODELS, SAMPLES, Record
@@ -16,10 +17,9 @@ from reanalogy.reporting.samples import Row, row_from_record
 from reanalogy.settings import flattened
 from reanalogy.suites.suite import Suite, suite_for_report
 
-# An LLM's settings that label nothing: its name, and those that can't change a reply.
-_UNLABELLED = re.compile(
-    r"llm\.(model|api_key_env|concurrency|retries|timeout|batch_size|token_budget)"
-)
+# An LLM's settings that can't change a reply.
+LLM_INCIDENTAL = r"llm\.(api_key_env|concurrency|retries|timeout|batch_size|token_budget)"
+_UNLABELLED = re.compile(rf"llm\.model|{LLM_INCIDENTAL}")
 
 
 def read_evaluation(folder: Path) -> Iterator[tuple[ModelInfo, list[Row]]]:
@@ -41,15 +41,12 @@ def read_rows(folder: Path) -> list[Row]:
     path, rows = folder / SAMPLES, []
     if not path.exists():
         return []
-    old_suite = _old_about(folder).get("suite")
+    defaults = {key: value for key, value in _old_about(folder).items() if key == "suite"}
     with path.open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             if line.strip():
                 with _refusing_damage(f"{path}, line {number}"):
-                    record = _parsed(line, path)
-                    rows.append(
-                        row_from_record({"suite": old_suite, **record} if old_suite else record)
-                    )
+                    rows.append(row_from_record(defaults | _parsed(line, path)))
     return rows
 
 
@@ -77,15 +74,8 @@ def llm_names(config: dict[str, Any]) -> set[str]:
 
 
 def _old_about(folder: Path) -> dict[str, str]:
-    """Return what was run, for a folder from before evaluation.json. Only results.csv had it."""
-    if (folder / MODELS).exists():
-        return {}
     with _refusing_damage(path := folder / "results.csv"):
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            row = next(csv.DictReader(file), {})
-        _ = row["format_version"]
-    keys = ("suite", "corpus", "fingerprint", "split", "seed", "checkpoints")
-    return {key: row[key] for key in keys if row.get(key)}
+        return {} if (folder / MODELS).exists() else migrations.evaluation_metadata(path)
 
 
 def _parsed(text: bytes, path: Path) -> Record:
