@@ -24,7 +24,7 @@ class GaveUp(RuleError):
 
 
 class MatchTimeout(RuleError):
-    """Deciding whether a string matches took too long."""
+    """Matching a string, or computing its likelihood, took too long."""
 
 
 def quoted(pattern: str) -> str:

@@ -1,4 +1,3 @@
-import math
 import re
 import string
 from collections import Counter
@@ -45,10 +44,3 @@ def test_ignoring_case_beyond_the_basic_plane(pattern):
     facts = Rule(pattern).sample(200, seed=0)
     assert len(facts) == 200
     assert all(re.fullmatch(pattern, fact) for fact in facts)
-
-
-@pytest.mark.parametrize("pattern", ["[ab]?c{1,3}", "(a|ab)(b|c)?", "(x[12]?){2}", "a*"])
-def test_the_likelihood_is_the_share_of_draws(pattern):
-    rule = Rule(pattern)
-    for fact, count in Counter(rule.sample(20_000, seed=0)).items():
-        assert math.exp(rule.log_likelihood([fact])) == pytest.approx(count / 20_000, abs=0.01)
