@@ -37,7 +37,7 @@ class ByteLearner:
     ) -> list[Reply]:
         """A rule that matches a counterexample is dropped, unless that would leave none."""
         replies = []
-        model = BeamSearch(self.backbone)  # type: ignore[arg-type]
+        model = BeamSearch(self.backbone)
         each = survivors(model, self.dialect or "python", list(map(Evidence, shown)))
         for at, unwanted in enumerate(counterexamples):
             each[at] = [one for one in each[at] if fits(one.rule, (), unwanted)] or each[at]

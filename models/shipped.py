@@ -36,10 +36,10 @@ class NumpyBeamSearch:
             rows.select(sources)
             logits = self.model.extend(rows, np.array(tokens)[:, None])[:, 0]
             logits -= logits.max(1, keepdims=True)
-            gains = logits - np.log(np.exp(logits).sum(1, keepdims=True))
-            best = gains.argpartition(-BRANCHES)[:, -BRANCHES:]
-            gains = np.take_along_axis(gains, best, axis=1)
-            tokens, sources = beams.advance(gains.tolist(), best.tolist())
+            log_probs = logits - np.log(np.exp(logits).sum(1, keepdims=True))
+            best = log_probs.argpartition(-BRANCHES)[:, -BRANCHES:]
+            log_probs = np.take_along_axis(log_probs, best, axis=1)
+            tokens, sources = beams.advance(log_probs.tolist(), best.tolist())
         return beams.found
 
 

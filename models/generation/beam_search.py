@@ -4,32 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
-from transformers import PreTrainedModel
+from torch import Tensor, nn
 
 from reanalogy.data.vocabulary import encode_facts
 from reanalogy.induction.prefixes import PartialRule
-from reanalogy.models.generation.beams import BRANCHES, WIDTH, BeamLimits, Beams, rule_prompts
+from reanalogy.models.generation.beams import BRANCHES, BeamLimits, Beams, rule_prompts
 from reanalogy.models.generation.decoding import decode, log_likelihoods
 
 
 @dataclass(frozen=True)
 class BeamSearch:
-    """A backbone as the `Proposer` that induction asks for."""
+    """A backbone as a `Model` for verified induction."""
 
-    backbone: PreTrainedModel
-    width: int = WIDTH
+    backbone: nn.Module
 
     def propose(
         self, prompts: Sequence[Sequence[str]], partials: Sequence[PartialRule | None]
     ) -> list[dict[str, float]]:
         """Return the rules that a beam search finds for each prompt, with log-probabilities."""
-        beams = Beams(partials, BeamLimits(self.width))
+        beams = Beams(partials, BeamLimits())
 
         def advance(logits: Tensor) -> tuple[Tensor, Tensor]:
             # Pruning runs on the host, so each step has to wait for the device.
-            gains, best = logits.log_softmax(1).topk(BRANCHES)
-            tokens, sources = beams.advance(gains.tolist(), best.tolist())
+            log_probs, best = logits.log_softmax(1).topk(BRANCHES)
+            tokens, sources = beams.advance(log_probs.tolist(), best.tolist())
             return torch.tensor(tokens, device=logits.device), torch.tensor(sources)
 
         decode(self.backbone, rule_prompts(prompts), advance)

@@ -9,12 +9,11 @@ from reanalogy.data.vocabulary import END, PAD, RULE, encode_prompt
 from reanalogy.induction.prefixes import PartialRule
 from reanalogy.rules import MAX_LENGTH
 
-WIDTH = 12
+_WIDTH = 12
 BRANCHES = 8  # next bytes tried for each beam
 
 
 class BeamLimits(NamedTuple):
-    width: int = WIDTH
     margin: float = 7  # nats behind the best, beyond which a beam is dropped
     floor: float = -math.inf  # the log-probability below which it is dropped anyway
 
@@ -46,9 +45,9 @@ class Beams:
         first_row = 0
         for prompt, beams in enumerate(self._beams):
             options = [
-                (beam.log_probability + gain, row, token, beam)
+                (beam.log_probability + log_prob, row, token, beam)
                 for row, beam in enumerate(beams, first_row)
-                for gain, token in zip(log_probabilities[row], tokens[row], strict=True)
+                for log_prob, token in zip(log_probabilities[row], tokens[row], strict=True)
             ]
             self._beams[prompt] = self._select(options, self.found[prompt])
             first_row += len(beams)
@@ -59,13 +58,13 @@ class Beams:
         self, options: list[tuple[float, int, int, _Beam]], found: dict[str, float]
     ) -> list[_Beam]:
         """Return one prompt's next beams, and add its finished rules to `found`."""
-        width, margin, floor = self._limits
+        margin, floor = self._limits
         best = sorted(found.values(), reverse=True)
         if best:
-            floor = max(floor, best[0] - margin, *best[width - 1 :])
+            floor = max(floor, best[0] - margin, *best[_WIDTH - 1 :])
         beams: list[_Beam] = []
         for total, row, token, (text, _, partial, _) in sorted(options, reverse=True):
-            if total < floor or len(beams) == width:
+            if total < floor or len(beams) == _WIDTH:
                 break
             if token == END and (not partial or partial.fits()):
                 with suppress(UnicodeDecodeError):

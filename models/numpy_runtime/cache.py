@@ -43,7 +43,7 @@ class NumpyCache:
         self._appended += count
         return self._prefix_lengths[self._prefix_of_row, None] + steps
 
-    def preceded(self, layer: int, inputs: Floats, count: int) -> Floats:
+    def with_history(self, layer: int, inputs: Floats, count: int) -> Floats:
         """Return `inputs` (rows, tokens, width) with the `count` earlier positions in front."""
         if layer not in self._conv_inputs:
             self._conv_inputs[layer] = np.zeros((len(inputs), count, inputs.shape[2]), np.float32)
@@ -71,16 +71,16 @@ class NumpyCache:
         ]
         for prefix, rows, columns in runs:
             keys = prefix._keys[layer].swapaxes(2, 3)
-            scores[:, rows, :, columns] = _times_shared(query[:, rows], keys)
+            scores[:, rows, :, columns] = _matmul_shared(query[:, rows], keys)
         scores -= scores.max(3, keepdims=True)
         weights = np.exp(scores, out=scores)
         mixed = weights[..., :own] @ value
         for prefix, rows, columns in runs:
-            mixed[:, rows] += _times_shared(weights[:, rows, :, columns], prefix._values[layer])
+            mixed[:, rows] += _matmul_shared(weights[:, rows, :, columns], prefix._values[layer])
         return mixed / weights.sum(3, keepdims=True)
 
 
-def _times_shared(rows: Floats, matrix: Floats) -> Floats:
+def _matmul_shared(rows: Floats, matrix: Floats) -> Floats:
     """Compute (heads, rows, tokens, m) @ (heads, 1, m, n) with one product for each head."""
     product = rows.reshape(len(rows), 1, -1, rows.shape[3]) @ matrix
     return product.reshape(*rows.shape[:3], -1)

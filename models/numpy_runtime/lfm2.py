@@ -51,7 +51,7 @@ class NumpyLfm2:
         gates = self._linear(f"{name}.in_proj", inputs).reshape(rows, count, 3, width)
         before, after, values = gates.transpose(2, 0, 1, 3)
         taps = self._weights[f"{name}.conv"]  # (kernel, 1, width)
-        gated = cache.preceded(layer, before * values, len(taps) - 1)
+        gated = cache.with_history(layer, before * values, len(taps) - 1)
         mixed = gated[:, :count] * taps[0]
         for shift in range(1, len(taps)):
             mixed += gated[:, shift : shift + count] * taps[shift]

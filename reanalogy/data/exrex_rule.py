@@ -20,7 +20,7 @@ class ExrexRule(Rule):
         try:
             draw.encode()
             return self.matches(draw)
-        except ValueError:  # a surrogate, or a time-out
+        except ValueError:  # a surrogate, or a timeout
             return False
 
 

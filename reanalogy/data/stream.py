@@ -29,8 +29,9 @@ SamplerName = Literal["reanalogy", "exrex", "authors"]
 
 STREAM_VERSION = 3  # raise it when a seed's batches change; checkpoints record it
 
-_RULES_KEPT = 100_000  # compiled, in each process
-_UNUSABLE_IN_A_ROW = 1000
+_RULE_CLASSES = {"reanalogy": DfaRule, "exrex": ExrexRule, "authors": AuthorsRule}
+_CACHED_RULES = 100_000  # in each process
+_MAX_TRIES = 1000  # rules in a row that can't fill a sequence
 _USUAL_FILL = 0.92  # real tokens over `batch_tokens`
 
 
@@ -164,7 +165,7 @@ class FactStream(IterableDataset[Batch]):
         return compiled_rule(pattern, self._dialect, self._sampler)
 
     def _row(self, patterns: Sequence[str], rng: Random) -> Row:
-        for _ in range(_UNUSABLE_IN_A_ROW):
+        for _ in range(_MAX_TRIES):
             rule = self._compiled(rng.choice(patterns))
             if self._augmentation:
                 rule = self._augmentation(rule, rng)
@@ -196,7 +197,6 @@ def _batch(shards: list[Shard], step_targets: int, step_positions: int) -> Batch
     )
 
 
-@lru_cache(maxsize=_RULES_KEPT)
+@lru_cache(maxsize=_CACHED_RULES)
 def compiled_rule(pattern: str, dialect: Dialect, sampler: SamplerName) -> Rule:
-    ours = DfaRule if dialect == "brics" else Rule
-    return {"exrex": ExrexRule, "authors": AuthorsRule}.get(sampler, ours)(pattern, dialect)
+    return _RULE_CLASSES[sampler](pattern, dialect)

@@ -48,8 +48,8 @@ class ClassRuns:
         bounds = min(all_bounds(self._lengths), key=self._length_bits)
         return self.candidate(min(self._usual, key=self._class_bits), bounds)
 
-    def every(self, delimiters: Iterable[str] = ()) -> Iterator[Candidate]:
-        """Yield them all, with the tight ones that only a counterexample would justify."""
+    def candidates(self, delimiters: Iterable[str] = ()) -> Iterator[Candidate]:
+        """Yield every candidate, even tight ones that only a counterexample would justify."""
         classes = self._usual + charsets.tight(frozenset("".join(self._column)))
         if self.is_free_text:
             absent = [kind for kind in (*"0aA", *delimiters) if kind not in self._kinds]

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 
-from reanalogy.induction.charsets import shape, squeezed
+from reanalogy.induction.charsets import shape, short_shape
 from reanalogy.induction.code_lengths import Bounds, choice_bits, count_bits
 from reanalogy.rules.syntax import ast
 
@@ -116,5 +116,5 @@ def _format_length(branches: list[Column]) -> int:
         shapes = set(map(shape, branch))
         if len(branch) < 2 or len(shapes) > 1 or "0" not in shapes.pop():
             return 0
-    differ = len({squeezed(branch[0]) for branch in branches}) == len(branches)
+    differ = len({short_shape(branch[0]) for branch in branches}) == len(branches)
     return min(len(branch[0]) for branch in branches) if differ else 0

@@ -56,7 +56,7 @@ def shape(text: str) -> str:
     return text.translate(_KINDS)
 
 
-def squeezed(text: str) -> str:
+def short_shape(text: str) -> str:
     """Return the text's shape, with each run of one kind as a single character."""
     return re.sub(r"(?s)(.)\1+", r"\1", shape(text))
 

@@ -16,7 +16,7 @@ _WIDTH = 1.5
 _GAP = 4.0  # for each count in a range that no value has
 
 _WIDEST = 3  # a wider range is seldom meant, so it gains nothing over an open one
-_NOVELTY = 6.0  # how readily an open quantifier gives a count that it hasn't given yet
+_CONCENTRATION = 6.0  # how readily an open quantifier gives a count that it hasn't given yet
 
 
 def all_bounds(counts: Counter[int]) -> list[Bounds]:
@@ -52,8 +52,8 @@ def _open_count_bits(counts: Counter[int], low: int) -> float:
     """Return the cost of the counts under a Dirichlet process with a heavy-tailed base."""
     total = sum(counts.values())
     scale = 2 + sum([count * n for count, n in counts.items()]) / total
-    nats = lgamma(_NOVELTY + total) - lgamma(_NOVELTY)
+    nats = lgamma(_CONCENTRATION + total) - lgamma(_CONCENTRATION)
     for count, n in counts.items():
-        prior = _NOVELTY * scale / ((count - low + scale) * (count - low + scale + 1))
+        prior = _CONCENTRATION * scale / ((count - low + scale) * (count - low + scale + 1))
         nats += lgamma(prior) - lgamma(prior + n)
     return nats / log(2)

@@ -50,8 +50,8 @@ class _Task:
         self._unwanted = unwanted
         self.sample = _sample(list(self._counts))
         # The model has seen few letters or digits beyond ASCII, and its rules for them are loose.
-        foreign = any(char.isalnum() and not char.isascii() for char in "".join(self.sample))
-        self.prompt = [] if foreign else prompt_facts(self.sample)
+        beyond_ascii = any(char.isalnum() and not char.isascii() for char in "".join(self.sample))
+        self.prompt = [] if beyond_ascii else prompt_facts(self.sample)
 
     def rules(self, proposals: Mapping[str, float]) -> list[Rule]:
         found: dict[str, Rule] = {}

@@ -7,7 +7,7 @@ from itertools import filterfalse, groupby, islice
 
 from reanalogy.induction.atoms import list_bits
 from reanalogy.induction.candidates import Column
-from reanalogy.induction.charsets import shape, squeezed
+from reanalogy.induction.charsets import shape, short_shape
 from reanalogy.induction.search import Search
 from reanalogy.induction.splits import group_by
 from reanalogy.rules import Rule
@@ -34,8 +34,8 @@ def rare_values(examples: Sequence[str]) -> tuple[str, ...]:
     is_few = 5 * sum(counts[value] for value in odd) <= len(examples)
     if odd and (is_few or len(counts) >= _LONG_COLUMN):  # `N/A` may fill much of a column
         return odd
-    usual = {squeezed(value) for value, n in counts.items() if n > 1}
-    return tuple(value for value in _unlisted(counts) if squeezed(value) not in usual)
+    usual = {short_shape(value) for value, n in counts.items() if n > 1}
+    return tuple(value for value in _unlisted(counts) if short_shape(value) not in usual)
 
 
 def outliers(examples: Sequence[str]) -> tuple[str, ...]:
@@ -64,7 +64,7 @@ def branches(rare: Sequence[str], rule: Rule, unwanted: Sequence[str]) -> Iterat
 
 def _by_format(values: Sequence[str]) -> list[Column]:
     """Group values by shape. Words must also have one length, or any two would form a group."""
-    return group_by(values, [shape(v) if v.isalpha() else squeezed(v) for v in values])
+    return group_by(values, [shape(v) if v.isalpha() else short_shape(v) for v in values])
 
 
 def _off_format(shapes: Counter[str], few: int) -> set[str]:
@@ -72,7 +72,7 @@ def _off_format(shapes: Counter[str], few: int) -> set[str]:
     [(usual, n)] = shapes.most_common(1)
     if n < max(_MIN_ROWS - 1, shapes.total() - few):
         return set()
-    return {one for one in shapes if usual not in one and squeezed(one) != squeezed(usual)}
+    return {one for one in shapes if usual not in one and short_shape(one) != short_shape(usual)}
 
 
 def _lacking_traits(shapes: Counter[str], few: int, n_rows: int) -> set[str]:

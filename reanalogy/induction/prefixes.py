@@ -11,7 +11,6 @@ import regex
 
 from reanalogy.rules import InvalidRule
 from reanalogy.rules.syntax import ast, python_parser
-from reanalogy.rules.syntax.charclass import CharClass
 
 # A whole atom and its quantifier, followed by one byte that can't belong to them.
 _FINISHED_ITEM = regex.compile(
@@ -57,7 +56,7 @@ class PrefixMatcher:
     """Matches all facts at once. Each has a bit per character, one for its end, and a spare."""
 
     def __init__(self, facts: tuple[str, ...]) -> None:
-        self._before: dict[str | CharClass, int] = {}
+        self._before: dict[str | ast.CharClass, int] = {}
         self._starts = self.ends = at = 0
         for fact in facts:
             for offset, char in enumerate(fact):
@@ -85,7 +84,7 @@ class PrefixMatcher:
             case ast.Literal(text):
                 for char in text:
                     reached = (reached & self._before.get(char, 0)) << 1
-            case CharClass():
+            case ast.CharClass():
                 if node not in self._before:
                     self._before[node] = sum(self._before[c] for c in self._alphabet if c in node)
                 return (reached & self._before[node]) << 1

@@ -12,6 +12,7 @@ from reanalogy.induction.charsets import charset
 from reanalogy.induction.search import Search
 from reanalogy.rules import RuleError
 from reanalogy.rules.matching.backtracking import safe_length
+from reanalogy.rules.sampling.outline import has_conditions
 from reanalogy.rules.syntax import ast, python_parser
 from reanalogy.rules.syntax.charclass import CharClass, compile_quietly
 from reanalogy.rules.syntax.plain import literal, readable
@@ -51,8 +52,8 @@ def proposed_candidates(
 
 def _parsed(pattern: str, column: Column, search: Search) -> Candidate:
     tree, compiled = python_parser.parse(pattern)
-    if not compiled or safe_length(tree) < search.longest:
-        raise RuleError("it could be slow to match")
+    if not compiled or has_conditions(tree) or safe_length(tree) < search.longest:
+        raise RuleError("it has an assertion or a backreference, or could be slow to match")
     for value in column:
         _matched(compiled, value)
     found = _convert(tree, column, search)
@@ -91,7 +92,7 @@ def _convert(node: ast.Node, column: Column, search: Search) -> Candidate:
             item = _convert(body, tuple(item for row in rows for item in row), search)
             found = candidates.loop(column, Counter(map(len, rows)), (low, high), item)
         case _:
-            raise RuleError("it has a construct that no candidate has")
+            raise RuleError("it has an empty part")
     return search.with_part_cost(found)
 
 

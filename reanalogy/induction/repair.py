@@ -9,8 +9,8 @@ from reanalogy.induction.prefixes import PrefixMatcher
 from reanalogy.induction.search import Search
 
 # The cost in bits of excluding counterexamples with a lookahead, and of each one in it.
-_NAMING = 30.0
-_NAME = 10.0
+_LOOKAHEAD = 30.0
+_PER_EXCLUSION = 10.0
 
 _STARTS = 4
 _MAX_STEPS = 8
@@ -26,18 +26,18 @@ class Repairer:
 
     def repaired(self, candidates: list[Candidate]) -> list[Candidate]:
         """Return the candidates and repairs of the best few. Remaining errors cost extra bits."""
-        found = list(map(self._charged, candidates))
+        found = list(map(self._penalized, candidates))
         for candidate in sorted(candidates, key=by_bits)[:_STARTS]:
             for _ in range(_MAX_STEPS):
                 if not (step := self._step(candidate, min(map(by_bits, found)))):
                     break
                 candidate = step
-                found.append(self._charged(candidate))
+                found.append(self._penalized(candidate))
         return found
 
-    def _charged(self, candidate: Candidate) -> Candidate:
+    def _penalized(self, candidate: Candidate) -> Candidate:
         errors = self._count_errors(candidate.tree)
-        return candidate.plus(_NAMING + _NAME * errors) if errors else candidate
+        return candidate.plus(_LOOKAHEAD + _PER_EXCLUSION * errors) if errors else candidate
 
     def _step(self, candidate: Candidate, limit: float) -> Candidate | None:
         """Make the change that costs least per rejected counterexample, if any is under `limit`."""

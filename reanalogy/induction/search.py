@@ -102,7 +102,7 @@ class Search:
         """Return many candidates, with tight ones that only a counterexample would justify."""
         if is_constant(column):
             return []
-        found = [*self.candidates(column, 2), *self.class_runs(column).every(self._delimiters)]
+        found = [*self.candidates(column, 2), *self.class_runs(column).candidates(self._delimiters)]
         if self._effort <= 2 * _MAX_EFFORT:
             further = [split for _, split in self._splits(column)[:4]]
             found += [self._follow(split, 2) for split in (*further, *loops(column, tight=True))]
@@ -114,10 +114,10 @@ class Search:
         if not all(column) or max(map(len, column)) == 1 or self.class_runs(column).is_free_text:
             return
         first, rest = cut(column, [1] * len(column))
-        for head in self.class_runs(first).every():
+        for head in self.class_runs(first).candidates():
             yield Candidate(column, _end_bits(first), ast.concat, [head, self.unsplit(rest)])
         rest, last = cut(column, [len(value) - 1 for value in column])
-        for tail in self.class_runs(last).every():
+        for tail in self.class_runs(last).candidates():
             yield Candidate(column, _end_bits(last), ast.concat, [self.unsplit(rest), tail])
 
 

@@ -10,7 +10,7 @@ from operator import add
 from typing import NamedTuple
 
 from reanalogy.induction.candidates import Candidate, Column, loop, optional, sequence, union
-from reanalogy.induction.charsets import shape, squeezed
+from reanalogy.induction.charsets import shape, short_shape
 from reanalogy.induction.code_lengths import all_bounds
 
 _MAX_BRANCHES = 4
@@ -123,7 +123,7 @@ def _ends_of_runs(shapes: list[str]) -> Iterator[tuple[int, ...]]:
 
 
 def _groupings(shapes: list[str]) -> Iterator[Sequence[Hashable]]:
-    yield list(map(squeezed, shapes))
+    yield list(map(short_shape, shapes))
     yield [one[0] for one in shapes]
     if all("0" in one or "a" not in one for one in shapes):  # a word's length means nothing
         yield list(map(len, shapes))

@@ -57,7 +57,7 @@ def _pieces(node: ast.Node, rng: Random, groups: dict[int, str]) -> Iterator[str
         case ast.Concat(items) if items:
             for item in items:
                 yield from _pieces(item, rng, groups)
-        case ast.Alternation(options) if options:
+        case ast.Alternation(options):
             yield from _pieces(rng.choice(options), rng, groups)
         case ast.Repeat(body, low, high) if counts := _counts(low, high):
             for _ in range(rng.choice(counts)):

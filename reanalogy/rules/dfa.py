@@ -4,10 +4,10 @@ The outline is unrolled into an acyclic NFA, and a draw walks that and the DFA i
 is uniform over the options that can still lead to a match, so nothing is ever undone.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from random import Random
 
 from reanalogy.rules.matching.derivatives import Dfa, compile_dfa
@@ -16,7 +16,6 @@ from reanalogy.rules.rule import MAX_LENGTH, Rule
 from reanalogy.rules.sampling.outline import counts
 from reanalogy.rules.sampling.sampler import Sampler
 from reanalogy.rules.syntax import ast
-from reanalogy.rules.syntax.charclass import CharClass
 
 _STEPS = 1_000_000
 _UNREACHABLE = 255
@@ -42,7 +41,7 @@ class _DfaSampler(Sampler):
     @cached_property
     def _dfa(self) -> Dfa | None:
         """The rule's DFA; None if it would be large, or if a draw could leave ASCII."""
-        pools = [node.pool for node in ast.walk(self._outline) if isinstance(node, CharClass)]
+        pools = [node.pool for node in ast.walk(self._outline) if isinstance(node, ast.CharClass)]
         if all(isinstance(pool, str) and pool.isascii() for pool in pools):
             with suppress(OutOfSteps):
                 return compile_dfa(self._matcher.tree)
@@ -57,10 +56,8 @@ class _DfaSampler(Sampler):
                 return start if start.distance[0] <= self.room else None
         return None
 
-    def _match_filter(self) -> Callable[[Sequence[str]], Iterable[str]]:
-        if self._re_is_safe or not self._dfa:
-            return super()._match_filter()
-        return partial(filter, self._dfa.matches)
+    def _verifier(self) -> Callable[[str], object]:
+        return super()._verifier() if self._re_is_safe or not self._dfa else self._dfa.matches
 
     def _search(self, facts: list[str], n: int, rng: Random) -> None:
         if self._dfa and self._nfa:
@@ -101,8 +98,8 @@ def compile_nfa(outline: ast.Node, room: int, dfa: Dfa) -> NfaState:
     def prepend(node: ast.Node | str, state: NfaState) -> NfaState:
         budget.spend(16 + len(dfa.transitions))
         match node:
-            case CharClass() | str():
-                pool = "".join(node.pool if isinstance(node, CharClass) else node).encode()
+            case ast.CharClass() | str():
+                pool = "".join(node.pool if isinstance(node, ast.CharClass) else node).encode()
                 return NfaState(pool, [state], distance_before(pool, state.distance))
             case ast.Literal(parts) | ast.Concat(parts):
                 for part in parts[::-1]:

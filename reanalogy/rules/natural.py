@@ -11,7 +11,6 @@ from string import ascii_lowercase, ascii_uppercase, digits
 
 from reanalogy.rules.rule import MAX_LENGTH, Rule
 from reanalogy.rules.syntax import ast
-from reanalogy.rules.syntax.charclass import CharClass
 
 Draw = Callable[[], str]
 
@@ -44,7 +43,7 @@ class _Column:
         match node:
             case ast.Literal(text):
                 return lambda: text
-            case CharClass():
+            case ast.CharClass():
                 return lambda: self.rng.choice(node.pool)
             case ast.Concat(items):
                 parts = list(map(self.compile, items))
@@ -52,7 +51,7 @@ class _Column:
             case ast.Alternation(options):
                 choices = list(map(self.compile, options))
                 return lambda: self.rng.choice(choices)()
-            case ast.Repeat(CharClass() as chars, low, high):
+            case ast.Repeat(ast.CharClass() as chars, low, high):
                 return self._run(chars, min(low, _TOO_LONG), min(high or _TOO_LONG, _TOO_LONG))
             case ast.Repeat(body, low, high):
                 return self._repeated(self.compile(body), low, min(low + 3, high or low + 3))
@@ -62,13 +61,14 @@ class _Column:
         def draw() -> str:
             text = ""
             for _ in range(min(self.rng.randint(low, high), _TOO_LONG)):
-                if len(text := text + part()) > MAX_LENGTH:  # nested repeats could grow for ever
+                text += part()
+                if len(text) > MAX_LENGTH:  # nested repeats could grow for ever
                     break
             return text
 
         return draw
 
-    def _run(self, chars: CharClass, low: int, high: int) -> Draw:
+    def _run(self, chars: ast.CharClass, low: int, high: int) -> Draw:
         """Compile a repeated class to words and numbers, as far as the class allows them."""
         rng, (cases, has_digits, others) = self.rng, _contents(chars)
         pieces = list(map(self._word, cases))
@@ -110,10 +110,11 @@ class _Column:
 
 
 @lru_cache(maxsize=4096)
-def _contents(chars: CharClass) -> tuple[list[Callable[[str], str]], bool, str]:
+def _contents(chars: ast.CharClass) -> tuple[list[Callable[[str], str]], bool, str]:
     """Return a class's letter cases, whether it has all digits, and its other members."""
     pool = set(chars.pool)
     complete = [alphabet for alphabet in (*_CASES, digits) if pool.issuperset(alphabet)]
     cases: list[Callable[[str], str]] = [_CASES[each] for each in complete if each in _CASES]
-    cases += [str.title, str.lower] * (len(cases) == 2)
+    if len(cases) == 2:
+        cases += [str.title, str.lower]
     return cases, digits in complete, "".join(sorted(pool.difference(*complete)))

@@ -10,7 +10,6 @@ from reanalogy.rules.matching.matcher import Matcher
 from reanalogy.rules.sampling.likelihood import log_likelihood
 from reanalogy.rules.sampling.sampler import Sampler
 from reanalogy.rules.syntax import ast, brics_parser, python_parser
-from reanalogy.rules.syntax.charclass import CharClass
 from reanalogy.rules.syntax.normal_form import normal_form
 from reanalogy.rules.syntax.plain import plain_spelling
 
@@ -20,7 +19,7 @@ MAX_LENGTH = 64  # of a fact, and of a rule in a corpus
 MAX_PATTERN_LENGTH = 20_000
 
 _FEATURES: dict[type, str] = {
-    CharClass: "class",
+    ast.CharClass: "class",
     ast.Alternation: "alternation",
     ast.Repeat: "repeat",
     ast.Anchor: "anchor",

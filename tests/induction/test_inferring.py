@@ -81,6 +81,10 @@ def test_several_outliers(clean, odd):
     assert (best.pattern, set(best.outliers)) == (infer(clean)[0].pattern, set(odd))
 
 
+def test_a_proposal_with_an_assertion_in_an_unused_branch_is_skipped():
+    assert patterns(["12", "345"], model=Proposes({r"(\d+|x\b)": 0.0})) == patterns(["12", "345"])
+
+
 def test_digits_of_another_script_stay_digits():
     assert infer(["١٢٣٤", "٥٦٧٨", "٩٠١٢"])[0].pattern == r"\d{4}"
 

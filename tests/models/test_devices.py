@@ -112,7 +112,7 @@ def test_scoring_and_the_beam_search_stay_on_the_device(backbone):
     with OneDevice():
         assert len(learner.bits(FACTS, ["a", "bc", "d"])) == 3
         assert len(BeamSearch(backbone).log_probabilities(FACTS, [".", ".+", "a"])) == 3
-        assert BeamSearch(backbone, width=2).propose(FACTS, [None] * 3) == [{}] * 3
+        assert BeamSearch(backbone).propose(FACTS, [None] * 3) == [{}] * 3
 
 
 def test_generation_has_tf32_and_no_cudnn_and_leaves_both_as_they_were():

@@ -128,10 +128,10 @@ def _drawn(node: ast.Node) -> Ranges:
 def _differs(piece: Piece, drawn: Ranges) -> bool:
     test = python_parser.parse(piece.test)[0]
     probe = merged(POSIX["print"] + drawn + (() if piece.is_anchor else _drawn(test)))
-    if not isinstance(test, CharClass):
-        found = _drawn(test)
-    else:
-        found = test.among("".join(chars)) if len(chars := characters(probe)) < 999 else test.ranges
+    found = _drawn(test)
+    if isinstance(test, CharClass):
+        chars = characters(probe)
+        found = test.among("".join(chars)) if len(chars) < 999 else test.ranges
     probe = intersection(probe, ENCODABLE)
     return intersection(found, probe) != intersection(piece.members, probe)
 

@@ -141,8 +141,10 @@ class Reader:
                 if self.char in task:
                     advance()
             case ast.Literal(text) | (str() as text):
-                if text[0] == self.char:
-                    advance(*filter(None, [text[1:]]))
+                if text == self.char:
+                    advance()
+                elif text[0] == self.char:
+                    advance(text[1:])
             case Loop(repeat, done):
                 if done < repeat.low:
                     return then(repeat.body, Loop(repeat, done + 1))

@@ -6,14 +6,12 @@ paid once a node and not once a character, and `bytes.translate` makes the rando
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise
 from random import Random
 from statistics import fmean
 
 from reanalogy.rules.sampling.outline import counts, fitting
 from reanalogy.rules.sampling.placeholders import Checks, around, placeholder, resolve
 from reanalogy.rules.syntax import ast
-from reanalogy.rules.syntax.charclass import CharClass
 
 DrawBatch = Callable[[Random, int], Sequence[str]]
 
@@ -35,15 +33,13 @@ def _compile(node: ast.Node, room: int, checks: Checks) -> DrawBatch:
     match node:
         case ast.Literal(text):
             return _constant(text)
-        case CharClass():
+        case ast.CharClass():
             return _characters(node.pool)
         case ast.Concat(items) if items:
             return _joined([_compile(item, room, checks) for item in items])
         case ast.Alternation():
             return _one_of([_compile(option, room, checks) for option in fitting(node, room)])
         case ast.Repeat(body) if (how_many := counts(node, room)) != range(1):
-            if isinstance(body, CharClass):
-                return _runs(body.pool, how_many)
             if isinstance(body, ast.Literal):
                 return _words([body.text * count for count in how_many])
             return _repeated(_compile(body, room, checks), how_many)
@@ -78,25 +74,15 @@ def _one_of(parts: list[DrawBatch]) -> DrawBatch:
 
 
 def _repeated(body: DrawBatch, how_many: range) -> DrawBatch:
+    """Compile a repeat, as one batch of all its iterations that is then cut into pieces."""
     count = _numbers(how_many)
 
     def draw(rng: Random, n: int) -> Sequence[str]:
-        cuts = [0, *accumulate(count(rng, n))]
-        parts = body(rng, cuts[-1])
-        return ["".join(parts[start:end]) for start, end in pairwise(cuts)]
-
-    return draw
-
-
-@lru_cache(maxsize=16384)
-def _runs(pool: Sequence[str], how_many: range) -> DrawBatch:
-    """Compile a repeated class, the commonest node, as one long draw that is cut into pieces."""
-    count, characters = _numbers(how_many), _characters(pool)
-
-    def draw(rng: Random, n: int) -> Sequence[str]:
         lengths = count(rng, n)
-        text, end = characters(rng, sum(lengths)), 0
-        return [text[end : (end := end + length)] for length in lengths]
+        parts, end = body(rng, sum(lengths)), 0
+        if isinstance(parts, str):  # a class, the commonest body
+            return [parts[end : (end := end + length)] for length in lengths]
+        return ["".join(parts[end : (end := end + length)]) for length in lengths]
 
     return draw
 

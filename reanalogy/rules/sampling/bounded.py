@@ -8,7 +8,6 @@ from reanalogy.rules.matching.nfa import Budget
 from reanalogy.rules.sampling.outline import counts, fitting
 from reanalogy.rules.sampling.placeholders import Checks, around, placeholder, resolve
 from reanalogy.rules.syntax import ast
-from reanalogy.rules.syntax.charclass import CharClass
 
 
 def draw_bounded(outline: ast.Node, room: int, checks: Checks, rng: Random, n: int) -> list[str]:
@@ -24,9 +23,9 @@ def draw_bounded(outline: ast.Node, room: int, checks: Checks, rng: Random, n: i
         match node:
             case ast.Literal(text):
                 pieces.append(text)
-            case CharClass():
+            case ast.CharClass():
                 pieces.append(rng.choice(node.pool))
-            case ast.Repeat(CharClass() as chars):
+            case ast.Repeat(ast.CharClass() as chars):
                 length = rng.choice(how_many(node, room))
                 pieces.extend(rng.choices(chars.pool, k=length))
                 return room - length

@@ -7,7 +7,6 @@ For a rule without conditions the two are the same, and draws need no check.
 import re
 
 from reanalogy.rules.syntax import ast
-from reanalogy.rules.syntax.charclass import CharClass
 
 REPEAT_CAP = 10  # where `*`, `+` and `{n,}` stop
 
@@ -25,7 +24,7 @@ def outline(node: ast.Node) -> ast.Node:
     match node:
         case ast.Literal(text):
             return ast.NOTHING if _SURROGATE.search(text) else node
-        case CharClass():
+        case ast.CharClass():
             return node if node.pool else ast.NOTHING
         case ast.Concat(items):
             parts = [outline(item) for item in items]

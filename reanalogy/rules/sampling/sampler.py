@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 from random import Random
@@ -71,7 +71,7 @@ class Sampler:
         return facts[:n]
 
     def _rejection_sample(self, facts: list[str], n: int, rng: Random) -> None:
-        keep = list if self._exact else self._match_filter()
+        is_match = None if self._exact else self._verifier()
 
         def top_up(draw: DrawBatch, patience: int) -> None:
             """Add facts, until each costs more than `patience` draws."""
@@ -80,7 +80,8 @@ class Sampler:
                 expected = (n - len(facts)) * (tried + 1) // (len(facts) + 1)
                 size = min(expected + 2, patience * (len(facts) + 2), _LARGEST_ROUND)
                 tried += size
-                facts.extend(keep(draw(rng, size)))
+                draws = draw(rng, size)
+                facts.extend(filter(is_match, draws) if is_match else draws)
 
         cheap_to_check = self._exact or self._re_is_safe
         if self._batched:
@@ -88,12 +89,13 @@ class Sampler:
         if cheap_to_check:
             top_up(partial(draw_bounded, self._outline, self.room, self._checks), patience=16)
 
-    def _match_filter(self) -> Callable[[Sequence[str]], Iterable[str]]:
+    def _verifier(self) -> Callable[[str], object]:
+        """Return a function that checks whether a draw matches the rule."""
         matcher = self._matcher
         if matcher.compiled and self._re_is_safe:
-            return partial(filter, matcher.compiled.fullmatch)
-        quickly, slowly = matcher.confirms, Automaton(matcher.tree).matches
-        return partial(filter, lambda d: quickly(d) if len(d) <= matcher.safe_length else slowly(d))
+            return matcher.compiled.fullmatch
+        by_re, by_automaton = matcher.confirms, Automaton(matcher.tree).matches
+        return lambda draw: by_re(draw) if len(draw) <= matcher.safe_length else by_automaton(draw)
 
     def _search(self, facts: list[str], n: int, rng: Random) -> None:
         if not facts and self._min_length == math.inf:

@@ -15,7 +15,6 @@ from reanalogy.rules.matching.matcher import Matcher
 from reanalogy.rules.matching.nfa import OutOfSteps
 from reanalogy.rules.sampling.outline import counts
 from reanalogy.rules.syntax import ast
-from reanalogy.rules.syntax.charclass import CharClass
 
 T = TypeVar("T")
 
@@ -105,7 +104,7 @@ class Search:
         if needed == room:  # the rest takes all the room, so this node can only be empty
             return iter([expand()])
         match node:
-            case CharClass():
+            case ast.CharClass():
                 return map(write, self._characters(node))
             case ast.Literal(text):
                 return map(write, [text])
@@ -131,7 +130,7 @@ class Search:
         if self._relaxation >= _Relaxation.LONG_REPEATS:
             yield from counts(repeat, room, capped=False)[len(usual) :]
 
-    def _characters(self, chars: CharClass) -> Iterator[str]:
+    def _characters(self, chars: ast.CharClass) -> Iterator[str]:
         yield self._rng.choice(chars.pool)
         if self._automaton.has_backrefs:
             yield from self._shuffled(_subsample(chars.pool))
@@ -142,7 +141,7 @@ class Search:
         if self._relaxation is _Relaxation.ANY_CHARACTER:
             yield from (char for char in self._automaton.alphabet if char in chars)
 
-    def _group_by_kind(self, chars: CharClass) -> list[list[str]]:
+    def _group_by_kind(self, chars: ast.CharClass) -> list[list[str]]:
         kinds: dict[str, list[str]] = {}
         for char in _subsample(chars.pool):
             kinds.setdefault(self._automaton.kind(char), []).append(char)

@@ -86,4 +86,5 @@ class _Parser(Scanner):
 
 def _stacked_repeats(node: ast.Node) -> int:
     """Return how deeply repeats nest, which `a+?*` does without any parentheses."""
-    return isinstance(node, ast.Repeat) + max(map(_stacked_repeats, ast.children(node)), default=0)
+    inner = max(map(_stacked_repeats, ast.children(node)), default=0)
+    return inner + 1 if isinstance(node, ast.Repeat) else inner

@@ -28,7 +28,9 @@ class CharClass:
     unlike its other members outside printable ASCII.
     """
 
-    def __init__(self, source: str, written: Ranges, negated: bool, spaces: bool) -> None:
+    def __init__(
+        self, source: str, written: Ranges = (), *, negated: bool = False, spaces: bool = False
+    ) -> None:
         self.source = source
         self.named = () if negated else written
         self.written_in_ascii = all(last < 0x80 for _, last in written)
@@ -64,12 +66,8 @@ class CharClass:
         return merged(written + self.among(likely)) or self.among(_LATIN) or self.ranges
 
 
-@lru_cache(maxsize=16384)
-def char_class(
-    source: str, written: Ranges = (), *, negated: bool = False, spaces: bool = False
-) -> CharClass:
-    """Return a cached `CharClass`. A corpus has far fewer distinct classes than rules."""
-    return CharClass(source, written, negated, spaces)
+# A corpus has far fewer distinct classes than rules.
+char_class = lru_cache(maxsize=16384)(CharClass)
 
 
 def compile_quietly(pattern: str) -> re.Pattern[str]:

@@ -80,9 +80,9 @@ def _without_assertions(node: ast.Node) -> ast.Node:
             return ast.concat(map(_without_assertions, items))
         case ast.Alternation(options):
             kept = [part for part in map(_without_assertions, options) if part is not ast.EMPTY]
-            if not kept or len(kept) == len(options):
-                return ast.alternation(kept) if kept or not options else ast.EMPTY
-            return ast.Repeat(ast.alternation(kept), 0, 1)
+            if len(kept) == len(options):
+                return ast.alternation(kept)
+            return ast.Repeat(ast.alternation(kept), 0, 1) if kept else ast.EMPTY
         case ast.Repeat(body, low, high):
             body = _without_assertions(body)
             return ast.EMPTY if body is ast.EMPTY or high == 0 else ast.Repeat(body, low, high)
@@ -92,8 +92,7 @@ def _without_assertions(node: ast.Node) -> ast.Node:
 def _is_basic(node: ast.Node) -> bool:
     if isinstance(node, CharClass):
         return node.written_in_ascii and bool(node.pool) and node.pool[len(node.pool) - 1].isascii()
-    basic = ast.Literal | ast.Concat | ast.Alternation | ast.Repeat
-    return isinstance(node, basic) and node is not ast.NOTHING
+    return isinstance(node, ast.Literal | ast.Concat | ast.Alternation | ast.Repeat)
 
 
 @lru_cache(maxsize=4096)

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 
 from reanalogy.rules.syntax import ast
-from reanalogy.rules.syntax.charclass import CharClass
 from reanalogy.rules.syntax.ranges import Ranges, ranges_of
 from reanalogy.utils.terminal import visible
 
 
-def to_pattern(tree: ast.Node, members: Callable[[CharClass], Ranges] | None = None) -> str:
+def to_pattern(tree: ast.Node, members: Callable[[ast.CharClass], Ranges] | None = None) -> str:
     """Print a tree without intersection or complement so that `re` and `regex` read it alike.
 
     Classes keep their source, unless `members` gives the ranges to print for each.
@@ -20,7 +19,7 @@ def to_pattern(tree: ast.Node, members: Callable[[CharClass], Ranges] | None = N
         match node:
             case ast.Literal(text):
                 return "".join(format_ranges(ranges_of(char)) for char in text)
-            case CharClass():
+            case ast.CharClass():
                 return format_ranges(members(node)) if members else node.source
             case ast.Concat(items):
                 return "".join(map(show, items))

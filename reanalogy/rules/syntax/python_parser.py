@@ -5,7 +5,6 @@
 """
 
 import re
-import unicodedata
 from collections.abc import Set
 
 from reanalogy.rules.errors import InvalidRule
@@ -32,7 +31,6 @@ _LOOK = re.compile(r"\?(<?)([=!])")
 _SCOPE = re.compile(r"\?([a-z]*)-?([a-z]*):")
 
 _FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
-_CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 
 def parse(pattern: str) -> tuple[ast.Node, re.Pattern[str] | None]:
@@ -163,14 +161,8 @@ def _with_flags(source: str, flags: Set[str]) -> str:
     return f"(?{letters}:{source})" if letters else source
 
 
-def _unescape(character: str) -> str:
-    if len(character) == 1:
-        return character
-    kind, rest = character[1], character[2:]
-    if kind in "xuU":
-        return chr(int(rest, 16))
-    if kind == "N":
-        return unicodedata.lookup(rest[1:-1])
-    if kind in "01234567":
-        return chr(int(kind + rest, 8))
-    return _CONTROLS.get(kind, kind)
+def _unescape(source: str) -> str:
+    """Return the character that is meant. `re` reads its escapes as a string literal does."""
+    if source.isascii() and source[1:2].isalnum():
+        return source.encode().decode("unicode_escape")
+    return source[-1]
