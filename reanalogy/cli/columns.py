@@ -22,8 +22,8 @@ _WORDS = re.compile(r"[^\W\d]+([ -][^\W\d]+)*")
 _COMMON_HEADING = re.compile(
     r"(?i)((\w+[ _-])?(name|id|code|type|status|category|label|value|title|group|description)"
     r"|(first|last|sur|user|file|host)name|word|text|tag|key|colou?r|size|gender|priority|language"
-    r"|city|state|region|country|month|day|item|product|brand|company|department|team|role"
-    r"|customer|employee|user|author|owner)(e?s)?"
+    r"|cit(y|ies)|state|region|countr(y|ies)|month|day|item|product|brand|company"
+    r"|department|team|role|customer|employee|user|author|owner)(e?s)?"
 )
 _SAMPLE_ROWS = 200
 _AS_LINES = "pipe the file in, to take every whole line as an example"

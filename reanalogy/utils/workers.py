@@ -36,10 +36,11 @@ def parallel_map(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterat
     others = set(multiprocessing.active_children())
     with process_pool(workers) as pool:
         try:
-            # The workers inherit this, so Ctrl-C prints no traceback while they start.
+            # Each of these starts a worker, which inherits SIG_IGN and so prints no traceback.
             handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-            futures = [pool.submit(function, item) for item in items]
+            futures = [pool.submit(function, item) for item in items[:workers]]
             signal.signal(signal.SIGINT, handler)
+            futures += [pool.submit(function, item) for item in items[workers:]]
             yield from (future.result() for future in futures)
         except BrokenExecutor:
             raise UserError("A worker was killed. If memory ran out, split the input.") from None
