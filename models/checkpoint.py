@@ -266,7 +266,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 
 def _run_keys_from_data(data: dict[str, Any]) -> dict[str, Any]:
-    """A user's own `Trainer` has no run, but its DataModule saves all that evaluation needs."""
+    """Derive `run_keys` from the DataModule's state, for a checkpoint of a plain `Trainer`."""
     layout, options = data["layout"], data["options"]
     model = {
         "name": "regpt" if layout["with_rule"] else "gpt",

@@ -66,7 +66,7 @@ def require_gpus(count: int) -> None:
 
 
 def _has_kernels_for(capability: int) -> bool:
-    """A binary serves the rest of its generation, and PTX (`compute_`) serves all that follow."""
+    """Check torch's build: a binary runs within its generation, and PTX on any later GPU."""
     built = re.findall(r"(sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))
     return any(
         int(number) <= capability and (kind == "compute" or int(number) // 10 == capability // 10)

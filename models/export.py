@@ -30,7 +30,7 @@ def export(backbone: Any, folder: Path) -> None:
 
 
 def _tokenizer() -> PreTrainedTokenizerFast:
-    """Byte-level BPE with no merges, in which a byte's token is its value."""
+    """Return a byte-level BPE with no merges, in which a byte's token is its value."""
     spellings = bytes_to_unicode() | MARKERS
     tokenizer = Tokenizer(models.BPE({text: byte for byte, text in spellings.items()}, merges=[]))
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)

@@ -35,7 +35,7 @@ class ByteLearner:
         seeds: Sequence[int],
         counterexamples: Sequence[tuple[str, ...]] = (),
     ) -> list[Reply]:
-        """A rule that matches a counterexample is dropped, unless that would leave none."""
+        """Search for rules. Drop any that match a counterexample, unless that leaves none."""
         replies = []
         model = BeamSearch(self.backbone)
         each = survivors(model, self.dialect or "python", list(map(Evidence, shown)))
@@ -47,7 +47,7 @@ class ByteLearner:
         return replies
 
     def bits(self, shown: Sequence[Sequence[str]], facts: Sequence[str]) -> list[float]:
-        """The rule marker is masked, as in `direct`, so ReGPT doesn't pay for expecting a rule."""
+        """Return each fact's cost in bits, with the rule marker masked as in `direct`."""
         prompts, slots = list(map(encode_prompt, shown)), [encode_facts([fact]) for fact in facts]
         nats = log_likelihoods(self.backbone, prompts, slots, banned=UNWRITABLE)
         return [-value / math.log(2) for value in nats]

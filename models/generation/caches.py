@@ -115,7 +115,7 @@ class SharedPrefixCache:
         return inputs
 
     def _place_rows(self, places: Tensor) -> None:
-        """`places` has each row's trunk and length, on the CPU, so that no shape waits on a GPU."""
+        """Set each row's trunk and length. `places` is on the CPU, so nothing waits for a GPU."""
         self._places = places
         trunk, length = places.T
         ordered, order = trunk.sort(stable=True)
@@ -128,7 +128,7 @@ class SharedPrefixCache:
         self._shared_mask = torch.where(hidden, -torch.inf, 0.0)
 
     def _times_trunk(self, rows: Tensor, matrices: Tensor) -> Tensor:
-        """`rows @ matrices[trunk]` in (batch, heads, m, n), with no copy of a matrix per row."""
+        """Return `rows @ matrices[trunk]`, all (batch, heads, m, n), with no copy per row."""
         grid = rows.new_zeros(*matrices.shape[:2], self._slots, *rows.shape[2:])
         grid[self._trunk, :, self._slot] = rows
         products = grid.flatten(2, 3) @ matrices
@@ -143,7 +143,7 @@ class SharedPrefixCache:
 
 
 def _selected(states: dict[nn.Module, list[Tensor]], rows: Tensor) -> dict[nn.Module, list[Tensor]]:
-    """Empties `states` as it goes, so that there are never two full copies."""
+    """Return these rows, emptying `states` so that there are never two full copies."""
     return {
         layer: [part.index_select(0, rows) for part in states.pop(layer)] for layer in list(states)
     }

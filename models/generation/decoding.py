@@ -20,7 +20,7 @@ from reanalogy.scoring.protocol import Prompt, Reply, Request
 UNWRITABLE = [PAD, BEGIN, RULE]  # we place the rule marker; the model never chooses it
 
 _SLOTS = {"fact": ["fact"], "rule": ["rule"], "rule_then_fact": ["rule", "fact"]}
-_COLDEST = 1e-6  # stands in for a temperature of 0
+_MIN_TEMPERATURE = 1e-6  # stands in for a temperature of 0
 _MOST_STEPS = 2 * (MAX_LENGTH + 1)
 _STEPS_BETWEEN_WAITS = 8  # asking a GPU which rows have ended makes the host wait for it
 
@@ -98,7 +98,7 @@ class TopKSampling:
         self.written = torch.zeros(len(requests), _MOST_STEPS, dtype=torch.uint8, device=device)
         top_k = torch.tensor([min(request.top_k, SIZE) for request in requests])
         self._beyond_top_k = (torch.arange(int(top_k.max())) >= top_k[:, None]).to(device)
-        temperature = [max(request.temperature, _COLDEST) for request in requests]
+        temperature = [max(request.temperature, _MIN_TEMPERATURE) for request in requests]
         self._temperature = torch.tensor(temperature, device=device)[:, None]
         self._uniforms = torch.tensor(list(map(_uniforms, requests)), device=device)
         self._ban = _ban(UNWRITABLE, device)

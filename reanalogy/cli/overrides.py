@@ -33,7 +33,7 @@ _HYDRAS_OWN = re.compile(r"""['"\\${]|^\w+\(.*\)$""")  # quotes, escapes, interp
 
 
 def for_hydra(words: list[str]) -> list[str]:
-    """Overrides come first, since Hydra refuses those that a flag has split in two."""
+    """Quote text values, and put overrides before flags, which Hydra refuses between them."""
     overrides, flags, rest = [], [], iter(words)
     for word in rest:
         name, _, value = word.partition("=")
@@ -62,7 +62,7 @@ def swept_keys(words: list[str], sweeper: Any) -> list[str]:
 
 
 def keys_set_in_files(state: HydraConf) -> Iterator[str]:
-    """The keys and groups that a job's experiment sets, or a config file from outside conf/."""
+    """Yield the keys and groups that a job's experiment or the user's config files set."""
     search_path = ConfigSearchPathImpl()
     for each in state.runtime.config_sources:
         search_path.append(each.provider, f"{each.schema}://{each.path}")

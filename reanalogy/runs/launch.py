@@ -41,7 +41,7 @@ warnings.filterwarnings("ignore", "The `srun` command is available")  # a login 
 
 
 def launch(settings: DeviceSettings, work: Callable[[Ranks], T]) -> T:
-    """Call `work` on every rank, and return its result. Both must be fit to pickle."""
+    """Call `work` on every rank, and return its result. Both must be picklable."""
     kind, devices = hardware(settings.accelerator, settings.devices, settings.num_nodes)
     _check_size(cluster := cluster_environment(), devices, settings.num_nodes)
     multiprocessing.set_start_method(None, force=True)  # joblib's can't start our workers
@@ -126,7 +126,7 @@ def _join(cluster: ClusterEnvironment, ranks: Ranks) -> None:
 
 
 def cluster_environment() -> ClusterEnvironment:
-    """Lightning's choice, but it misses `srun` within `salloc`, and its probe for MPI can raise."""
+    """Detect the launcher. Lightning misses `srun` in `salloc`, and its MPI probe can raise."""
     if TorchElasticEnvironment.detect():
         return TorchElasticEnvironment()
     # The shell of `srun --pty` has its step's variables too, but no other task runs this program.
@@ -146,7 +146,7 @@ def cluster_environment() -> ClusterEnvironment:
 
 
 def _check_size(cluster: ClusterEnvironment, devices: int, nodes: int) -> None:
-    """A job with too few or too many processes would hang, waiting for the rest."""
+    """Refuse a job with too few or too many processes, which would hang."""
     if isinstance(cluster, LightningEnvironment):
         if nodes > 1 and "MASTER_ADDR" not in os.environ:
             raise UserError(

@@ -35,7 +35,7 @@ _REFUSED = {
     **dict.fromkeys(["max_epochs", "min_epochs", "limit_train_batches"], _NO_EPOCHS),
     **dict.fromkeys(["check_val_every_n_epoch", "reload_dataloaders_every_n_epochs"], _NO_EPOCHS),
     "overfit_batches": "it would break exact resume, since a batch follows from its step",
-    "use_distributed_sampler": "the stream shares itself out, which exact resume rests on",
+    "use_distributed_sampler": "the stream shards itself, which exact resume needs",
     "gradient_clip_algorithm": "the module clips by norm, once it has the step's true token count",
     "barebones": "a resume needs the checkpoints and the log",
     "enable_checkpointing": "a resume needs the checkpoints. Raise checkpoint_every",

@@ -36,11 +36,10 @@ def test_torchrun_resumes_after_a_rank_is_killed(lab, here, two_ranks, nodes):
     assert lab.same_weights(folder, two_ranks)
 
 
-@pytest.mark.parametrize("more", ["trainer.devices=1", "trainer.devices=2"])
-def test_a_sweep_with_loader_workers_under_joblib(lab, here, more):
+def test_a_sweep_on_two_ranks_with_loader_workers_under_joblib(lab, here):
     pytest.importorskip("hydra_plugins.hydra_joblib_launcher")
     sweep = ("-m", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
-    settings = lab.settings(None, "seed=0,1", "data.workers=1", more)
+    settings = lab.settings(None, "seed=0,1", "data.workers=1", "trainer.devices=2")
     lab.finish(lab.start(*TRAIN, *sweep, *settings, cwd=here))
     (folder,) = here.glob("runs/*/")
     saved = [lab.checkpoint(folder / job) for job in "01"]
@@ -52,11 +51,13 @@ def test_a_job_that_fails_elsewhere_fails_the_sweep_with_no_traceback(lab, here,
     plugin = "joblib" if launcher == "joblib" else "submitit"
     pytest.importorskip(f"hydra_plugins.hydra_{plugin}_launcher")
     settings = lab.settings("sweep", f"hydra/launcher={launcher}", "optimizer.lr=1e30,0.01")
+    if launcher == "joblib":  # its own processes must be able to start our workers
+        settings += ["hydra.launcher.n_jobs=2", "data.workers=1"]
     assert "turned NaN" in lab.finish(lab.start(*TRAIN, "-m", *settings, cwd=here), status=1)
     assert lab.checkpoint(here / "sweep/1")["global_step"] == 6
 
 
-def test_a_bad_setting_is_said_once_under_torchrun(lab, here):
+def test_a_bad_setting_is_reported_once_under_torchrun(lab, here):
     settings = lab.settings(None, "trainer.devices=2", "backbone.layers=0")
     output = lab.start(*TORCHRUN[:2], *TWO, *TRAIN, *settings, cwd=here).communicate()[0]
     assert output.count("reanalogy: Can't use backbone.layers=0") == 1

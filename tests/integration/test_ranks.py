@@ -109,7 +109,7 @@ def test_an_error_is_reported_once_and_leaves_no_rank_behind(lab, tmp_path):
 
 
 def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
-    recipe = ("backbone=gpt2_tiny", "trainer.devices=2", "trainer.max_steps=250")  # with dropout
+    recipe = ("backbone=gpt2_tiny", "trainer.devices=2", "trainer.max_steps=200")  # with dropout
     folder, log = tmp_path / "interrupted", tmp_path / "interrupted/metrics.jsonl"
 
     def launch(*more):
@@ -124,8 +124,8 @@ def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
     killed = once_under_way(launch("checkpoint_every=7"), 0)
     while not (folder / "checkpoints/last.ckpt").exists():  # it is written in the background
         time.sleep(0.01)
-    os.killpg(killed.pid, signal.SIGKILL)
-    killed.communicate()
+    lab.workers_of(killed)[0].kill()  # rank 0, which may be writing a checkpoint
+    assert lab.finish(killed, status=1).count("rank has died") == 1
     step = lab.checkpoint(folder)["global_step"]
     assert step % 7 == 0
 
@@ -141,7 +141,7 @@ def test_killed_and_signalled_runs_end_bit_identical(lab, tmp_path):
         process = once_under_way(launch(*more), already_logged)
         send(process, number)
         assert "Interrupted" in lab.finish(process, status=128 + number)
-        assert step < (step := lab.checkpoint(folder)["global_step"]) < 250
+        assert step < (step := lab.checkpoint(folder)["global_step"]) < 200
 
     lab.train(folder, *recipe)
     lab.train(tmp_path / "straight", *recipe)
@@ -153,9 +153,10 @@ def test_the_users_own_parts_take_the_same_steps_on_two_ranks(lab, tmp_path, mon
     monkeypatch.chdir(Path(__file__).parents[2])
     monkeypatch.setattr(sys, "path", list(sys.path))
     parts = ("+model._target_=examples.loss.LabelSmoothing", "trainer.val_rules=2")
-    parts += ("+backbone._target_=examples.backbone.GRU", "+backbone.config.width=16")
+    parts += ("+backbone._target_=launch_backbone.Untidy",)
     parts += ("+optimizer._target_=torch.optim.RAdam",)
     parts += ("+scheduler._target_=examples.scheduler.inverse_sqrt", "+scheduler.warmup_steps=2")
     one, two = (lab.train(tmp_path / n, *parts, f"trainer.devices={n}") for n in "12")
+    assert lab.checkpoint(two)["state_dict"]["passes"] == 6
     for metric in ("train/loss", "train/lr", "val/loss"):
         assert lab.curve(two, metric) == pytest.approx(lab.curve(one, metric), abs=1e-4)

@@ -4,8 +4,6 @@ import os
 import signal
 import time
 
-import pytest
-
 
 def under_way(lab, folder, *overrides):
     process = lab.start("train.py", *lab.settings(folder, "trainer.max_steps=9999", *overrides))
@@ -29,10 +27,7 @@ def test_a_closed_pipe_saves_first(lab, tmp_path):
     assert lab.checkpoint(tmp_path)["global_step"] == max(lab.curve(tmp_path))
 
 
-@pytest.mark.parametrize(
-    ("setting", "named"), [("data.workers=1", "loader worker"), ("trainer.devices=2", "rank")]
-)
-def test_a_killed_process_is_named_without_a_traceback(lab, tmp_path, setting, named):
-    process = under_way(lab, tmp_path, setting)
+def test_a_killed_worker_is_named_without_a_traceback(lab, tmp_path):
+    process = under_way(lab, tmp_path, "data.workers=1")
     lab.workers_of(process)[-1].kill()
-    assert lab.finish(process, status=1).count(f"{named} has died") == 1
+    assert lab.finish(process, status=1).count("loader worker has died") == 1

@@ -50,7 +50,7 @@ class OneDevice(TorchDispatchMode):
 
     @staticmethod
     def made_up(like):
-        """Two rows in three go on, and every token is a letter."""
+        """Two rows in three continue, and every token is a letter."""
         if like.dtype == torch.bool:
             return torch.arange(like.numel()).view(like.shape) % 3 < 2
         return torch.full(like.shape, -1 if like.is_floating_point() else 97, dtype=like.dtype)

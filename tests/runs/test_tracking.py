@@ -66,7 +66,7 @@ def test_an_offline_run_holds_each_cell_as_a_scalar_and_the_types_of_training(la
     main(["evaluate", f"checkpoint={run}", f"run_dir={out}", "n_rules=5", "top_k=2", "n_facts=3"])
     summary, config = stored_run(lab, out)
     for row in Results.load(out).rows:
-        cell = f"{row['method']}{'/top_k_2' * bool(row['top_k'])}/facts_3"
+        cell = f"{row['method']}{'/top_k_2' if row['top_k'] else ''}/facts_3"
         for metric in (metric for metric in METRICS if row[metric] is not None):
             assert summary[f"{cell}/{metric}"] == row[metric]
     assert summary["copy/facts_3/fact_score"] == 1

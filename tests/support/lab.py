@@ -1,3 +1,4 @@
+import copy
 import gc
 import json
 import os
@@ -13,11 +14,13 @@ from unittest.mock import patch
 import psutil
 import pytest
 import torch
+import yaml
 from wandb.proto.wandb_internal_pb2 import Record
 
 from reanalogy.cli.main import main
 
 ROOT = Path(__file__).parents[2]
+PARSED = {}
 
 
 class Lab:
@@ -108,7 +111,7 @@ class Lab:
             while len(block) >= 7:
                 _, size, kind = struct.unpack_from("<IHB", block)
                 data, block = data + block[7 : 7 + size], block[7 + size :]
-                if kind in (1, 4):  # a whole record, or its last chunk
+                if kind in (1, 4):  # a complete record, or its last chunk
                     yield Record.FromString(data)
                     data = b""
 
@@ -116,6 +119,14 @@ class Lab:
         logged = [line for line in self.lines(folder / "metrics.jsonl") if metric in line]
         assert len({line["step"] for line in logged}) == len(logged)
         return {line["step"]: line[metric] for line in logged}
+
+
+def load_yaml(file, Loader):
+    """Parse each config file's text only once."""
+    text = file if isinstance(file, str) else file.read()
+    if text not in PARSED:
+        PARSED[text] = yaml.load(text, Loader)
+    return copy.deepcopy(PARSED[text])
 
 
 @pytest.fixture(scope="session")
@@ -128,7 +139,10 @@ def lab(tmp_path_factory, patterns):
     quick_gc = SimpleNamespace(collect=lambda: 0, freeze=gc.freeze, unfreeze=gc.unfreeze)
     # Hydra composes each config a first time only to read `hydra.mode`, which we never set.
     no_mode = patch("hydra._internal.hydra.Hydra.get_mode", lambda *_, **__: None)
-    with patch("reanalogy.data.datamodule.gc", quick_gc), no_mode:
+    parse_once = patch(
+        "omegaconf.omegaconf.yaml", SimpleNamespace(**vars(yaml) | {"load": load_yaml})
+    )
+    with patch("reanalogy.data.datamodule.gc", quick_gc), no_mode, parse_once:
         yield lab
     for process in lab.started:
         if process.poll() is None:
@@ -138,7 +152,7 @@ def lab(tmp_path_factory, patterns):
 
 @pytest.fixture(scope="session")
 def two_ranks(lab, tmp_path_factory):
-    """Twenty steps on two ranks, with no interruption. It saves whenever the ranks confer."""
+    """Twenty steps on two ranks, with no interruption. It saves whenever the ranks are polled."""
     given = ("trainer.devices=2", "trainer.max_steps=20", "checkpoint_minutes=1e-6")
     return lab.train(tmp_path_factory.mktemp("two_ranks"), *given)
 

@@ -30,7 +30,7 @@ def source(lab, tmp_path_factory):
 
 
 def tune(folder, *overrides):
-    """Trains a step with no other say in the corpus or the model, and returns the settings."""
+    """Trains a step without choosing the corpus or the model, and returns the settings."""
     brief = ["trainer.max_steps=1", "trainer.val_rules=0", "data.batch_tokens=1024"]
     brief = [each for each in brief if not any(o.startswith(each[:-1]) for o in overrides)]
     main(
@@ -66,12 +66,12 @@ def test_the_model_layout_and_corpus_are_inherited(source, tmp_path, preset):
         ("experiment=demo", {"data.n_facts": [2, 8], "model.plain_rules": True}),
     ],
 )
-def test_what_the_user_chooses_stands(source, tmp_path, given, expected):
+def test_the_users_overrides_win(source, tmp_path, given, expected):
     found = tune(tmp_path, f"init_from={source}", given)
     assert {key: found[key] for key in expected} == expected
 
 
-def test_so_does_what_their_config_file_says(source, tmp_path):
+def test_the_users_config_file_wins(source, tmp_path):
     (tmp_path / "experiment").mkdir()
     (tmp_path / "experiment/mine.yaml").write_text(
         "# @package _global_\nmodel: {plain_rules: false}\noptimizer: {lr: 0.007}\n"

@@ -36,8 +36,8 @@ def test_evaluation_leaves_out_what_any_stage_trained_on(lab, tmp_path):
             shutil.rmtree(source)
         source = run
     lab.train(run, *stage[:3], "trainer.max_steps=2")  # a resume needs no source
-    respelt = f"^{rules['a'][0]}$"
-    Corpus("all", "python", (), (), (*sum(rules.values(), ()), respelt)).save(tmp_path / "all.json")
+    variant = f"^{rules['a'][0]}$"
+    Corpus("all", "python", (), (), (*sum(rules.values(), ()), variant)).save(tmp_path / "all.json")
     everything = ("data=file", f"data.path={tmp_path}/all.json", "top_k=2", "n_facts=2")
     out = lab.evaluate(tmp_path / "out", f"checkpoint={run}", *everything)
     assert {sample["rule"] for sample in lab.lines(out / "samples.jsonl")} == set(rules["new"])

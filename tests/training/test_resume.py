@@ -65,7 +65,7 @@ def test_an_export_in_a_run_folder_does_not_hide_its_checkpoint(lab, run, tmp_pa
 
 
 @pytest.mark.parametrize("name", [LAST, "run.json", "corpus.json"], ids=str)
-def test_a_damaged_file_is_kept_and_the_run_goes_on(lab, original, run, capsys, name):
+def test_a_damaged_file_is_kept_and_the_run_resumes(lab, original, run, capsys, name):
     damaged = bytearray((run / name).read_bytes())
     damaged[len(damaged) // 2 : len(damaged) // 2 + 64] = bytes(64)
     (run / name).write_bytes(damaged)

@@ -57,7 +57,8 @@ def test_accumulation_takes_the_same_steps(lab, stage, rewarded, tmp_path):
 def test_one_run_can_hold_both_stages(lab, tmp_path):
     options = ("data.varied_rules=0.5", "data.natural_facts=0.5", "optimizer.decay_share=0")
     plain = lab.train(tmp_path / "plain", "model=regpt_plain", "model.rule_last=0.9", *options)
-    both = ("experiment=two_stage", "model.reward.after_steps=3", *options)
+    both = ("experiment=two_stage", "model.reward.after_steps=3", "model.reward.group_size=2")
+    both += options
     lab.train(tmp_path / "both", *both, "trainer.max_steps=2")
     lab.train(tmp_path / "both", *both)
     assert list(lab.curve(tmp_path / "both", "train/rule_score")) == [4, 5, 6]

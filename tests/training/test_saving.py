@@ -44,7 +44,7 @@ def at_step(monkeypatch, step, action):
     monkeypatch.setattr(module, "summed_loss", acting)
 
 
-def test_training_goes_on_during_a_write_which_holds_its_own_step(lab, tmp_path, disk, monkeypatch):
+def test_training_continues_during_a_write_of_an_earlier_step(lab, tmp_path, disk, monkeypatch):
     at_step(monkeypatch, 6, disk.free.set)
     kept = lab.checkpoint(lab.train(tmp_path / "long", "keep_every=3"), "step_000003")
     ended = lab.checkpoint(lab.train(tmp_path / "short", "trainer.max_steps=3"))

@@ -14,7 +14,7 @@ from reanalogy.data import FactDataModule, Layout
 from reanalogy.training.callbacks import fact_score
 
 TRAIN = tuple(rf"\bkey{n}-[0-9]+" for n in range(4))
-RESPELT = r"key0\-\d+"  # another normal form, but the same plain spelling
+VARIANT = r"key0\-\d+"  # another normal form, but the same plain spelling
 NEW = tuple(f"new{n}[a-z]+" for n in range(2))
 
 
@@ -49,19 +49,19 @@ def validated(monkeypatch):
 @pytest.mark.parametrize(
     ("model", "unseen"),
     [
-        ("model=regpt", {RESPELT, *NEW}),
+        ("model=regpt", {VARIANT, *NEW}),
         ("model=regpt_plain", {*NEW}),
         ("data.natural_facts=1", {*NEW}),
     ],
 )
 def test_a_plain_spelling_counts_if_the_model_saw_it(lab, tmp_path, validated, model, unseen):
-    corpus = saved(tmp_path / "rules.json", TRAIN, (RESPELT, *NEW))
+    corpus = saved(tmp_path / "rules.json", TRAIN, (VARIANT, *NEW))
     run = lab.train(tmp_path / "run", corpus, model, "trainer.max_steps=1", "trainer.val_rules=9")
     assert scored(lab, tmp_path / "out", f"checkpoint={run}") == validated == unseen
 
 
 def test_an_older_run_scores_only_unseen_rules_too(lab, tmp_path, validated):
-    given = (saved(tmp_path / "rules.json", TRAIN, (RESPELT, *NEW)), "model=regpt_plain")
+    given = (saved(tmp_path / "rules.json", TRAIN, (VARIANT, *NEW)), "model=regpt_plain")
     lab.train(tmp_path / "run", *given, "trainer.val_rules=9", "+presets_version=1")
     assert validated == set(NEW)
 
@@ -76,8 +76,8 @@ def test_an_older_run_whose_first_corpus_is_gone_resumes_with_no_score(lab, tmp_
     assert lab.curve(run, "val/loss") and not lab.curve(run, "val/direct/fact_score")
 
 
-def test_likewise_in_a_data_module():
-    corpus = Corpus("mine", "python", TRAIN, (RESPELT, TRAIN[1], *NEW), ())
+def test_a_data_module_validates_only_on_unseen_rules():
+    corpus = Corpus("mine", "python", TRAIN, (VARIANT, TRAIN[1], *NEW), ())
     data = FactDataModule(corpus, Layout(plain_rules=True))
     assert {episode.pattern for episode in data.val_episodes} == set(NEW)
 
@@ -112,7 +112,7 @@ def test_an_export_needs_no_corpus_and_holds_no_rule(lab, tmp_path, orphan, refu
     given = (
         f"checkpoint={export}",
         "data=file",
-        saved(tmp_path / "t.json", (), (*TRAIN, RESPELT, *NEW)),
+        saved(tmp_path / "t.json", (), (*TRAIN, VARIANT, *NEW)),
     )
     assert scored(lab, tmp_path / "out", *given) == set(NEW)
 

@@ -43,7 +43,7 @@ def test_after_a_decay_a_raised_limit_raises_the_rate_again(lab, tmp_path):
     assert [1000 * rate for rate in rates.values()] == pytest.approx([4, 4, 4, 2, 4, 3, 2, 1])
 
 
-def test_a_resumed_checkpoint_is_let_go_before_training(lab, tmp_path, monkeypatch):
+def test_a_resumed_checkpoint_is_freed_before_training(lab, tmp_path, monkeypatch):
     lab.train(tmp_path, "trainer.max_steps=1")
     load, loss, loaded, held = torch.load, module.summed_loss, weakref.WeakSet(), []
 
@@ -61,12 +61,12 @@ def test_a_resumed_checkpoint_is_let_go_before_training(lab, tmp_path, monkeypat
 
 def test_the_cap_on_a_forward_pass_changes_no_step(lab, tmp_path, monkeypatch):
     recipe, sizes, loss = ("data.batch_tokens=8192", "trainer.max_steps=3"), [], module.summed_loss
-    whole = lab.train(tmp_path / "whole", *recipe)
+    single = lab.train(tmp_path / "single", *recipe)
     monkeypatch.setattr(module, "summed_loss", lambda b, t: sizes.append(t.numel()) or loss(b, t))
     capped = lab.train(tmp_path / "capped", *recipe, "trainer.micro_batch_tokens=3000")
     assert (len(sizes), max(sizes) <= 3000) == (9, True)
     for metric in ("train/loss", "train/gradient_norm", "speed/padding"):
-        assert lab.curve(capped, metric) == pytest.approx(lab.curve(whole, metric), rel=1e-5)
+        assert lab.curve(capped, metric) == pytest.approx(lab.curve(single, metric), rel=1e-5)
 
 
 def test_a_finished_run_is_left_alone(lab, tmp_path, capsys):
@@ -111,13 +111,13 @@ def test_each_launch_without_run_dir_gets_a_new_folder(lab, tmp_path, monkeypatc
 
 def test_accumulation_moves_neither_loss_nor_validation(lab, tmp_path):
     validating = ("trainer.val_rules=3", "trainer.val_check_interval=4")
-    whole = lab.train(tmp_path / "whole", *validating)
+    single = lab.train(tmp_path / "single", *validating)
     lab.train(tmp_path / "split", *validating, "trainer.max_steps=3", "trainer.val_rules=0")
     split = lab.train(tmp_path / "split", *validating, "trainer.accumulate_grad_batches=2")
     assert list(lab.curve(split, "val/loss")) == [4, 6]
     for metric in ("train/loss", "train/gradient_norm", "val/loss"):
-        assert lab.curve(split, metric) == pytest.approx(lab.curve(whole, metric), abs=1e-4)
-    assert all(0 <= share < 0.5 for share in lab.curve(whole, "speed/padding").values())
+        assert lab.curve(split, metric) == pytest.approx(lab.curve(single, metric), abs=1e-4)
+    assert all(0 <= share < 0.5 for share in lab.curve(single, "speed/padding").values())
 
 
 def test_a_plateau_stops_the_run_and_last_does_not_go_stale(lab, tmp_path, monkeypatch):
@@ -131,7 +131,7 @@ def test_a_plateau_stops_the_run_and_last_does_not_go_stale(lab, tmp_path, monke
     assert [lab.checkpoint(tmp_path, name)["global_step"] for name in ("best", "last")] == [2, 4]
 
 
-def test_best_stands_in_for_a_lost_last_and_scratch_files_go(lab, tmp_path):
+def test_best_replaces_a_lost_last_and_temporary_files_go(lab, tmp_path):
     before = lab.curve(lab.train(tmp_path, "trainer.val_rules=1", "trainer.max_steps=3"))
     (tmp_path / LAST).rename(tmp_path / "checkpoints/.last.ckpt.0123abcd.tmp")
     with (tmp_path / "metrics.jsonl").open("a") as file:
@@ -159,10 +159,10 @@ def test_validation_decodes_its_first_rules_in_one_batch(lab, tmp_path, monkeypa
 def test_a_run_keeps_what_the_presets_were_when_it_began(lab, tmp_path, refused, sweep):
     """The latest release had no warm-up, no clipping and dropout in the paper's presets."""
     then = {"optimizer.warmup_steps": 0, "trainer.gradient_clip_val": None, "backbone.dropout": 0.1}
-    spelt = [f"{key}={json.dumps(value)}" for key, value in then.items()]
+    explicit = [f"{key}={json.dumps(value)}" for key, value in then.items()]
     paper = ("experiment=paper_regpt", "trainer.patience=null", *sweep)
-    straight = lab.train(tmp_path / "straight", *paper, *spelt) / ("0" if sweep else "")
-    folder = lab.train(tmp_path / "run", *paper, *spelt, "trainer.max_steps=2")
+    straight = lab.train(tmp_path / "straight", *paper, *explicit) / ("0" if sweep else "")
+    folder = lab.train(tmp_path / "run", *paper, *explicit, "trainer.max_steps=2")
     run = folder / ("0" if sweep else "")
     checkpoint, record = lab.checkpoint(run), json.loads((run / "run.json").read_text())
     if not sweep:
