@@ -8,9 +8,7 @@ from random import Random
 from torch import nn
 
 from reanalogy.data.vocabulary import encode_facts, encode_prompt
-from reanalogy.induction.choosing import beliefs, ranked
-from reanalogy.induction.drawing import agreed_fact
-from reanalogy.induction.verifying import Evidence, fits, survivors
+from reanalogy.induction.verifying import agreed_fact, beliefs, fits, ranked, survivors
 from reanalogy.models.generation.beam_search import BeamSearch
 from reanalogy.models.generation.decoding import UNWRITABLE, continue_prompts, log_likelihoods
 from reanalogy.rules import Dialect
@@ -37,8 +35,7 @@ class ByteLearner:
     ) -> list[Reply]:
         """Search for rules. Drop any that match a counterexample, unless that leaves none."""
         replies = []
-        model = BeamSearch(self.backbone)
-        each = survivors(model, self.dialect or "python", list(map(Evidence, shown)))
+        each = survivors(BeamSearch(self.backbone), self.dialect or "python", shown)
         for at, unwanted in enumerate(counterexamples):
             each[at] = [one for one in each[at] if fits(one.rule, (), unwanted)] or each[at]
         for found, facts, seed in zip(each, shown, seeds, strict=True):

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from operator import call
-from types import SimpleNamespace
 
 from reanalogy.cli.jobs import run_jobs
 from reanalogy.evaluation.evaluate import evaluate
@@ -14,12 +12,8 @@ from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.evaluation.suites import load_suite, make_items
 from reanalogy.runs.folder import RunDir
 from reanalogy.runs.jobs import Job
+from reanalogy.runs.ranks import Ranks
 from reanalogy.suites.preview import dry_run
-
-# A suite runs in one process. This stands in for `Ranks`, which would import torch.
-_ONE_RANK = SimpleNamespace(
-    is_rank_zero=True, on_rank_zero=call, on_all_ranks=call, all_gather=list
-)
 
 
 def main(overrides: list[str], evaluate: Callable[..., None] = evaluate) -> None:
@@ -37,7 +31,7 @@ def _launch(evaluate: Callable[..., None], job: Job) -> None:
         askers = askers_for(settings)
         print(dry_run(make_items(*load_suite(settings), settings), askers))
     elif settings.suite:
-        evaluate(settings, files, run_dir, _ONE_RANK)
+        evaluate(settings, files, run_dir, Ranks())  # in this process, with no torch
     else:
         from reanalogy.runs.launch import launch  # torch is slow to import, so it comes last
 

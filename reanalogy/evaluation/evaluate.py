@@ -1,6 +1,6 @@
 """How models are evaluated. `evaluate.py` and `reanalogy evaluate` call this on every rank."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from reanalogy.evaluation import records
 from reanalogy.evaluation.predictions import Predictions
@@ -9,15 +9,12 @@ from reanalogy.evaluation.suites import SuiteTest
 from reanalogy.evaluation.user_metrics import import_metrics, with_metrics
 from reanalogy.migrations import predates_ledger
 from reanalogy.runs.folder import RunDir
+from reanalogy.runs.ranks import Ranks
 from reanalogy.utils.terminal import notice
-
-if TYPE_CHECKING:
-    from reanalogy.evaluation.sweeps import SweepTest
-    from reanalogy.runs.ranks import Ranks
 
 
 def evaluate(
-    settings: EvaluateSettings, predictions: list[Predictions], run_dir: RunDir, ranks: "Ranks"
+    settings: EvaluateSettings, predictions: list[Predictions], run_dir: RunDir, ranks: Ranks
 ) -> None:
     """Score checkpoints, predictions or LLMs, and write the results. A launch can be resumed.
 
@@ -31,7 +28,7 @@ def evaluate(
 
     # The questions, and the models that will answer them.
     if settings.suite:
-        test: SuiteTest | SweepTest = SuiteTest(settings, predictions, run_dir)
+        test: Any = SuiteTest(settings, predictions, run_dir)
     else:
         from reanalogy.evaluation import sweeps  # it imports torch, which a suite may not need
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 
 from reanalogy.corpus.cache import cache_folder
@@ -11,6 +11,7 @@ from reanalogy.evaluation.settings import EvaluateSettings, LLMSettings, LocalSe
 from reanalogy.llms.protocol import LLM
 from reanalogy.reporting.samples import Row
 from reanalogy.reporting.stored import read_rows
+from reanalogy.runs.ranks import explaining_memory
 from reanalogy.suites.asking import Asker, Budget
 from reanalogy.suites.runner import Output, run_items, total_tokens
 from reanalogy.suites.suite import Item
@@ -41,9 +42,7 @@ def askers_for(settings: EvaluateSettings) -> dict[str, Asker]:
     return {model: Asker(client(model), cache_folder() / "replies", budget) for model in llm.model}
 
 
-def llm_outputs(
-    items: Sequence[Item], askers: Mapping[str, Asker], settings: EvaluateSettings, folder: Path
-) -> list[Output]:
+def llm_outputs(items: Sequence[Item], askers: Mapping[str, Asker], folder: Path) -> list[Output]:
     """Run the models in turn. Each is freed before the next is loaded."""
     outputs: list[Output] = []
     for number, (model, asker) in enumerate(askers.items(), start=1):
@@ -51,7 +50,7 @@ def llm_outputs(
             notice(f"Model {number} of {len(askers)}: {model}")
         asker.identify()
         _keep_earlier_results(folder, model, asker)
-        with _explaining_memory(settings), closing(asker.llm):
+        with explaining_memory("Lower llm.batch_size, and launch again."), closing(asker.llm):
             outputs += run_items(items, model, asker.replies)
     return outputs
 
@@ -114,11 +113,3 @@ def _advise_on_truncation(
         switch = "llm.thinking=false" if local else "+llm.extra_body.reasoning_effort=low"
         advice += f" Or have it reason less, as with {switch}."
     notice(advice)
-
-
-def _explaining_memory(settings: EvaluateSettings) -> AbstractContextManager[None]:
-    if not isinstance(settings.llm, LocalSettings):
-        return nullcontext()
-    from reanalogy.runs.ranks import explaining_memory
-
-    return explaining_memory("Lower llm.batch_size; the replies so far are cached.")

@@ -9,6 +9,7 @@ from reanalogy.errors import RankFailure
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.reporting.stored import LLM_INCIDENTAL, llm_names, read_rows
 from reanalogy.runs.folder import RunDir, new_run_id
+from reanalogy.runs.ranks import Ranks
 from reanalogy.runs.settings import LoggerSettings
 from reanalogy.runs.tracking import Tracker, tracked
 from reanalogy.settings import flattened
@@ -16,7 +17,6 @@ from reanalogy.utils.terminal import override
 
 if TYPE_CHECKING:
     from reanalogy.reporting.results import Results
-    from reanalogy.runs.ranks import Ranks
 
 # These change how an evaluation is run, and not what it finds. `suite.max_tokens` is only the
 # default of `llm.max_tokens`.
@@ -24,7 +24,7 @@ _INCIDENTAL = rf"run_dir|batch_size|trainer\.|logger\.|model\.|suite\.max_tokens
 
 
 @contextmanager
-def opened(run_dir: RunDir, settings: EvaluateSettings, ranks: "Ranks") -> Iterator[str]:
+def opened(run_dir: RunDir, settings: EvaluateSettings, ranks: Ranks) -> Iterator[str]:
     """Lock the folder, and yield the run's id. A full disk gets advice on how to resume."""
     with ExitStack() as stack:
         ranks.on_rank_zero(lambda: stack.enter_context(run_dir.lock()))

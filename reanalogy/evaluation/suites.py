@@ -13,6 +13,7 @@ from reanalogy.reporting.groups import ModelInfo
 from reanalogy.reporting.samples import TAKEN_NAMES, Row, row_from_record
 from reanalogy.reporting.stored import read_models
 from reanalogy.runs.folder import RunDir
+from reanalogy.runs.ranks import explaining_memory
 from reanalogy.runs.tracking import Tracker
 from reanalogy.scoring import Grid, sweep
 from reanalogy.suites import reanalogy
@@ -85,7 +86,7 @@ class SuiteTest:
     def answer(self, run_id: str) -> Iterator[Row]:
         """Yield the rows. Each model brings the baselines for its items, which are kept once."""
         ours = [output for each in self._candidates for output in self._checkpoint_outputs(each)]
-        outputs = llm_outputs(self._items, self._askers, self._settings, self._run_dir.path)
+        outputs = llm_outputs(self._items, self._askers, self._run_dir.path)
         outputs += run_items(self._items, "oracle", oracle_replies) if self._oracle else []
         outputs += [*(output for each in self._answers for output in each.outputs()), *ours]
         once = {(o.model, o.item.task, o.item.setting, o.item.id): o for o in outputs}
@@ -114,7 +115,6 @@ class SuiteTest:
     def _checkpoint_outputs(self, candidate: "Candidate") -> Iterator[Output]:
         """Run a checkpoint on the episodes behind the items of the `reanalogy` suite."""
         from reanalogy.models.devices import hardware
-        from reanalogy.runs.ranks import explaining_memory
 
         settings, options = self._settings, self._options
         asked = reanalogy.episodes(options, settings.seed, settings.limit)

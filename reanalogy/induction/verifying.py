@@ -24,7 +24,6 @@ _VOTERS = 8
 _DRAWS = 32  # from a rule of full weight, and from each of the two tightest
 
 Facts = tuple[str, ...]
-Evidence = tuple
 Beliefs = dict[Rule, float]  # weights that add up to 1, largest first
 
 
@@ -48,7 +47,6 @@ class Survivor(NamedTuple):
     rule: Rule
     log_probability: float  # that the model would write it, given the prompt
     log_likelihood: float  # that it would draw the facts
-    proposed: bool = True
 
 
 def prompt_facts(facts: Facts) -> list[str]:

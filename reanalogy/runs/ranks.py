@@ -1,13 +1,9 @@
-"""A process's place in a job, and the ways in which it talks to the others."""
+"""A process's place in a job, and how it talks to the others. A lone one needs no torch."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
-
-import torch
-from lightning.pytorch import Trainer
-from torch import distributed
 
 from reanalogy.errors import RankFailure, UserError, explained
 
@@ -18,13 +14,13 @@ T = TypeVar("T")
 class Ranks:
     """All ranks must call each method together."""
 
-    rank: int
-    size: int
-    device: torch.device
-    devices: int  # on each node
+    rank: int = 0
+    size: int = 1
+    device: Any = None  # a `torch.device`
+    devices: int = 1  # on each node
 
     @classmethod
-    def of(cls, trainer: Trainer) -> Self:
+    def of(cls, trainer: Any) -> Self:
         device = trainer.strategy.root_device
         return cls(trainer.global_rank, trainer.world_size, device, trainer.num_devices)
 
@@ -34,10 +30,8 @@ class Ranks:
 
     def on_rank_zero(self, work: Callable[[], T]) -> T:
         """Do the work on rank 0 alone. All ranks get its result, or its `UserError`."""
-        result: list[Any] = [self.on_all_ranks(work if self.is_rank_zero else lambda: None)]
-        if self.size > 1:
-            distributed.broadcast_object_list(result)
-        return result[0]
+        results = self.on_all_ranks(lambda: [work()] if self.is_rank_zero else [])
+        return self.all_gather(results)[0]
 
     def on_all_ranks(self, work: Callable[[], T]) -> T:
         """Do the work on every rank. A `UserError` on any is raised on all."""
@@ -54,6 +48,8 @@ class Ranks:
         """Return every rank's items, on every rank. The lists may differ in length."""
         if self.size == 1:
             return items
+        from torch import distributed
+
         shares: list[Any] = [None] * self.size
         distributed.all_gather_object(shares, items)
         return [item for share in shares for item in share]
@@ -65,6 +61,6 @@ def explaining_memory(advice: str) -> Iterator[None]:
         yield
     except RuntimeError as error:
         signs = ("out of memory", "can't allocate memory", "ALLOC_FAILED")
-        if isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs):
+        if any(sign in str(error) for sign in signs):
             raise RankFailure(f"Out of memory. {advice}") from error
         raise

@@ -41,7 +41,7 @@ def test_a_report_keeps_noisy_episodes_apart(lab, tmp_path):
 
 
 def test_verification_drops_the_rules_that_match_a_counterexample(monkeypatch):
-    found = [Survivor(Rule(r"a\d+"), 0, 0, True), Survivor(Rule(r"a\d\d+"), -9, 0, True)]
+    found = [Survivor(Rule(r"a\d+"), 0, 0), Survivor(Rule(r"a\d\d+"), -9, 0)]
     monkeypatch.setattr(learner, "survivors", lambda *_: [found] * 3)
     model, shown = learner.ByteLearner("any", None, "python"), [("a12", "a4567")] * 3
     replies = model.induce(shown, [0] * 3, [(), ("a1",), ("a11",)])

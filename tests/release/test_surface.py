@@ -92,7 +92,7 @@ def test_names(module, entry):
     head, _, attributes = entry.partition(":")
     name, is_callable, parameters = head.removesuffix(")").partition("(")
     found = attrgetter(name)(import_module(module))
-    assert not lacking(attributes, [*dir(found), *getattr(found, "__dataclass_fields__", ())])
+    assert not lacking(attributes, [*dir(found), *getattr(found, "__annotations__", ())])
     if is_callable:
         then = inspect.signature(eval(f"lambda {parameters}: None"))
         assert_takes_the_same_calls(inspect.signature(found), then)

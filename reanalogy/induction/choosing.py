@@ -1,3 +1,0 @@
-from reanalogy.induction.verifying import beliefs, ranked
-
-__all__ = ["beliefs", "ranked"]

@@ -1,3 +1,0 @@
-from reanalogy.induction.verifying import agreed_fact
-
-__all__ = ["agreed_fact"]
