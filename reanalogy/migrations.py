@@ -4,12 +4,13 @@ Each function takes plain data or a path, so any module may call it.
 """
 
 import csv
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from reanalogy.utils.outputs import LEDGER
+from reanalogy.utils.seeds import stable_seed
 
 # A run's settings record the version that it began with. Raise it when a preset changes a setting
 # that defines a run, and list those settings below.
@@ -86,6 +87,15 @@ def old_run_had_saved(record: Mapping[str, Any], step: int) -> bool:
     # Saves were synchronous, and the first release recorded no version.
     had_finished = "version" not in record and step >= config["trainer"]["max_steps"]
     return step > config["checkpoint_every"] or had_finished
+
+
+def is_old_export(rules: Sequence[tuple[Any, str]]) -> bool:
+    """Return whether (split, pattern) pairs came from a `corpus -o` that wrote no `dialect`."""
+    splits = ("train", "val", "test")
+    if len(rules) < 20 or any(split not in splits for split, _ in rules):
+        return False  # a few could be in its order by chance
+    order = [(splits.index(split), stable_seed(pattern)) for split, pattern in rules]
+    return order == sorted(order)
 
 
 def evaluation_metadata(results_csv: Path) -> dict[str, str]:

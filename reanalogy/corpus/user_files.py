@@ -4,13 +4,14 @@ import re
 from pathlib import Path
 
 from reanalogy.corpus.building import Dropped, Entry, build_corpus
-from reanalogy.corpus.corpus import FORMAT, SPLITS, Corpus
+from reanalogy.corpus.corpus import FORMAT, Corpus
 from reanalogy.corpus.documents import json_lines_records, json_records, toml_records, yaml_records
 from reanalogy.corpus.fields import Record, given_split, pattern_fields, with_flags
 from reanalogy.corpus.mining import MAX_SOURCE_BYTES
 from reanalogy.corpus.misreadings import POSIX_CLASS, misreadings, rewrite_as_python
 from reanalogy.corpus.tables import table_records
 from reanalogy.errors import UserError
+from reanalogy.migrations import is_old_export
 from reanalogy.rules import MAX_LENGTH, InvalidRule
 from reanalogy.rules.dialects.translation import (
     FOREIGN_DIALECTS,
@@ -21,7 +22,6 @@ from reanalogy.rules.dialects.translation import (
 )
 from reanalogy.rules.errors import quoted
 from reanalogy.utils.files import UNDECODED, read_user_text
-from reanalogy.utils.seeds import stable_seed
 
 READER_VERSION = 6  # raise it when a file's rules or messages change, so its corpus is rebuilt
 SAVED_CORPUS = re.compile(rf'\{{\s*"format": "{FORMAT}"')
@@ -68,7 +68,7 @@ def file_corpus(text: str, path: Path, dialect: SourceDialect | None, column: st
         if any(record.pattern and record.fields.get("dialect") != "brics" for record in records):
             raise UserError(f"{path}: only some records have the dialect brics. Give it to all.")
         dialect = "brics"
-    if not dialect and _is_old_export(records):
+    if not dialect and is_old_export([(r.fields.get("split"), r.pattern) for r in records]):
         dialect = "python"
 
     notices = []
@@ -93,14 +93,6 @@ def file_corpus(text: str, path: Path, dialect: SourceDialect | None, column: st
         except Dropped as dropped:
             entries.append(Entry(record.pattern, record.where, dropped=dropped))
     return build_corpus("file", entries, "brics" if dialect == "brics" else "python", notices)
-
-
-def _is_old_export(records: list[Record]) -> bool:
-    """Return whether the records are ordered as by `corpus -o`, which once wrote no `dialect`."""
-    if len(records) < 20 or any(record.fields.get("split") not in SPLITS for record in records):
-        return False  # a few could be in that order by chance
-    order = [(SPLITS.index(r.fields["split"]), stable_seed(r.pattern)) for r in records]
-    return order == sorted(order)
 
 
 def _is_literal(record: Record, dialect: SourceDialect | None) -> bool:

@@ -1,7 +1,5 @@
 """How models are evaluated. `evaluate.py` and `reanalogy evaluate` call this on every rank."""
 
-from typing import Any
-
 from reanalogy.evaluation import records
 from reanalogy.evaluation.predictions import Predictions
 from reanalogy.evaluation.settings import EvaluateSettings
@@ -28,7 +26,7 @@ def evaluate(
 
     # The questions, and the models that will answer them.
     if settings.suite:
-        test: Any = SuiteTest(settings, predictions, run_dir)
+        test: SuiteTest | sweeps.SweepTest = SuiteTest(settings, predictions, run_dir)
     else:
         from reanalogy.evaluation import sweeps  # it imports torch, which a suite may not need
 

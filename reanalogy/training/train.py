@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 from reanalogy.runs.folder import LAST
+from reanalogy.runs.ranks import Ranks
 
 if TYPE_CHECKING:
-    from reanalogy.runs.ranks import Ranks
     from reanalogy.training.run import Run
 
 
-def train(run: "Run", ranks: "Ranks") -> None:
+def train(run: "Run", ranks: Ranks) -> None:
     """Train a new run, or resume one.
 
     The loss is in models/module.py, the learning rate in models/schedule.py, and the Fact Score
@@ -31,7 +31,8 @@ def train(run: "Run", ranks: "Ranks") -> None:
     init_from.continue_from_source(model, run)
     build.compile_if_wanted(backbone, limits, ranks.device)
 
-    hooks = [
+    all_callbacks = [
+        callbacks.CheckCustomParts(),
         callbacks.NanGuard(),
         callbacks.RunCheckpoints(run),
         callbacks.CoordinatedStop(run.dir / LAST, limits.max_seconds, run.override),
@@ -49,6 +50,6 @@ def train(run: "Run", ranks: "Ranks") -> None:
     logger = records.RunLogger(run.dir)  # to metrics.jsonl and W&B
     loggers = [*build.user_loggers(settings.logger, run.dir), logger]
 
-    trainer = build_trainer(run, ranks, micro_batches.count, data, hooks, loggers)
+    trainer = build_trainer(run, ranks, micro_batches.count, data, all_callbacks, loggers)
     with records.recording(run, ranks, trainer, model, logger):
         trainer.fit(model, data, ckpt_path=run.resume_from, weights_only=True)

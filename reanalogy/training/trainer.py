@@ -10,6 +10,7 @@ from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import Checkpoint, ModelCheckpoint, StochasticWeightAveraging
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins import MixedPrecision
+from lightning.pytorch.plugins.environments import ClusterEnvironment
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from torch.nn.parallel import DistributedDataParallel
@@ -22,7 +23,6 @@ from reanalogy.runs.folder import LAST, RunDir
 from reanalogy.runs.launch import cluster_environment
 from reanalogy.runs.ranks import Ranks
 from reanalogy.settings import unknown_setting
-from reanalogy.training.callbacks.guards import CheckCustomParts
 from reanalogy.training.run import Run
 from reanalogy.training.settings import TrainerSettings
 from reanalogy.utils.targets import instantiate
@@ -54,7 +54,7 @@ def build_trainer(
         raise UserError("trainer.patience needs validation rules, and there are none.")
     for callback in callbacks:
         _adapt_callback(callback, run_dir, validates)
-    plugins: list[Any] = [AtomicCheckpointIO(), cluster_environment()]
+    plugins: list[Any] = [AtomicCheckpointIO()]
     precision = str(settings.precision)
     if precision == "auto":
         precision = "bf16-mixed" if has_bf16(ranks.device) else "32"
@@ -74,7 +74,7 @@ def build_trainer(
         "val_check_interval": settings.val_check_interval * accumulation,  # in micro-batches
         "check_val_every_n_epoch": None,
         "num_sanity_val_steps": 0,
-        "callbacks": [CheckCustomParts(), *callbacks],
+        "callbacks": callbacks,
         "logger": loggers,
         "default_root_dir": run_dir.path,
         "enable_checkpointing": any(isinstance(callback, Checkpoint) for callback in callbacks),
@@ -84,6 +84,9 @@ def build_trainer(
     }
     their_plugins = added.get("plugins") or []
     plugins += their_plugins if isinstance(their_plugins, list) else [their_plugins]
+    chosen = [*plugins, getattr(added.get("strategy"), "cluster_environment", None)]
+    if not any(isinstance(plugin, ClusterEnvironment) for plugin in chosen):
+        plugins.append(cluster_environment())
     try:
         return Trainer(**{**ours, **added, "plugins": plugins})
     except (MisconfigurationException, ValueError, TypeError, ImportError) as error:

@@ -217,6 +217,8 @@ def test_a_backbone_that_learns_to_see_ahead_is_not_evaluated(lab, refused):
     backbone = "+backbone._target_=mine.LearnsToSeeAhead"
     lab.train(Path("run"), backbone, "trainer.max_steps=1")
     assert "causal" in refused(lab.evaluate, "out", "checkpoint=run", backbone, "n_rules=1")
+    validated = (backbone, "trainer.max_steps=1", "trainer.val_rules=1")
+    assert "causal" in refused(lab.train, "validated", *validated)
 
 
 def test_a_backbone_with_no_cache_decodes_as_a_plain_pass_would(lab):

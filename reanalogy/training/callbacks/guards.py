@@ -2,12 +2,14 @@
 
 import inspect
 import math
+from copy import deepcopy
 from typing import Any
 
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from reanalogy.errors import Diverged, UserError
+from reanalogy.models.backbones import checked
 from reanalogy.models.module import LanguageModel
 from reanalogy.training.callbacks.steps import StepCallback
 
@@ -67,3 +69,8 @@ class CheckCustomParts(Callback):
         for config in trainer.lr_scheduler_configs:
             if (steps := getattr(config.scheduler, "total_steps", math.inf)) < trainer.max_steps:
                 raise UserError(f"The scheduler ends at step {steps}. Lower trainer.max_steps.")
+
+    def on_validation_start(self, trainer: Trainer, module: Any) -> None:
+        if hasattr(module.backbone, "built_with"):
+            # Weights that began at zero may have hidden that it sees ahead.
+            checked(deepcopy(module.backbone).cpu())
