@@ -155,7 +155,6 @@ PARTS = {  # each with its limit in seconds on an H100, the most important first
     "paper": (240, lambda c: time_training(c, 100, *PAPER)),
     "tests": (180, tests),
     "sweep": (60, lambda c: c.script("sweep_speed.py", "--ours-only", *c.toy("--rules=1"))),
-    "saving": (180, lambda c: c.script("save_speed.py", *c.toy(*TOY_MODEL))),
     "kernels": (400, kernels),
     "ranks": (240, ranks),
     "stream": (500, lambda c: c.script("stream_speed.py", "wild", *c.toy(*TOY_STREAM))),

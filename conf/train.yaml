@@ -14,7 +14,7 @@ defaults:
 
 # To use a class of your own, add +model._target_=, +backbone._target_= or +optimizer._target_=; see examples/.
 seed: 0
-run_dir: null  # a new folder under runs/; give an earlier run's folder to resume it
+run_dir: null  # a new folder under runs/; to resume a run, repeat its command with its folder here
 checkpoint_every: 500  # steps; null saves by the clock alone
 checkpoint_minutes: 10  # and whenever this long has passed since the last save
 keep_every: null  # also keep checkpoints/step_000500.ckpt and so on

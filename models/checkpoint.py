@@ -23,13 +23,7 @@ from reanalogy import migrations
 from reanalogy.corpus import Corpus
 from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
-from reanalogy.models.backbones import (
-    backbone_from,
-    checked,
-    count_parameters,
-    plain_config,
-    read_backbone,
-)
+from reanalogy.models import backbones
 from reanalogy.rules import SAMPLER_VERSION, Dialect
 from reanalogy.utils.files import write_text
 
@@ -97,9 +91,7 @@ class Checkpoint:
 
         if self.backbone_target:
             raise UserError("transformers can't load a backbone of your own. Share the .ckpt file.")
-        metadata = {
-            name: value for name, value in vars(self).items() if not name.endswith(_NOT_EXPORTED)
-        }
+        metadata = {k: v for k, v in vars(self).items() if not k.endswith(_NOT_EXPORTED)}
         private = ("run_dir", "logger")
         metadata["config"] = {k: v for k, v in self.config.items() if k not in private}
         try:
@@ -111,10 +103,10 @@ class Checkpoint:
 
     def backbone(self, cls: Callable[..., nn.Module] | None = None) -> nn.Module:
         """Return the trained backbone. If that is of the user's own class, `cls` must be it."""
-        backbone = backbone_from(self.backbone_config, cls)
+        backbone = backbones.backbone_from(self.backbone_config, cls)
         load_weights(backbone, self.state_dict)
         # Untrained weights that are zero may have hidden that it sees ahead.
-        return checked(backbone) if self.backbone_target else backbone
+        return backbones.checked(backbone) if self.backbone_target else backbone
 
     @property
     def backbone_target(self) -> str | None:
@@ -127,7 +119,7 @@ class Checkpoint:
         if self.backbone_target:
             return self.backbone_config["parameters"]
         with torch.device("meta"):
-            return count_parameters(backbone_from(self.backbone_config))
+            return backbones.count_parameters(backbones.backbone_from(self.backbone_config))
 
     @property
     def rule_dialect(self) -> Dialect | None:
@@ -204,7 +196,7 @@ def module_keys(module: Any) -> dict[str, Any]:
     arguments = {key: getattr(module, key) for key in ("seed", "max_steps", "clip", "max_tokens")}
     return {
         "format_version": FORMAT_VERSION,
-        "backbone_config": plain_config(module.backbone),
+        "backbone_config": backbones.plain_config(module.backbone),
         "hyper_parameters": {"recipe": module.recipe.plain_values(), **arguments},
         "earlier_stages": list(map(asdict, module.earlier_stages)),
         "train_tokens": tokens,
@@ -282,8 +274,11 @@ def _run_keys_from_data(data: dict[str, Any]) -> dict[str, Any]:
 def _read_export(folder: Path) -> dict[str, Any]:
     metadata = json.loads((folder / EXPORT_METADATA).read_bytes())
     _require_known_version(folder, metadata)
-    backbone = read_backbone(folder)
-    weights = {"backbone_config": plain_config(backbone), "state_dict": backbone.state_dict()}
+    backbone = backbones.read_backbone(folder)
+    weights = {
+        "backbone_config": backbones.plain_config(backbone),
+        "state_dict": backbone.state_dict(),
+    }
     return metadata | weights
 
 

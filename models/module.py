@@ -64,6 +64,7 @@ class LanguageModel(LightningModule):
 
         `batch.tokens` is (rows, width), padded on the right with PAD, and `batch.rules` has each
         row's true rule. Return a sum, not a mean: it is divided by the whole step's token count.
+        Running each of `batch.shards()` alone only saves padding.
         """
         return torch.stack([summed_loss(self.backbone, tokens) for tokens in batch.shards()]).sum()
 

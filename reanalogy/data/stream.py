@@ -18,7 +18,7 @@ from reanalogy.data.augmentation import Augmentation
 from reanalogy.data.blocks import LANES, BlockKey, BlockPlan, Row, Shard
 from reanalogy.data.exrex_rule import ExrexRule
 from reanalogy.data.layout import Layout
-from reanalogy.data.vocabulary import BEGIN, CONTEXT, PAD
+from reanalogy.data.vocabulary import BEGIN, CONTEXT, END, PAD, RULE
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect, Rule
 from reanalogy.rules.authors import AuthorsRule
@@ -48,6 +48,12 @@ class Batch(NamedTuple):
             return [self.tokens]
         groups = self.tokens.split([rows for rows, _ in self.shapes])
         return [group[:, :width] for group, (_, width) in zip(groups, self.shapes, strict=True)]
+
+    def rule_mask(self) -> torch.Tensor:
+        """Return (rows, width) booleans, true at the bytes of each row's rule and at its END."""
+        from_marker = (self.tokens == RULE).cumsum(1) > 0
+        from_end = (from_marker & (self.tokens == END)).cumsum(1) > 0
+        return (from_marker & ~from_end).roll(1, dims=1)
 
 
 class FactStream(IterableDataset[Batch]):

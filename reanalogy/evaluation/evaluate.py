@@ -1,5 +1,7 @@
 """How models are evaluated. `evaluate.py` and `reanalogy evaluate` call this on every rank."""
 
+from typing import Any
+
 from reanalogy.evaluation import records
 from reanalogy.evaluation.predictions import Predictions
 from reanalogy.evaluation.settings import EvaluateSettings
@@ -26,7 +28,7 @@ def evaluate(
 
     # The questions, and the models that will answer them.
     if settings.suite:
-        test: SuiteTest | sweeps.SweepTest = SuiteTest(settings, predictions, run_dir)
+        test: Any = SuiteTest(settings, predictions, run_dir)
     else:
         from reanalogy.evaluation import sweeps  # it imports torch, which a suite may not need
 

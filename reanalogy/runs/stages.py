@@ -8,17 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reanalogy.corpus import Corpus, load_corpus
+from reanalogy.corpus import Corpus, load_corpus, trained
 from reanalogy.corpus.cache import cache_folder
 from reanalogy.corpus.mixing import parts_of
 from reanalogy.corpus.sources import PUBLISHED
-from reanalogy.corpus.trained import (
-    Hashes,
-    TrainedRules,
-    read_hashes,
-    training_hashes,
-    write_hashes,
-)
 from reanalogy.errors import UserError
 from reanalogy.migrations import EARLIER_CORPORA, has_old_corpora
 from reanalogy.models import shipped
@@ -47,11 +40,11 @@ def stage_corpus(stage: Stage, folder: Path) -> Corpus | None:
     return corpus if corpus.fingerprint == stage.fingerprint else None
 
 
-def trained_rules(stage: Stage, folder: Path, loaded: Corpus) -> TrainedRules:
+def trained_rules(stage: Stage, folder: Path, loaded: Corpus) -> trained.TrainedRules:
     """Return the rules that the stage trained on. `loaded` is a corpus that may be its own."""
     is_split_by_form = _is_split_by_form(stage)
 
-    def load_hashes() -> Hashes | None:
+    def load_hashes() -> trained.Hashes | None:
         hashes = _hashes(stage, folder, loaded if loaded.fingerprint == stage.fingerprint else None)
         if hashes is None and (stage.plain_rules or not is_split_by_form):
             raise UserError(
@@ -62,14 +55,14 @@ def trained_rules(stage: Stage, folder: Path, loaded: Corpus) -> TrainedRules:
             )
         return hashes
 
-    return TrainedRules(stage.dialect, stage.plain_rules, is_split_by_form, load_hashes)
+    return trained.TrainedRules(stage.dialect, stage.plain_rules, is_split_by_form, load_hashes)
 
 
 def copy_hashes(stages: Iterable[Stage], source: Path, target: Path) -> None:
     """Store the stages' hashes in `target`, so that its model needs none of their corpora."""
     for stage in stages:
         if hashes := _hashes(stage, source):
-            write_hashes(target, stage.fingerprint, hashes)
+            trained.write_hashes(target, stage.fingerprint, hashes)
 
 
 def totals(stages: Sequence[Stage]) -> dict[str, Any]:
@@ -78,12 +71,12 @@ def totals(stages: Sequence[Stage]) -> dict[str, Any]:
     return {key: None if None in each else sum(each) for key, each in counts.items()}
 
 
-def _hashes(stage: Stage, folder: Path, corpus: Corpus | None = None) -> Hashes | None:
+def _hashes(stage: Stage, folder: Path, corpus: Corpus | None = None) -> trained.Hashes | None:
     for place in (folder, shipped.FOLDER, cache_folder() / "corpora"):
-        if hashes := read_hashes(place, stage.fingerprint):
+        if hashes := trained.read_hashes(place, stage.fingerprint):
             return hashes
     corpus = corpus or stage_corpus(stage, folder)
-    return training_hashes(corpus) if corpus else None
+    return trained.training_hashes(corpus) if corpus else None
 
 
 def _is_split_by_form(stage: Stage) -> bool:

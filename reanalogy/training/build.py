@@ -16,12 +16,7 @@ from torch.optim.lr_scheduler import LRScheduler
 from reanalogy.data import Layout
 from reanalogy.data.datamodule import FactDataModule
 from reanalogy.errors import UserError
-from reanalogy.models.backbones import (
-    backbone_from,
-    build_backbone,
-    compile_blocks,
-    custom_backbone,
-)
+from reanalogy.models import backbones
 from reanalogy.models.devices import should_compile
 from reanalogy.models.module import LanguageModel
 from reanalogy.models.optimizers import Recipe
@@ -69,12 +64,12 @@ def backbone(run: Run, settings: BackboneSettings) -> nn.Module:
     torch.manual_seed(run.settings.seed % 2**63)
     cls = import_target("backbone._target_", settings.target) if settings.target else None
     if run.resumed:
-        return backbone_from(run.resumed.backbone_config, cls)
+        return backbones.backbone_from(run.resumed.backbone_config, cls)
     if run.settings.init_from:
         return trained_backbone(run.settings.init_from, cls).train()
     if cls:
-        return custom_backbone(cls, settings.config)
-    return build_backbone(**settings.own)
+        return backbones.custom_backbone(cls, settings.config)
+    return backbones.build_backbone(**settings.own)
 
 
 def recipe(optimizer: OptimizerSettings, scheduler: Mapping[str, Any]) -> Recipe:
@@ -128,4 +123,4 @@ def user_loggers(settings: LoggerSettings, run_dir: RunDir) -> list[Logger]:
 
 def compile_if_wanted(backbone: nn.Module, settings: TrainerSettings, device: torch.device) -> None:
     if should_compile(device) if settings.compile == "auto" else settings.compile:
-        compile_blocks(backbone, settings.attention)
+        backbones.compile_blocks(backbone, settings.attention)

@@ -93,12 +93,16 @@ def _begin_files(run: Run, metadata: Mapping[str, Any]) -> None:
 def _announce(run: Run, parameters: int) -> None:
     settings = run.settings
     backbone = settings.backbone.target or settings.backbone.architecture
-    origin = f", from {settings.init_from}" if settings.init_from else ""
+    targets = [settings.model.target, settings.optimizer.target, settings.scheduler.get("_target_")]
+    details = "".join(f", with {target}" for target in targets if target)
+    details += f", from {settings.init_from}" if settings.init_from else ""
     notice(
         f"{'Resuming' if run.resumed else 'Training'} {settings.model.name} "
-        f"({backbone}, {parameters:,} parameters{origin}) on "
+        f"({backbone}, {parameters:,} parameters{details}) on "
         f"{len(run.corpus.train):,} {run.corpus.name} rules, in {run.dir}"
     )
+    if (settings.trainer.max_tokens or 0) > settings.trainer.max_steps * settings.data.batch_tokens:
+        notice("trainer.max_steps will end this run before trainer.max_tokens does.")
 
 
 def point_to_gpu_preset(batch_tokens: int, device: torch.device) -> None:

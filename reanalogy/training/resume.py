@@ -138,7 +138,7 @@ def _refuse_differences(run_dir: RunDir, stored: dict[str, Any], settings: Train
     if differences:
         raise UserError(
             f"Can't resume {run_dir}: {'; '.join(differences)}. "
-            "Launch with the run's own settings, or with a new run_dir."
+            "Repeat the overrides that began it, or choose a new run_dir."
         )
 
 

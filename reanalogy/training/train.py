@@ -13,7 +13,7 @@ def train(run: "Run", ranks: Ranks) -> None:
     """Train a new run, or resume one.
 
     The loss is in models/module.py, the learning rate in models/schedule.py, and the Fact Score
-    in reanalogy/scoring/metrics.py.
+    in reanalogy/scoring/metrics.py. The top-level models/ is imported as `reanalogy.models`.
     """
     # Imported here since torch takes seconds, and a mistake in the settings shouldn't wait for it.
     from reanalogy.training import build, callbacks, init_from, records

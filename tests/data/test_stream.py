@@ -178,3 +178,12 @@ def test_no_two_ranks_compile_the_same_rule(patterns, small_blocks):
     ranks = [FactStream(patterns, batch_tokens=4096, world_size=4, rank=n) for n in range(4)]
     met = [{rule for batch in islice(rank, 80) for rule in batch.rules} for rank in ranks]
     assert sorted(rule for rules in met for rule in rules) == sorted(patterns)
+
+
+@pytest.mark.parametrize("layout", [Layout(rule_last=0.5), Layout(with_rule=False)])
+def test_the_rule_mask_covers_the_rule_and_its_end_wherever_it_stands(patterns, layout):
+    batch = next(iter(FactStream(patterns, layout, batch_tokens=2048)))
+    masked = [
+        bytes(row[mask].tolist()) for row, mask in zip(batch.tokens, batch.rule_mask(), strict=True)
+    ]
+    assert masked == [rule.encode() + b"\xfe" if layout.with_rule else b"" for rule in batch.rules]

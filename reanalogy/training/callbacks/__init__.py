@@ -9,3 +9,13 @@ from reanalogy.training.callbacks.guards import CheckCustomParts, NanGuard
 from reanalogy.training.callbacks.progress import Progress
 from reanalogy.training.callbacks.speed import SpeedMeter
 from reanalogy.training.callbacks.stop import CoordinatedStop
+
+__all__ = [
+    "CheckCustomParts",
+    "CoordinatedStop",
+    "FactScore",
+    "NanGuard",
+    "Progress",
+    "RunCheckpoints",
+    "SpeedMeter",
+]

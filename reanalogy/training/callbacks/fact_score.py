@@ -91,5 +91,5 @@ def _summary(step: int, metrics: dict[str, Any], samples: list[Sample]) -> str:
     lines = [f"Step {step}: val loss {metrics['val/loss']:.3f}, Fact Score {', '.join(scores)}"]
     for sample in samples[:_SAMPLES_SHOWN]:
         guess = sample.inferred_rule if sample.method == "iil" else sample.fact
-        lines.append(visible(f"  rule {sample.rule}   model {guess or '(nothing usable)'}"))
+        lines.append(visible(f"  true rule {sample.rule}   wrote {guess or '(nothing usable)'}"))
     return "\n".join(lines)
