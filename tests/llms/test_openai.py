@@ -44,7 +44,10 @@ def test_calls_overlap_up_to_the_limit(ask, mock):
     assert mock.most_busy == 3
 
 
-def test_the_call_under_way_at_a_ctrl_c_is_cached(ask, mock):
+def test_the_call_under_way_at_a_ctrl_c_is_cached(ask, mock, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def reply(prompt):
         if len(mock.asked) == 2:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
