@@ -11,11 +11,12 @@ from reanalogy.evaluation.episodes import choose_episodes
 from reanalogy.evaluation.journal import Journal
 from reanalogy.evaluation.predictions import EpisodeAnswers, Predictions, require_distinct
 from reanalogy.evaluation.settings import EvaluateSettings
+from reanalogy.evaluation.user_metrics import import_metrics, with_metrics
 from reanalogy.reporting.groups import ModelInfo
 from reanalogy.reporting.result_files import REPORT
 from reanalogy.reporting.samples import Row, row_from_sample
-from reanalogy.reporting.stored import read_models
-from reanalogy.runs.folder import RunDir
+from reanalogy.reporting.stored import read_models, read_rows
+from reanalogy.runs.folder import ANOTHER_RUN_DIR, RunDir
 from reanalogy.runs.ranks import Ranks, explaining_memory
 from reanalogy.scoring import Episode, Sample, sweep
 from reanalogy.scoring.sweep import BASELINE_MODEL, longest_first
@@ -52,11 +53,15 @@ class SweepTest:
             raise UserError("A checkpoint changed while the ranks were reading it. Launch again.")
 
     def is_finished(self) -> bool:
-        """Return whether the folder has these results. Results of other weights are refused."""
+        """Return whether the folder has these results. Other weights or metrics are refused."""
         if not (self._run_dir / REPORT).exists() or self._journal.files():
             return False
         if read_models(self._run_dir.path) != self.models:
             self._run_dir.refuse_to_overwrite()
+        if metrics := import_metrics(self._settings.metrics or {}):  # they may have been edited
+            rows = read_rows(self._run_dir.path)
+            if any(with_metrics(row, metrics).scores != row.scores for row in rows):
+                raise UserError(f"A metric differs from that in {self._run_dir}. {ANOTHER_RUN_DIR}")
         return True
 
     def answer(self, run_id: str) -> Iterator[Row]:

@@ -115,6 +115,15 @@ def test_merged_evaluations_keep_the_metrics_of_each(lab):
     assert both == [1, float(copy["length"])]
 
 
+def test_a_finished_folder_is_refused_once_its_metric_is_edited(lab, refused, capsys, monkeypatch):
+    given = ("out", *BASELINES, "methods=copy", "+metrics.x=mine.repeats")
+    for _ in range(2):
+        lab.evaluate(*given)
+    assert "has these results already" in capsys.readouterr().err
+    monkeypatch.setattr(sys.modules["mine"], "repeats", lambda sample: 7)
+    assert "A metric differs" in refused(lab.evaluate, *given)
+
+
 def test_a_metric_that_raises_costs_no_output(lab, refused, capsys):
     given = ("out", *SMALL, "+metrics.x=mine.fragile")
     assert "metrics.x failed on the output of baseline" in refused(lab.evaluate, *given)

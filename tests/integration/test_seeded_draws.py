@@ -4,32 +4,11 @@ import json
 import os
 import subprocess
 import sys
-from random import Random
+
+from brics_patterns import RARELY_MATCHED, generated
 
 from reanalogy import Rule
 from reanalogy.rules.dfa import DfaRule
-
-ATOMS = ["a", "b", "ab", " ", ".", ".*", "[a1]", "[^a]", r"\b", r"\b", "()"]
-FORMS = ["{}{}", "{}{}", "({}|{})", "({}&{})", "~({})"]
-FORMS += [f"({{}}){repeat}" for repeat in ("*", "+", "?", "{{2}}", "{{0,2}}", "{{2,}}")]
-# The outline's draws seldom match these, so `Rule` has to search.
-RARELY_MATCHED = [
-    r".*\b(([A-Za-z]+)&(q.*)&(~(.*u.*)))\b.*",
-    r"(.*\b[A-Za-z]{5}\b.*){3}",
-    "(.*dog.*)&(.*truck.*)&([a-z]+)",
-    r"(.*((\b[A-Za-z]+\b)&(.*ly.*)).*){3,}",
-]
-
-
-def generated(count):
-    rng = Random(0)
-
-    def pattern(depth):
-        if not depth or rng.random() < 0.1:
-            return rng.choice(ATOMS)
-        return rng.choice(FORMS).format(pattern(depth - 1), pattern(depth - 1))
-
-    return [pattern(3) for _ in range(count)]
 
 
 def test_a_seed_gives_the_same_facts_in_any_process_and_after_any_history():

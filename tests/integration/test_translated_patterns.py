@@ -67,7 +67,7 @@ def drawn(count, dialect, atoms, letters, seed=0):
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_node_accepts_every_fact_and_agrees_on_plain_text():
-    count = 2000
+    count = 5000
     cases = list(drawn(count, "javascript", JAVASCRIPT, "imsu"))
     asked = json.dumps([(body, flags, facts + PLAIN_TEXTS) for body, flags, _, facts in cases])
     node = subprocess.run(["node", "-e", NODE], input=asked, text=True, capture_output=True)

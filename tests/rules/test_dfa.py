@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from brics_patterns import RARELY_MATCHED, generated
 
 from reanalogy import Rule, RuleError
 from reanalogy.rules import NoMatch, OnlyLongerMatches
@@ -23,27 +24,6 @@ from reanalogy.rules.syntax import brics_parser
 CORPORA = Path(__file__).resolve().parents[3] / "shared" / "data" / "corpora"
 
 TEXTS = ["".join(chars) for n in range(5) for chars in itertools.product("ab1 ", repeat=n)]
-ATOMS = ["a", "b", "ab", " ", ".", ".*", "[a1]", "[^a]", r"\b", r"\b", "()"]
-FORMS = ["{}{}", "{}{}", "({}|{})", "({}&{})", "~({})"]
-FORMS += [f"({{}}){repeat}" for repeat in ("*", "+", "?", "{{2}}", "{{0,2}}", "{{2,}}")]
-# The outline's draws seldom match these, so `Rule` has to search.
-RARELY_MATCHED = [
-    r".*\b(([A-Za-z]+)&(q.*)&(~(.*u.*)))\b.*",
-    r"(.*\b[A-Za-z]{5}\b.*){3}",
-    "(.*dog.*)&(.*truck.*)&([a-z]+)",
-    r"(.*((\b[A-Za-z]+\b)&(.*ly.*)).*){3,}",
-]
-
-
-def generated(count):
-    rng = Random(0)
-
-    def pattern(depth):
-        if not depth or rng.random() < 0.1:
-            return rng.choice(ATOMS)
-        return rng.choice(FORMS).format(pattern(depth - 1), pattern(depth - 1))
-
-    return [pattern(3) for _ in range(count)]
 
 
 def assert_serves_as_rule_does(pattern, max_length=64):
