@@ -74,11 +74,13 @@ gpu-check:
 
 # The paper's claims at a CPU's scale. Stop it at any time: it resumes where it was.
 CURVE := curve-large curve-medium curve-authors curve-small
-TESTS := $(CURVE) table2 table1-kb13 table1-nl_rx_turk
+TESTS := diversity $(CURVE) table2 table1-kb13 table1-nl_rx_turk
 reproduce: $(TESTS:%=$(PAPER)/test/%/report.html)
-	$(BIN)/python benchmarks/paper.py $(PAPER)
+	@echo "Each folder in $(PAPER)/test has a report, tables and figures."
 
 MODELS := model=gpt,regpt,regpt_plain
+RECIPE_diversity/small := experiment=diversity
+RECIPE_diversity/larger := experiment=diversity_larger
 RECIPE_curve-small := -m experiment=curve_small seed=0,1,2 $(MODELS)
 RECIPE_curve-medium := -m experiment=curve_medium seed=0,1,2 $(MODELS)
 RECIPE_curve-large := -m experiment=curve_large $(MODELS)
@@ -91,6 +93,10 @@ RECIPE_only-nl_rx_turk := experiment=reproduce_small data=nl_rx_turk data.dialec
 $(PAPER)/%/trained: | install
 	$(BIN)/python train.py $(RECIPE_$*) run_dir=$(@D)
 	touch $@
+
+$(PAPER)/test/diversity/report.html: $(PAPER)/diversity/small/trained $(PAPER)/diversity/larger/trained
+	$(BIN)/python evaluate.py checkpoint=$(PAPER)/diversity "split=[train,test]" \
+		"top_k=[2,18]" n_facts=5 run_dir=$(@D)
 
 $(PAPER)/test/curve-%/report.html: $(PAPER)/curve-%/trained
 	$(BIN)/python evaluate.py checkpoint=$(<D) "methods=[direct,iil,iil_model]" "top_k=[1,2,18]" \

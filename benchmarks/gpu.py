@@ -40,7 +40,6 @@ PAPER = ["experiment=paper_regpt", "trainer.val_rules=0", "trainer.patience=null
 RESULTS = [Path("metrics.jsonl"), Path("test/results.csv"), Path("test/report.html")]  # in a run
 FORMATS = {"tokens_per_second": ",.0f", "mfu": ".1%", "peak_memory_gb": ".1f", "data_wait": ".1%"}
 TOY_MODEL = ["backbone.layers=2", "backbone.width=16", "backbone.heads=1", "backbone.mlp_width=16"]
-TOY_STREAM = ["--tokens=1", "--seconds=0.01"]
 TOY_RUN = [*TOY_MODEL, "data.batch_tokens=1024", "data.workers=2", "trainer.val_rules=2"]
 
 
@@ -157,7 +156,7 @@ PARTS = {  # each with its limit in seconds on an H100, the most important first
     "sweep": (60, lambda c: c.script("sweep_speed.py", "--ours-only", *c.toy("--rules=1"))),
     "kernels": (400, kernels),
     "ranks": (240, ranks),
-    "stream": (500, lambda c: c.script("stream_speed.py", "wild", *c.toy(*TOY_STREAM))),
+    "stream": (500, lambda c: c.script("stream_speed.py", "wild", *c.toy("--seconds=0.01"))),
     "gpt": (520, lambda c: experiment(c, "gpt", "gpt")),
     "regpt": (520, lambda c: experiment(c, "regpt", "regpt_plain")),
 }

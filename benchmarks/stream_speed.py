@@ -1,8 +1,6 @@
 """Measure the stream's CPU time, and compute how many workers feed an H100 at 40% MFU.
 
-    python benchmarks/stream_speed.py [CORPUS...] [--tokens 33000000]
-
-The first table has the first corpus alone.
+python benchmarks/stream_speed.py [CORPUS...]
 """
 
 import argparse
@@ -13,13 +11,12 @@ from itertools import product
 from multiprocessing import get_context
 from random import Random
 
-import psutil
 import torch
 from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
 from reanalogy.corpus import Corpus, load_corpus
-from reanalogy.data import FactStream, StreamLoader
+from reanalogy.data import FactStream
 from reanalogy.data.blocks import BLOCK_STEPS, LANES, BlockKey
 from reanalogy.data.stream import compiled_rule
 from reanalogy.models.backbones import build_backbone, training_flops
@@ -41,24 +38,6 @@ def settings_of(preset: str) -> TrainSettings:
         return TrainSettings.parse(OmegaConf.to_container(compose("train", PRESETS[preset])))
 
 
-def stream_of(corpus: Corpus, settings: TrainSettings) -> FactStream:
-    rows, tokens = layout(settings.model, settings.data), settings.data.batch_tokens
-    return FactStream(corpus.train, rows, dialect=corpus.dialect, batch_tokens=tokens)
-
-
-def workers_seconds(corpus: Corpus, workers: int, tokens: int) -> list[float]:
-    """Return each worker's CPU time to deliver the first `tokens` of `experiment=gpu`."""
-    loader = StreamLoader(stream_of(corpus, settings_of("gpu")), workers)
-    gc.freeze()  # as training does
-    others = set(psutil.Process().children())
-    for batch in loader:
-        if (tokens := tokens - batch.step_targets) <= 0:
-            break
-    seconds = [sum(w.cpu_times()[:2]) for w in set(psutil.Process().children()) - others]
-    loader.close()
-    return seconds
-
-
 def workers_needed(corpus: Corpus, budget: float) -> list[str]:
     """Return the workers that each preset needs at first and later, and the time to compile."""
     settings = settings_of("gpu")
@@ -71,7 +50,9 @@ def workers_needed(corpus: Corpus, budget: float) -> list[str]:
         if settings.model.plain_rules and corpus.dialect != "python":
             cells.append("-")
             continue
-        stream, start = stream_of(corpus, settings), time.process_time()
+        rows, tokens = layout(settings.model, settings.data), settings.data.batch_tokens
+        stream = FactStream(corpus.train, rows, dialect=corpus.dialect, batch_tokens=tokens)
+        start = time.process_time()
         shards, seconds, keys = [], 0.0, product(range(LANES), [1], stream.own_shards)
         while seconds < budget and (key := next(keys, None)):  # a few rules are slow
             shards += stream.draw(BlockKey(*key))
@@ -89,16 +70,9 @@ def workers_needed(corpus: Corpus, budget: float) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", nargs="*", default=["pypi", "wild", "kb13", "nl_rx_turk"])
-    parser.add_argument("--tokens", type=int, default=33_000_000)
     parser.add_argument("--seconds", type=float, default=8, help="to time each preset for")
     args = parser.parse_args()
     corpora = list(map(load_corpus, args.corpora))
-    spent = {n: workers_seconds(corpora[0], n, args.tokens) for n in (1, 5, 16)}
-    rows = [["workers", "CPU seconds", "the least busy", "times one worker's"]]
-    for workers, each in spent.items():
-        ratio = sum(each) / sum(spent[1])
-        rows.append([f"{workers}", f"{sum(each):.1f}", f"{min(each):.1f}", f"{ratio:.2f}"])
-    print(table(rows), end="\n\n", flush=True)
     with get_context("fork").Pool(1, maxtasksperchild=1) as fresh:  # so that no cache is warm
         rows = [[c.name, *fresh.apply(workers_needed, (c, args.seconds))] for c in corpora]
     print(table([["workers for an H100", *PRESETS, "seconds to compile"], *rows]))

@@ -1,7 +1,7 @@
 defaults:
   - launcher
   - _self_
-  - data: null  # the corpus that the first checkpoint trained on; without one, local
+  - data: null  # the corpus of the first checkpoint, or those of a folder of runs; without one, local
   - benchmark: null  # frozen episodes, in place of data
   - suite: null  # a benchmark for a pretrained LLM
   - llm: null
@@ -16,9 +16,9 @@ run_dir: null  # a new folder under runs/; give an earlier launch's folder to re
 seed: 0
 
 benchmark: null
-split: test
+split: test  # or val, all, or [train,test] for seen and unseen rules side by side
 n_rules: 1000  # null for all
-methods: [direct, iil]  # and iil_model, iil_verified; the baselines always run
+methods: [direct, iil]  # and iil_model, iil_verified, retrieval; the other baselines always run
 top_k: [2, 6, 10, 14, 18]
 n_facts: [2, 5, 8, 12]
 n_counterexamples: 0  # strings that the rule rejects, shown beside the facts

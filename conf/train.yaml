@@ -27,6 +27,7 @@ data:
   path: null  # the rules of data=file
   column: null  # the column or key that holds them, where its name doesn't show that
   dialect: null  # python, brics, or for a file javascript or pcre; null is the corpus's own
+  n_rules: null  # train on the first N of the corpus's training rules; null for all
   sampler: reanalogy  # or exrex, or authors for the one that the paper used
   n_facts: [2, 12]  # fewest and most in a sequence, or one number
   n_counterexamples: null  # the most strings in a sequence that its rule rejects

@@ -21,6 +21,7 @@ from torch import nn
 
 from reanalogy import migrations
 from reanalogy.corpus import Corpus
+from reanalogy.corpus.trained import hashes_key
 from reanalogy.data.stream import STREAM_VERSION
 from reanalogy.errors import UserError
 from reanalogy.models import backbones
@@ -54,6 +55,11 @@ class Stage:
     presets_version: int = 1
     train_tokens: int | None = None
     train_flops: int | None = None
+    n_rules: int | None = None  # if it trained on only the first few of the training rules
+
+    @property
+    def hashes_key(self) -> str:
+        return hashes_key(self.fingerprint, self.n_rules)
 
 
 @dataclass(frozen=True)
@@ -174,6 +180,7 @@ def stages_of(contents: Mapping[str, Any]) -> list[Stage]:
         presets_version=migrations.presets_version(config),
         train_tokens=contents.get("train_tokens") if is_counted else None,
         train_flops=contents.get("train_flops") if is_counted else None,
+        n_rules=data.get("n_rules"),
     )
     return [latest, *earlier]
 
@@ -268,6 +275,7 @@ def _run_keys_from_data(data: dict[str, Any]) -> dict[str, Any]:
     settings = {"name": data["name"], "path": None, "dialect": data["dialect"]}
     settings |= {key: layout[key] or None for key in ("n_facts", "n_counterexamples", "noise")}
     settings |= {key: options.get(key) for key in ("sampler", *_AUGMENTATIONS)}
+    settings["n_rules"] = data.get("n_rules")
     return data | {"run_id": "none", "config": {"model": model, "data": settings}}
 
 

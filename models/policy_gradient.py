@@ -7,7 +7,6 @@ rows of the usual stream, and each row seeds its own samples, so resuming and ra
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import torch
@@ -63,11 +62,13 @@ class PolicyGradient(LanguageModel):
             return super().loss(batch)
         rows = [bytes(row) for row in batch.tokens.tolist()]
         prompts = list(filter(None, map(self._prompt, rows, batch.rules)))
-        with self._without_dropout(), torch.compiler.set_stance("force_eager"):
+        self.backbone.eval()  # no dropout, so the policy that is scored is the one that was sampled
+        with torch.compiler.set_stance("force_eager"):
             groups = self._sample(prompts)
             judged = zip(prompts, groups, self._rewards(prompts, groups), strict=True)
             continuations = [each for group in judged for each in self._advantages(*group)]
             policy, next_token = weighted_losses(self.backbone, rows, continuations)
+        self.backbone.train()
         self._next_token_loss = next_token.detach()
         return policy + self.options.supervised_weight * next_token
 
@@ -133,12 +134,3 @@ class PolicyGradient(LanguageModel):
             self.log(f"train/{name}", mean)
         if is_logged(self.trainer, self.global_step + 1):
             self._earned.zero_()
-
-    @contextmanager
-    def _without_dropout(self) -> Iterator[None]:
-        """Turn dropout off, so that the policy which is scored is the one that was sampled."""
-        self.backbone.eval()
-        try:
-            yield
-        finally:
-            self.backbone.train()

@@ -10,6 +10,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Annotated
 
+import yaml
 from pydantic import Field
 
 from reanalogy.corpus import Corpus, load_corpus
@@ -25,6 +26,14 @@ class Benchmark(Settings):
 
     def about(self) -> dict[str, str]:
         return {"benchmark": self.name, "benchmark_sha256": self.sha256}
+
+
+def benchmark_named(name: str) -> Benchmark | None:
+    """Return the benchmark that conf/benchmark has under this name, if any."""
+    preset = files("reanalogy.conf") / "benchmark" / f"{name}.yaml"
+    if name.isidentifier() and preset.is_file():
+        return Benchmark.parse(yaml.safe_load(preset.read_text())["benchmark"])
+    return None
 
 
 @cache

@@ -1,4 +1,8 @@
+import base64
+import gzip
+import json
 import os
+import re
 
 import pytest
 from hypothesis import settings
@@ -54,3 +58,16 @@ def refused(capsys):
         return capsys.readouterr().err.splitlines()[-1]
 
     return refused
+
+
+@pytest.fixture(scope="session")
+def packed_samples():
+    """Returns the samples that a report's text holds for its browser."""
+
+    def unpack(page):
+        packed = re.search(r'id="packed".*?>(.*?)<', page)[1]
+        columns = json.loads(gzip.decompress(base64.b64decode(packed)))
+        values = [[column["values"][at] for at in column["index"]] for column in columns.values()]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+
+    return unpack

@@ -22,7 +22,7 @@ def main(overrides: list[str], evaluate: Callable[..., None] = evaluate) -> None
 
 
 def _launch(evaluate: Callable[..., None], job: Job) -> None:
-    settings = EvaluateSettings.parse(job.config)
+    settings = EvaluateSettings.parse(job.config | {"chosen": job.chosen})
     run_dir = RunDir(job.folder if job.number is None else job.folder / str(job.number))
     files = [Predictions.read(path, bool(settings.suite)) for path in settings.predictions or ()]
     if settings.export:

@@ -7,11 +7,11 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
@@ -25,7 +25,7 @@ from yaml import YAMLError
 from reanalogy.cli.overrides import CONFIGS, explained, for_hydra, keys_set_in_files, swept_keys
 from reanalogy.errors import Diverged, Interrupted, UserError
 from reanalogy.runs.folder import ANOTHER_RUN_DIR, RUNS, default_folder, new_launch_name
-from reanalogy.runs.jobs import Job
+from reanalogy.runs.jobs import Job, key_of
 from reanalogy.utils.terminal import is_first_on_node, notice
 
 _CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError, ValueError)
@@ -93,10 +93,11 @@ def _job(command: str, words: list[str], launch_name: str, config: DictConfig) -
     folder = default_folder(command, launch_name, values if number is None else words)
     if values["run_dir"]:
         folder = Path(str(values["run_dir"])).expanduser()
-    overridden = [override.partition("=")[0].lstrip("+") for override in state.overrides.task]
-    # Only `init_from` needs these, and finding them reads every config file again.
-    chosen = [*overridden, *keys_set_in_files(state)] if values.get("init_from") else []
-    return Job(values, folder, number, swept_keys(words, state.sweeper), overridden, chosen)
+    overrides, chosen = list(state.overrides.task), []
+    # Finding these reads every config file again, so it is done only where they matter.
+    if values.get("init_from") or values.get("checkpoint"):
+        chosen = [*map(key_of, overrides), *keys_set_in_files(state)]
+    return Job(values, folder, number, swept_keys(words, state.sweeper), overrides, chosen)
 
 
 def _leave_submitit(error: UserError) -> None:
@@ -122,19 +123,14 @@ class CheckSweep(Callback):
         if config.hydra.launcher._target_.endswith("BasicLauncher"):
             return
         overrides = OverridesParser.create().parse_overrides(list(config.hydra.overrides.task))
-        choices = [
-            [f"{each.get_key_element()}={value}" for value in each.sweep_string_iterator()]
-            if each.is_discrete_sweep()
-            else [str(each.input_line)]
-            for each in overrides
-        ]
-        for job in product(*choices):
-            try:
-                with suppress(*_CONFIG_ERRORS):  # Hydra reports these, or only it can resolve them
-                    composed = hydra.compose(config.hydra.job.config_name, list(job))
+        try:
+            with suppress(*_CONFIG_ERRORS):  # Hydra reports these, or only it can resolve them
+                (jobs,) = BasicSweeper.split_arguments(overrides, max_batch_size=None)
+                for job in jobs:
+                    composed = hydra.compose(config.hydra.job.config_name, job)
                     self._settings.parse(OmegaConf.to_container(composed, resolve=True))
-            except UserError as error:
-                raise _EndSweep(error) from error
+        except UserError as error:
+            raise _EndSweep(error) from error
 
 
 class _EndSweep(BaseException):

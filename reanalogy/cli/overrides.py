@@ -9,6 +9,7 @@ from typing import Any
 import hydra
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
+from hydra._internal.utils import get_args_parser
 from hydra.conf import HydraConf
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import MissingConfigException
@@ -26,32 +27,23 @@ CONFIGS = "reanalogy.conf"
 _TEXT = {"run_dir", "data.path", "checkpoint", "init_from", "export", "predictions", "llm.model"}
 _TEXT |= {"logger.name", "logger.group", "logger.project", "logger.entity", "llm.system_prompt"}
 _TEXT |= {"data.column"}
-_TAKING_A_VALUE = ("--config-dir", "-cd", "--config-name", "-cn", "--package", "-p", "--cfg", "-c")
-_HYDRAS_FLAGS = {"--help", "--hydra-help", "--version", "--resolve", "--run", "--multirun"}
-_HYDRAS_FLAGS |= {"--info", "--shell-completion", "--experimental-rerun", *_TAKING_A_VALUE}
 _HYDRAS_OWN = re.compile(r"""['"\\${]|^\w+\(.*\)$""")  # quotes, escapes, interpolations, functions
 
 
 def for_hydra(words: list[str]) -> list[str]:
     """Quote text values, and put overrides before flags, which Hydra refuses between them."""
-    overrides, flags, rest = [], [], iter(words)
-    for word in rest:
-        name, _, value = word.partition("=")
-        if name in ("--config-path", "-cp"):
-            # Hydra would look beside our own source, and then no longer find our presets.
-            flags.append(f"--config-path={Path(value or next(rest, '')).expanduser().absolute()}")
-            if not any("hydra.searchpath" in other for other in words):
-                overrides.append(f"hydra.searchpath=[pkg://{CONFIGS}]")
-        elif word in _TAKING_A_VALUE:
-            flags += [word, next(rest, "")]
-        elif word.startswith("--") and not any(flag.startswith(name) for flag in _HYDRAS_FLAGS):
-            if "=" not in word:
-                raise UserError(f"There is no flag {word}. Write a setting as {word[2:]}=VALUE.")
-            overrides.append(_quoted(word[2:]))  # as W&B's agents write a setting
-        elif word.startswith("-") or (flags[-1:] in (["--info"], ["-i"]) and "=" not in word):
-            flags.append(word)
-        else:
-            overrides.append(_quoted(word))
+    parsed, unknown = get_args_parser().parse_known_intermixed_args(words)
+    for word in unknown:
+        if word.startswith("-") and "=" not in word:
+            raise UserError(f"There is no flag {word}. Write a setting as {word.strip('-')}=VALUE.")
+    settings = parsed.overrides + unknown  # W&B's agents write a setting as --key=value
+    overrides = [_quoted(word.removeprefix("--")) for word in words if word in settings]
+    flags = [word for word in words if word not in settings]
+    if parsed.config_path:
+        # Hydra would look beside our own source, and then no longer find our presets.
+        flags.append(f"--config-path={Path(parsed.config_path).expanduser().absolute()}")
+        if not any("hydra.searchpath" in word for word in words):
+            overrides.append(f"hydra.searchpath=[pkg://{CONFIGS}]")
     return overrides + flags
 
 

@@ -56,8 +56,10 @@ class Corpus:
         content = json.dumps([self.dialect, self.train, self.val, self.test])
         return hashlib.sha256(content.encode()).hexdigest()[:16]
 
-    def split(self, name: Split) -> tuple[str, ...]:
+    def split(self, name: Split | Literal["all"]) -> tuple[str, ...]:
         """Return the patterns of one split. In a very small corpus there may be none."""
+        if name == "all":
+            return self.patterns
         if name not in SPLITS:
             raise UserError(f"There is no split {name!r}. Choose from {', '.join(SPLITS)}.")
         return getattr(self, name)

@@ -1,4 +1,4 @@
-"""The published corpora: where each file is pinned, and how to fetch, verify and parse it."""
+"""The published corpora: how to fetch, verify and parse the files that sources.toml pins."""
 
 import hashlib
 import io
@@ -7,6 +7,7 @@ import os
 import pickle
 import re
 import tarfile
+import tomllib
 import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -121,47 +122,14 @@ def pickled_list(content: bytes) -> list[str]:
     return list(map(str, patterns))
 
 
-_GITHUB = "https://raw.githubusercontent.com"
-_DEEP_REGEX = f"{_GITHUB}/nicholaslocascio/deep-regex/096490db7f4b0394fbb46b914cb35a0aa1cba29c"
-_PYPI = Download(
-    "pypi-uniquePatterns.json",
-    f"{_GITHUB}/epfl-systemf/RegElk/6ffe94d8a20ac5ed43f394f2f01d0619fba6c357"
-    "/corpus/pypi-uniquePatterns.json",
-    "8be8f414313a270d1444f563e47055aa7dcda57d3c9f15ff6fcb0087f503bd4a",
-)
-_ASE = Download(
-    "ase19-multimethod.tgz",
-    f"{_GITHUB}/SBULeeLab/RegexGeneralizability-ASE19/18526e6caa44895504b93830dbd11c7ad21b7e76"
-    "/corpus/Davis2019-RegexGeneralizability-MultiMethodCorpus/data.tgz",
-    "ecb0b0437e9da653843875ea23a7e8f21a3e202b429ce4f82a15c9140fdc60a5",
-)
-_KB13 = Download(
-    "kb13.txt",
-    f"{_DEEP_REGEX}/datasets/KB13/targ.txt",
-    "872c59f00366e9a03060bf378d520ae418e4b12b537f4d4294e5903765209e88",
-)
-_NL_RX_TURK = Download(
-    "nl-rx-turk.txt",
-    f"{_DEEP_REGEX}/datasets/NL-RX-Turk/targ.txt",
-    "cf7c6126d2e1cbd4fbc171421dad1e7f2860f93f9153ea0eb24555d6ed5e8b67",
-)
-_REANALOGY = f"{_GITHUB}/fostiropoulos/ReAnalogy/fb2a53fb12b4abe4cff02bd26e5e96a2738f38e6"
-_AUTHORS = Download(
-    "reanalogy.pkl",
-    f"{_REANALOGY}/data/reanalogy.pkl",
-    "576e4b1e49b8f519bf52d0a2fbf5349747938e88",
-)
-_AUTHORS_BAD = Download(
-    "bad_regex.pkl",
-    f"{_REANALOGY}/data/bad_regex.pkl",
-    "d4644f53cf9bf301ff3c84806f715f9ca7af2061",
-)
+_PINS = tomllib.loads(Path(__file__).with_name("sources.toml").read_text("utf-8"))
+_FILES = {name: Download(name, **pin) for name, pin in _PINS.items()}
 
 PUBLISHED = {
-    "pypi": Source("python", [_PYPI]),
-    "wild": Source("python", [_PYPI, _ASE]),
-    "reanalogy": Source("python", [_AUTHORS], subtracted=(_AUTHORS_BAD,)),
-    "kb13": Source("brics", [_KB13]),
-    "nl_rx_turk": Source("brics", [_NL_RX_TURK]),
+    "pypi": Source("python", [_FILES["pypi-uniquePatterns.json"]]),
+    "wild": Source("python", [_FILES["pypi-uniquePatterns.json"], _FILES["ase19-multimethod.tgz"]]),
+    "reanalogy": Source("python", [_FILES["reanalogy.pkl"]], subtracted=(_FILES["bad_regex.pkl"],)),
+    "kb13": Source("brics", [_FILES["kb13.txt"]]),
+    "nl_rx_turk": Source("brics", [_FILES["nl-rx-turk.txt"]]),
 }
 CORPUS_NAMES = ("local", *PUBLISHED, "file")

@@ -41,6 +41,11 @@ class TrainedRules:
         dialects = {dialect, self.dialect}
         return [p for p in patterns if not any(self._is_seen(p, each) for each in dialects)]
 
+    def seen(self, patterns: Iterable[str], dialect: Dialect) -> list[str]:
+        """Return the patterns that it certainly trained on. A doubtful one is in neither list."""
+        hashes = self._hashes or frozenset()
+        return [p for p in patterns if _hash(Rule(p, dialect), "form") in hashes]
+
     @cached_property
     def _hashes(self) -> Hashes | None:
         return self.load_hashes()
@@ -56,28 +61,34 @@ class TrainedRules:
         return any(self._hashes is None or each in self._hashes for each in hashes)
 
 
-def training_hashes(corpus: Corpus) -> Hashes:
+def hashes_key(fingerprint: str, n_rules: int | None) -> str:
+    """Return the name under which the hashes of a corpus's first `n_rules` are stored."""
+    return f"{fingerprint}_{n_rules}" if n_rules else fingerprint
+
+
+def training_hashes(corpus: Corpus, n_rules: int | None = None) -> Hashes:
     """Return the hashes of each training rule's normal form and plain spelling, with caching."""
-    if hashes := read_hashes(cache_folder() / "corpora", corpus.fingerprint):
+    key = hashes_key(corpus.fingerprint, n_rules)
+    if hashes := read_hashes(cache_folder() / "corpora", key):
         return hashes
     found = set()
-    for pattern in track(corpus.train, "Indexing the training rules (once)", "rules"):
+    for pattern in track(corpus.train[:n_rules], "Indexing the training rules (once)", "rules"):
         with suppress(InvalidRule):
             rule = Rule(pattern, corpus.dialect)
             found |= {_hash(rule, "form"), _hash(rule, "plain")}
     with suppress(OSError):  # the cache may be read-only
-        write_hashes(cache_folder() / "corpora", corpus.fingerprint, frozenset(found))
+        write_hashes(cache_folder() / "corpora", key, frozenset(found))
     return frozenset(found)
 
 
-def write_hashes(folder: Path, fingerprint: str, hashes: Hashes) -> None:
+def write_hashes(folder: Path, key: str, hashes: Hashes) -> None:
     content = gzip.compress(b"".join(sorted(hashes)), mtime=0)  # gzip adds a checksum
-    write_bytes(_hash_file(folder, fingerprint), content)
+    write_bytes(_hash_file(folder, key), content)
 
 
-def read_hashes(folder: Path, fingerprint: str) -> Hashes | None:
-    """Return the hashes of the corpus with this fingerprint, if `folder` has them."""
-    if not (path := _hash_file(folder, fingerprint)).is_file():
+def read_hashes(folder: Path, key: str) -> Hashes | None:
+    """Return the hashes with this key, if `folder` has them."""
+    if not (path := _hash_file(folder, key)).is_file():
         return None
     try:
         content = gzip.decompress(path.read_bytes())
@@ -87,8 +98,8 @@ def read_hashes(folder: Path, fingerprint: str) -> Hashes | None:
     return frozenset(content[at : at + _HASH_BYTES] for at in starts) or None
 
 
-def _hash_file(folder: Path, fingerprint: str) -> Path:
-    return folder / f"trained_rules_{Path(fingerprint).name}.v1.gz"
+def _hash_file(folder: Path, key: str) -> Path:
+    return folder / f"trained_rules_{Path(key).name}.v1.gz"
 
 
 def _hash(rule: Rule, kind: Literal["form", "plain"]) -> bytes:

@@ -5,21 +5,20 @@ import os
 from collections import UserList
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 from typing import Any
 
-import torch
 from lightning.pytorch import LightningDataModule, Trainer
 from lightning.pytorch.plugins.environments import SLURMEnvironment
 from torch.utils.data import DataLoader
 
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.corpus.trained import TrainedRules, training_hashes
+from reanalogy.data.blocks import Row, Shard
 from reanalogy.data.layout import Layout
 from reanalogy.data.loader import StreamLoader
-from reanalogy.data.stream import STREAM_VERSION, Batch, FactStream, SamplerName
-from reanalogy.data.vocabulary import BEGIN, PAD
+from reanalogy.data.stream import STREAM_VERSION, Batch, FactStream, SamplerName, as_batch, size_of
 from reanalogy.errors import UserError
 from reanalogy.rules import SAMPLER_VERSION
 from reanalogy.scoring import Episode, make_episodes
@@ -34,7 +33,8 @@ _MAX_WORKERS = 16
 class FactDataModule(LightningDataModule):
     """The stream starts at the trainer's `global_step`, and is shared among its ranks.
 
-    `corpus` may be a name. `workers` is per rank; see `default_workers` for what None means.
+    `corpus` may be a name. With `n_rules`, only that many of its training rules are used.
+    `workers` is per rank; see `default_workers` for what None means.
     Validation is on `val_patterns`: by default, the corpus's `val` rules that training can't show.
     """
 
@@ -43,6 +43,7 @@ class FactDataModule(LightningDataModule):
         corpus: Corpus | str = "local",
         layout: Layout = Layout(),  # noqa: B008 (immutable)
         *,
+        n_rules: int | None = None,
         sampler: SamplerName = "reanalogy",
         batch_tokens: int = 4096,
         seed: int = 0,
@@ -55,6 +56,8 @@ class FactDataModule(LightningDataModule):
         super().__init__()
         self.corpus = load_corpus(corpus) if isinstance(corpus, str) else corpus
         self.layout = layout
+        self.n_rules = n_rules
+        self.train_patterns = self.corpus.train[:n_rules]
         self.workers = workers
         self.val_rules = val_rules
         self._val_patterns = val_patterns
@@ -67,26 +70,32 @@ class FactDataModule(LightningDataModule):
         self.stream()  # which checks its arguments
 
     def stream(self, **place: Any) -> FactStream:
-        train, held_out = self.corpus.train, self.corpus.val + self.corpus.test
+        train, held_out = self.train_patterns, self.corpus.patterns[len(self.train_patterns) :]
         return FactStream(train, self.layout, held_out=held_out, **self._options, **place)
 
     @cached_property
     def val_episodes(self) -> list[Episode]:
         if not self.val_rules:
             return []
+        patterns = self._unseen_val() if self._val_patterns is None else self._val_patterns
+        return self._episodes(patterns)
+
+    @cached_property
+    def train_episodes(self) -> list[Episode]:
+        """As many episodes of training rules as `val_rules` asks for, with facts of their own."""
+        return self._episodes(self.train_patterns)
+
+    def _episodes(self, patterns: Sequence[str]) -> list[Episode]:
+        dialect, sampler = self.corpus.dialect, self.episode_sampler
         return make_episodes(
-            self._unseen_val() if self._val_patterns is None else self._val_patterns,
-            self.corpus.dialect,
-            n_rules=self.val_rules,
-            seed=_VAL_SEED,
-            sampler=self.episode_sampler,
+            patterns, dialect, n_rules=self.val_rules, seed=_VAL_SEED, sampler=sampler
         )
 
     def _unseen_val(self) -> list[str]:
         corpus = self.corpus
         plain = self.layout.plain_rules or self._is_augmented
-        trained = TrainedRules(corpus.dialect, plain, False, lambda: training_hashes(corpus))
-        return trained.unseen(corpus.val, corpus.dialect)
+        hashes = partial(training_hashes, corpus, self.n_rules)
+        return TrainedRules(corpus.dialect, plain, False, hashes).unseen(corpus.val, corpus.dialect)
 
     @property
     def episode_sampler(self) -> EpisodeSampler:
@@ -110,11 +119,14 @@ class FactDataModule(LightningDataModule):
         rank, size = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
         episodes = self.val_episodes[rank::size]
         made = [(self.layout.sequence(e.rule, Random(e.seed)), e.pattern) for e in episodes]
-        rows = sorted(((row, rule) for row, rule in made if row), key=lambda pair: len(pair[0]))
-        if self.val_episodes and not rows:
-            rows = [(bytes([BEGIN, PAD]), "")]
+        rows = [Row(tokens, rule) for tokens, rule in made if tokens]
+        rows.sort(key=lambda row: len(row.tokens))
+        groups = [rows[at : at + _VAL_ROWS] for at in range(0, len(rows), _VAL_ROWS)]
+        shards = [[Shard(group, len(group[-1].tokens))] for group in groups]
+        if self.val_episodes and not shards:
+            shards = [[]]  # which gives a filler row
         # Lightning would take a list for several loaders, and share out a `DataLoader` again.
-        return UserList(_batch(rows[at : at + _VAL_ROWS]) for at in range(0, len(rows), _VAL_ROWS))
+        return UserList(as_batch(shard, *size_of(shard)) for shard in shards)
 
     def on_before_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
         trainer = self.trainer
@@ -144,6 +156,7 @@ class FactDataModule(LightningDataModule):
             "name": self.corpus.name,
             "corpus_fingerprint": self.corpus.fingerprint,
             "dialect": self.corpus.dialect,
+            "n_rules": self.n_rules,
             "layout": asdict(self.layout),
             "options": self._options,
             "stream_version": STREAM_VERSION,
@@ -155,11 +168,11 @@ class FactDataModule(LightningDataModule):
         if not (self.trainer and self.trainer.state.fn == "fit"):
             return
         then, now = state_dict, self.state_dict()
-        for key in ("corpus_fingerprint", "layout", "options"):
-            if then[key] != now[key]:
+        for key in ("corpus_fingerprint", "n_rules", "layout", "options"):
+            if then.get(key) != now[key]:
                 raise UserError(
-                    f"Can't resume: the data's {key} was {then[key]}, and is now {now[key]}. To "
-                    "train on other data, fit the model of LanguageModel.load_from_checkpoint."
+                    f"Can't resume: the data's {key} was {then.get(key)}, and is now {now[key]}. "
+                    "To train on other data, fit the model of LanguageModel.load_from_checkpoint."
                 )
 
 
@@ -183,10 +196,3 @@ class _TrainerLoader(StreamLoader):
     def __iter__(self) -> Iterator[Batch]:
         self.stream.first_step = self._trainer.global_step
         return super().__iter__()
-
-
-def _batch(rows: list[tuple[bytes, str]]) -> Batch:
-    width = len(rows[-1][0])
-    tokens = torch.tensor([list(row.ljust(width, bytes([PAD]))) for row, _ in rows])
-    targets = tokens[:, 1:]
-    return Batch(tokens, [rule for _, rule in rows], int((targets != PAD).sum()), targets.numel())

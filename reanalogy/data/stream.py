@@ -133,8 +133,8 @@ class FactStream(IterableDataset[Batch]):
             steps, batch = divmod(index, self._accumulation)
             needed = self._own_batches if exact else self._own_batches[batch : batch + 1]
             shards = {n: shard_of(self.first_step + steps, n) for n in self._shards_for(needed)}
-            step_size = _size(shards.values()) if exact else estimate
-            yield _batch(self._rows_of(self._own_batches[batch], shards), *step_size)
+            step_size = size_of(shards.values()) if exact else estimate
+            yield as_batch(self._rows_of(self._own_batches[batch], shards), *step_size)
 
     def block_keys(self) -> Iterator[BlockKey]:
         """Yield this rank's blocks, in the order in which `batches` asks for them."""
@@ -183,13 +183,13 @@ class FactStream(IterableDataset[Batch]):
         )
 
 
-def _size(shards: Collection[Shard]) -> tuple[int, int]:
+def size_of(shards: Collection[Shard]) -> tuple[int, int]:
     """Count the real tokens to predict, and the same with padding."""
     targets = sum(len(row.tokens) - 1 for rows, _ in shards for row in rows)
     return targets, sum(len(rows) * (width - 1) for rows, width in shards)
 
 
-def _batch(shards: list[Shard], step_targets: int, step_positions: int) -> Batch:
+def as_batch(shards: list[Shard], step_targets: int, step_positions: int) -> Batch:
     # Ranks work in lockstep, so a micro-batch that gets no row still needs something to run on.
     rows = [row for shard in shards for row in shard.rows] or [Row(bytes([BEGIN]), "")]
     width = max((shard.width for shard in shards), default=2)

@@ -16,7 +16,7 @@ from reanalogy.models.learner import ByteLearner
 from reanalogy.reporting.groups import ModelInfo, grouped, natural_order
 from reanalogy.runs.checkpoints import find_checkpoint, model_folder
 from reanalogy.runs.folder import BEST, CORPUS, KEPT, LAST
-from reanalogy.runs.stages import stage_corpus, totals, trained_rules
+from reanalogy.runs.stages import saved_corpus, stage_corpus, totals, trained_rules
 from reanalogy.settings import flattened
 from reanalogy.utils.targets import import_target
 from reanalogy.utils.terminal import notice
@@ -50,6 +50,17 @@ class Candidate:
     def trained_rules(self, stage: Stage, corpus: Corpus) -> TrainedRules:
         return trained_rules(stage, model_folder(self.path), corpus)
 
+    def training_patterns(self, loaded: Corpus | None = None) -> tuple[str, ...]:
+        """Return the rules of all its stages, or none unless each corpus is saved or `loaded`."""
+        patterns: list[str] = []
+        for stage in self.checkpoint.stages:
+            is_loaded = loaded and loaded.fingerprint == stage.fingerprint
+            corpus = loaded if is_loaded else saved_corpus(stage, model_folder(self.path))
+            if corpus is None:
+                return ()
+            patterns += corpus.train[: stage.n_rules]
+        return tuple(dict.fromkeys(patterns))
+
     def learner(self, device: str) -> ByteLearner:
         full = self.checkpoint if self.checkpoint.state_dict else Checkpoint.read(self.path)
         backbone = full.backbone(self.backbone_class).to(device).eval()
@@ -72,6 +83,7 @@ def read_candidates(settings: EvaluateSettings) -> list[Candidate]:
     for each in found:
         each.backbone_class = cls
         each.info = replace(each.info, settings={**each.info.settings, **settings.sampling})
+        each.info = replace(each.info, train_rules=len(each.training_patterns()) or None)
     return found
 
 

@@ -6,6 +6,7 @@ from reanalogy.evaluation import records
 from reanalogy.evaluation.predictions import Predictions
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.evaluation.suites import SuiteTest
+from reanalogy.evaluation.tracking import logged
 from reanalogy.evaluation.user_metrics import import_metrics, with_metrics
 from reanalogy.migrations import predates_ledger
 from reanalogy.runs.folder import RunDir
@@ -51,6 +52,6 @@ def evaluate(
         results.write(run_dir.path, test.metadata, force=predates_ledger(run_dir.path))
         print(results.table(), flush=True)
         notice(f"Wrote report.html, with its samples, scores and tables, in {run_dir}")
-        config = test.metadata | settings.model_dump(mode="json") | test.training
-        with records.logged(results, settings.logger, run_dir, run_id, config) as tracker:
+        details = test.metadata, test.training_configs, run_dir.path, run_id
+        with logged(results, settings, *details) as tracker:
             test.finish(rows, tracker)

@@ -1,22 +1,17 @@
-"""An evaluation's folder, which takes only the same evaluation again, and its run in W&B."""
+"""An evaluation's folder, which takes only the same evaluation again."""
 
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reanalogy.errors import RankFailure
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.reporting.stored import LLM_INCIDENTAL, llm_names, read_rows
 from reanalogy.runs.folder import RunDir, new_run_id
 from reanalogy.runs.ranks import Ranks
-from reanalogy.runs.settings import LoggerSettings
-from reanalogy.runs.tracking import Tracker, tracked
 from reanalogy.settings import flattened
 from reanalogy.utils.terminal import override
-
-if TYPE_CHECKING:
-    from reanalogy.reporting.results import Results
 
 # These change how an evaluation is run, and not what it finds. `suite.max_tokens` is only the
 # default of `llm.max_tokens`.
@@ -75,20 +70,3 @@ def _supersedes(now: dict[str, Any], before: dict[str, Any], run_dir: RunDir) ->
         and kept <= llm_names(now)
         and now["llm.max_tokens"] >= before["llm.max_tokens"]
     )
-
-
-@contextmanager
-def logged(
-    results: "Results", logger: LoggerSettings, run_dir: RunDir, run_id: str, config: dict[str, Any]
-) -> Iterator[Tracker]:
-    """Log the results to a W&B run, which stays open for the block."""
-    if "fingerprint" in config:  # under the name that a training run has for it
-        config["corpus_fingerprint"] = config["fingerprint"]
-    details = {"run_id": run_id, "group": config.pop("group", run_id), "config": config}
-    with tracked(logger, run_dir.path, job_type="evaluate", **details) as tracker:
-        tracker.log_summary(results.scalars())
-        tracker.log_table("results", results.rows)
-        tracker.log_table("summary", results.summary)
-        tracker.log_table("differences", results.differences)
-        tracker.log_figures(results.figures)
-        yield tracker

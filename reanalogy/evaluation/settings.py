@@ -9,11 +9,12 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     NonNegativeInt,
+    PlainSerializer,
     PositiveInt,
-    field_serializer,
     field_validator,
     model_validator,
 )
@@ -31,6 +32,7 @@ from reanalogy.settings import (
     OneOrMore,
     Settings,
     Share,
+    T,
     flattened,
 )
 
@@ -39,6 +41,21 @@ _SECRET = re.compile(r"api.?key|secret|password|authorization|(access|auth|api).
 _COLUMNS = {*TAKEN_NAMES, *METRICS, *TRAINING_COLUMNS, *Sample.__annotations__, "n_seeds", "status"}
 _COLUMNS |= {"reply", "answer", "details", "oracle", "tokens", "corpus", "fingerprint", "sampler"}
 _COLUMNS |= {"checkpoints", "rules", "predictions_sha256", "benchmark_sha256", "benchmark_rules"}
+_COLUMNS |= {"miss_cause", "rule_set", "grid", "retrieval_rules"}
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not names or len(set(names)) < len(names):
+        raise ValueError("give a name, or a list of different names")
+    return names
+
+
+# One name is stored as text, and several as a list.
+Names = Annotated[
+    OneOrMore[T],
+    AfterValidator(_distinct),
+    PlainSerializer(lambda names: names[0] if len(names) == 1 else list(names)),
+]
 
 
 class OracleSettings(Settings):
@@ -49,21 +66,10 @@ class LLMSettings(Settings):
     """What local and served models share."""
 
     name: str
-    model: OneOrMore[str]
+    model: Names[str]
     max_tokens: PositiveInt
     system_prompt: str | None = None
     token_budget: PositiveInt | None = None
-
-    @field_validator("model")
-    @classmethod
-    def _check_names(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if not names or len(set(names)) < len(names):
-            raise ValueError("give a name, or a list of different names")
-        return names
-
-    @field_serializer("model")
-    def _one_name_as_text(self, names: tuple[str, ...]) -> str | list[str]:
-        return names[0] if len(names) == 1 else list(names)
 
 
 class LocalSettings(LLMSettings):
@@ -120,7 +126,7 @@ class EvaluateSettings(Settings):
     predictions: OneOrMore[str] | None = None
     benchmark: Benchmark | None = None
     data: EpisodeDataSettings
-    split: Literal["train", "val", "test"]
+    split: Names[Literal["train", "val", "test", "all"]]
     n_rules: PositiveInt | None
     methods: OneOrMore[str]
     top_k: OneOrMore[PositiveInt]
@@ -142,6 +148,7 @@ class EvaluateSettings(Settings):
     metrics: dict[str, str] | None = None  # the user's functions, by column name
     backbone: dict[str, Any] | None = None  # only its `_target_` is read
     model: dict[str, Any] | None = None  # accepted as in training, but only the backbone is run
+    chosen: tuple[str, ...] = Field((), exclude=True)  # the keys that the user set
 
     @field_validator("suite")
     @classmethod
@@ -185,12 +192,14 @@ class EvaluateSettings(Settings):
         for name in self.metrics or {}:
             if name in {*_COLUMNS, *type(self).model_fields} or name.endswith(("_low", "_high")):
                 yield f"A metric can't be called {name}: that name is taken. Choose another."
+        if "all" in self.split and {"val", "test"} & set(self.split):
+            yield "split=all has the val and test rules too. Use all, or [train,all]."
         if self.export and self.dry_run:
             yield "A dry run writes nothing. Choose export or dry_run."
         if self.benchmark:
             data = self.data
             changes = {"data": data.name or data.path or data.dialect, "seed": self.seed}
-            changes |= {"data.sampler": data.sampler == "authors", "split": self.split != "test"}
+            changes |= {"data.sampler": data.sampler == "authors", "split": self.split != ("test",)}
             for key in (*filter(changes.get, changes), *self.negatives):
                 yield f"A benchmark's episodes are frozen, so leave out {key}."
         if self.suite:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from reanalogy.errors import UserError
-from reanalogy.evaluation.episodes import unseen_patterns
+from reanalogy.evaluation.episodes import eligible
 from reanalogy.evaluation.llms import askers_for, llm_outputs, report_usage
 from reanalogy.evaluation.predictions import ItemAnswers, Predictions, require_distinct
 from reanalogy.evaluation.settings import EvaluateSettings
@@ -74,7 +74,7 @@ class SuiteTest:
         self.metadata = {"suite": self._name, "seed": str(settings.seed)}
         self.metadata |= suite.about(self._options) if suite.about else {}
         self.suites = {self._name: suite}
-        self.training: dict[str, Any] = {}
+        self.training_configs: dict[str, dict[str, Any]] = {}
 
     def is_finished(self) -> bool:
         """Return False, as replies are cached. Results of other weights or files are refused."""
@@ -119,12 +119,13 @@ class SuiteTest:
         settings, options = self._settings, self._options
         asked = reanalogy.episodes(options, settings.seed, settings.limit)
         patterns, corpus = [episode.pattern for episode in asked], reanalogy.corpus_of(options)
-        kept = set(unseen_patterns(patterns, corpus, options.split, [candidate]))
+        kept = set(eligible(patterns, corpus, options.split, [candidate]))
         device, _ = hardware(settings.trainer.accelerator, devices=1, nodes=1)
         grid = Grid(options.methods, settings.top_k, options.n_facts, settings.temperature)
-        unseen = [episode for episode in asked if episode.pattern in kept]
+        episodes = [episode for episode in asked if episode.pattern in kept]
         with explaining_memory("Lower batch_size."):
-            samples = sweep(candidate.learner(device), unseen, grid, batch_size=settings.batch_size)
+            learner = candidate.learner(device)
+            samples = sweep(learner, episodes, grid, batch_size=settings.batch_size)
         for top_k in sorted(grid.top_k):
             own = (sample for sample in samples if sample.top_k == top_k)
             yield from reanalogy.as_outputs(self._model(candidate, top_k).name, own, self._items)

@@ -1,25 +1,23 @@
 """Checkpoints, predictions and the baselines on episodes, over methods, top-k and fact counts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from itertools import product
 
 from reanalogy.errors import UserError
-from reanalogy.evaluation.candidates import Candidate, read_candidates
-from reanalogy.evaluation.episodes import choose_episodes
+from reanalogy.evaluation import sources
+from reanalogy.evaluation.candidates import read_candidates
+from reanalogy.evaluation.episodes import EpisodeSet, choose_episodes
 from reanalogy.evaluation.journal import Journal
 from reanalogy.evaluation.predictions import EpisodeAnswers, Predictions, require_distinct
 from reanalogy.evaluation.settings import EvaluateSettings
 from reanalogy.evaluation.user_metrics import import_metrics, with_metrics
-from reanalogy.reporting.groups import ModelInfo
 from reanalogy.reporting.result_files import REPORT
 from reanalogy.reporting.samples import Row, row_from_sample
 from reanalogy.reporting.stored import read_models, read_rows
 from reanalogy.runs.folder import ANOTHER_RUN_DIR, RunDir
 from reanalogy.runs.ranks import Ranks, explaining_memory
-from reanalogy.scoring import Episode, Sample, sweep
-from reanalogy.scoring.sweep import BASELINE_MODEL, longest_first
+from reanalogy.scoring.sweep import longest_first
 from reanalogy.utils.files import remove_scratch_files
 from reanalogy.utils.terminal import notice, override, progress
 
@@ -34,21 +32,29 @@ class SweepTest:
     ) -> None:
         self._settings, self._run_dir, self._ranks = settings, run_dir, ranks
         self._journal = Journal(run_dir.path, ranks.rank)
-        found = ranks.on_all_ranks(lambda: read_candidates(settings))
-        self._episodes, metadata = ranks.on_rank_zero(lambda: choose_episodes(settings, found))
+        self._candidates = found = ranks.on_all_ranks(lambda: read_candidates(settings))
+        self._sets, metadata = ranks.on_rank_zero(lambda: choose_episodes(settings, found))
+        self._grid, grids = sources.grids(settings, found)
+        episodes = [episode for each in self._sets for episode in each.episodes]
         answers = ranks.on_rank_zero(
-            lambda: [EpisodeAnswers(file, self._episodes, settings.grid) for file in files]
+            lambda: [EpisodeAnswers(file, episodes, self._grid) for file in files]
         )
         names = {name for each in found for name in (each.info.name, each.info.kind)}
         require_distinct([*names, *(file.name for file in files)])
 
+        self._sources = [
+            sources.of_checkpoint(each, grid, settings, str(ranks.device))
+            for each, grid in zip(found, grids, strict=True)
+        ]
+        self._sources += map(sources.of_predictions, [file.info for file in files], answers)
+        self._sources.append(sources.of_baselines(self._grid, found))
+        if any(grid != settings.grid for grid in grids):
+            metadata["grid"] = "own n_facts" if "methods" in settings.chosen else "as in the paper"
         metadata["checkpoints"] = ", ".join(dict.fromkeys(each.origin for each in found))
         self.metadata = metadata | {key: str(value) for key, value in settings.sampling.items()}
-        models = [each.info for each in found] + [file.info for file in files]
-        models.append(ModelInfo(BASELINE_MODEL, BASELINE_MODEL))
+        models = [source.info for source in self._sources]
         self.models = [replace(model, about={**self.metadata, **model.about}) for model in models]
-        self._sources: list[Candidate | EpisodeAnswers | None] = [*found, *answers, None]
-        self._candidates, self.training = found, _training(found)
+        self.training_configs = {each.info.name: each.checkpoint.config for each in found}
         if len(set(ranks.all_gather([str([model.version for model in models])]))) > 1:
             raise UserError("A checkpoint changed while the ranks were reading it. Launch again.")
 
@@ -66,23 +72,24 @@ class SweepTest:
 
     def answer(self, run_id: str) -> Iterator[Row]:
         """Yield this rank's rows. A resumed launch makes the batches that the first would have."""
-        ranks, grid = self._ranks, self._settings.grid
+        ranks = self._ranks
         ranks.on_rank_zero(lambda: self._begin(run_id))
-        episodes = longest_first(self._episodes[ranks.rank :: ranks.size], grid)
-        keys = [f"{model.name} {model.version}" for model in self.models]
-        done = self._journal.read(episodes)
-        size = max(self._settings.batch_size // grid.n_prompts, 1)
-        total, initial = len(episodes) * len(keys), sum(len(done[key]) for key in keys)
+        shares = list(map(self._own_share, self._sets))
+        done = self._journal.read([episode for share in shares for episode in share.episodes])
+        parts = [(*pair, _key(*pair)) for pair in product(self._sources, shares)]
+        is_done = [episode.id in done[key] for _, share, key in parts for episode in share.episodes]
+        total, initial = len(is_done), sum(is_done)
         if initial and ranks.is_rank_zero:
             notice(f"Resuming, with {initial / total:.0%} done.")
         bar = progress("Evaluating", total, "episodes", show=ranks.is_rank_zero, initial=initial)
+        size = max(self._settings.batch_size // self._grid.n_prompts, 1)
         with bar, explaining_memory("Lower batch_size."):
-            for source, key in zip(self._sources, keys, strict=True):
-                yield from (row for rows in done[key].values() for row in rows)
-                if left := [episode for episode in episodes if episode.id not in done[key]]:
-                    score = self._scorer(source)
+            for source, share, key in parts:
+                yield from (row for e in share.episodes for row in done[key].get(e.id, ()))
+                if left := [episode for episode in share.episodes if episode.id not in done[key]]:
+                    score = source.load(share.corpus)
                     for batch in (left[at : at + size] for at in range(0, len(left), size)):
-                        rows = list(map(row_from_sample, score(batch)))
+                        rows = [row_from_sample(replace(s, **share.labels)) for s in score(batch)]
                         self._journal.add(key, batch, rows)
                         bar.update(len(batch))
                         yield from rows
@@ -91,15 +98,9 @@ class SweepTest:
         """Delete the journal, now that the results are written."""
         self._journal.remove()
 
-    def _scorer(
-        self, source: Candidate | EpisodeAnswers | None
-    ) -> Callable[[Sequence[Episode]], Iterable[Sample]]:
-        """Load a checkpoint, or for None take the baselines."""
-        if isinstance(source, EpisodeAnswers):
-            return source.score
-        learner = source.learner(str(self._ranks.device)) if source else None
-        grid, batch_size = self._settings.grid, self._settings.batch_size
-        return partial(sweep, learner, grid=grid, batch_size=batch_size)
+    def _own_share(self, whole: EpisodeSet) -> EpisodeSet:
+        episodes = whole.episodes[self._ranks.rank :: self._ranks.size]
+        return replace(whole, episodes=longest_first(episodes, self._grid))
 
     def _begin(self, run_id: str) -> None:
         """Write the record, and say what will be run."""
@@ -110,28 +111,22 @@ class SweepTest:
             info = candidate.info
             if info.status == "unfinished":
                 notes.append(f"{info.name} is unfinished, at step {info.step}.")
-            if not candidate.checkpoint.rule_dialect and settings.methods != ("direct",):
+            if not candidate.checkpoint.rule_dialect and any("iil" in m for m in settings.methods):
                 notes.append(f"{info.kind} was never shown rules, so it skips the iil methods.")
             if settings.n_counterexamples and not candidate.reads_counterexamples:
                 notes.append(
                     f"{info.name} knows no counterexamples, so its prompts leave them out."
                 )
-        source = self.metadata.get("benchmark", self.metadata["corpus"])
+        counts = " and ".join(f"{len(each.episodes):,}" for each in self._sets)
+        corpus = self.metadata.get("benchmark", self.metadata["corpus"])
         notes.append(
-            f"Evaluating on {len(self._episodes):,} {settings.split} rules of {source}. If this "
+            f"Evaluating on {counts} {self.metadata['split']} rules of {corpus}. If this "
             f"stops, launch it again with {override('run_dir', self._run_dir)} to resume."
         )
         notice("\n".join(dict.fromkeys(notes)))
 
 
-def _training(candidates: list[Candidate]) -> dict[str, Any]:
-    """Return, for W&B, the training runs and their group, and a lone model's size and budget."""
-    runs = list(dict.fromkeys(candidate.info.run_id for candidate in candidates))
-    training: dict[str, Any] = {"training_runs": runs}
-    if runs:
-        logger = candidates[0].checkpoint.config.get("logger", {})
-        training["group"] = logger.get("group") or runs[0]
-    if len(runs) == 1:
-        for key in ("train_seed", "parameters", "train_tokens"):
-            training[key] = getattr(candidates[-1].info, key)
-    return training
+def _key(source: sources.Source, share: EpisodeSet) -> str:
+    """Return the name of these samples in the journal."""
+    words = [source.info.name, str(source.info.version), source.variant, *share.labels.values()]
+    return " ".join(filter(None, words))

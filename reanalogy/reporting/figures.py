@@ -23,19 +23,24 @@ def draw(chart: Chart) -> Figure:
     """Draw a grid of panels over one legend. Names are never read as formulas."""
     points = chart.points
     panels, series, xs = (list(dict.fromkeys(points[key])) for key in ("panel", "series", "x"))
+    xs = [*chart.kinds] or xs
     has_kinds = chart.kind in ("dots", "bars")
-    n_columns = 1 if has_kinds and len(xs) > 5 else min(len(panels), 3)
+    n_columns = 1 if has_kinds and len(xs) > 5 else min(len(panels), 2 if len(panels) == 4 else 3)
     n_rows = math.ceil(len(panels) / n_columns)
     legend_lines = sum(len(_wrapped(name).split("\n")) for name in series)
     height = 1.5 + n_rows * (1.8 if n_rows > 1 else 2.8) + 0.15 * legend_lines
     figure = Figure(figsize=(11, height), dpi=130, layout="constrained")
-    figure.suptitle(chart.title)
+    figure.suptitle(visible(chart.title), parse_math=False)
+    ends = [end or 0 for score in points["score"] for end in (score.value, score.low, score.high)]
+    y_limits = min(0, *ends) - 0.03, (max(0, *ends) if chart.is_difference else 1) + 0.03
     handles: dict[str, Any] = {}
     for at, (title, panel) in enumerate(points.groupby("panel", sort=False)):
         axes = figure.add_subplot(n_rows, n_columns, at + 1, axisbelow=True)
         axes.tick_params(labelleft=at % n_columns == 0)
         axes.set_title(_wrapped(title, 120 // n_columns), fontsize=10, parse_math=False)
-        axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=(-0.03, 1.03))
+        axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=y_limits)
+        if min(ends) < 0:
+            axes.axhline(0, color="0.2", linewidth=0.8)
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", alpha=0.25)
         if has_kinds:

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
@@ -12,12 +13,19 @@ Key = TypeVar("Key", bound=Hashable)
 Config = Mapping[str, Any]  # by dotted key
 Pool = tuple[list["ModelInfo"], Config]  # seeds of one config, and all that a label could say
 
-TRAINING_COLUMNS = ("train_seed", "step", "parameters", "train_tokens", "train_flops")
+TRAINING_COLUMNS = (
+    "train_seed",
+    "step",
+    "parameters",
+    "train_tokens",
+    "train_flops",
+    "train_rules",
+)
 
 # What an evaluation's `about` says of its episodes or items.
 _TEST_SET = (
     *("suite", "benchmark", "corpus", "split", "sampler", "seed", "fingerprint"),
-    *("n_counterexamples", "noise"),
+    *("n_counterexamples", "noise", "rule_set", "grid"),
     *("rules", "limit", "items"),  # given where evaluations are merged, as are `suite.` options
 )
 # These change how a run goes, not what it learns, so its seeds may differ in them.
@@ -25,9 +33,6 @@ _INCIDENTAL = re.compile(
     r"checkpoint_(every|minutes)|keep_every|objective|presets_version|data\.workers"
     r"|trainer\.(accelerator|devices|num_nodes|compile|attention|max_time|accumulate_.*|micro_.*"
     r"|log_.*|val_.*)"
-)
-_SCALE = re.compile(
-    r"step|seed|backbone\.(layers|width|heads|mlp_width)|data\.batch_tokens|trainer\.max_(steps|tokens)"
 )
 _RULE_OPTIONS = ("model.name", "model.rule_last", "model.plain_rules")  # GPT sees no rules
 _STOPS_EARLY = re.compile(r"trainer\.patience|callbacks\..*")  # then validation picks the weights
@@ -56,11 +61,18 @@ class ModelInfo:
     train_tokens: int | None = None
     train_flops: int | None = None
     sha256: str | None = None  # of its file of predictions
+    train_rules: int | None = field(default=None, compare=False)  # older results lack it
 
     @property
     def test_set(self) -> Config:
         keys = [key for key in self.about if key in _TEST_SET or key.startswith("suite.")]
         return {"eval_seed" if key == "seed" else key: self.about[key] for key in keys}
+
+    @property
+    def train_n_facts(self) -> int | None:
+        """The number of facts in its training rows, if they all had the same."""
+        fewest, most = self.settings.get("data.n_facts") or (None, None)
+        return fewest if fewest == most else None
 
     @property
     def is_llm(self) -> bool:
@@ -81,15 +93,37 @@ class Group:
     """Models that differ only in their training seed."""
 
     members: tuple[ModelInfo, ...]  # by seed
-    label: str
-    labelled_by: Config
-    run: str  # the label without step and seed, which the checkpoints of the same runs share
-    family: str  # the label without size and budget
+    start: str  # of its label
+    words: Mapping[str, str]  # the rest of its label, such as "lr=0.01", by setting
+    labelled_by: Config  # the values of those settings
+
+    @cached_property
+    def label(self) -> str:
+        first = self.members[0]
+        return {
+            "final": self.label_without(""),
+            "kept": f"{self.run} step={first.step}",
+            "unfinished": f"{self.run} (unfinished, step {first.step})",
+        }[first.status]
+
+    @property
+    def run(self) -> str:
+        """The label that the checkpoints of the same runs share."""
+        return self.label_without("step|seed")
+
+    def label_without(self, keys: str) -> str:
+        """Return the label without the settings that the regex `keys` matches."""
+        words = [word for key, word in self.words.items() if not re.fullmatch(keys, key)]
+        return " ".join([self.start, *(word for word in words if word not in self.start.split())])
 
     @property
     def is_kept(self) -> bool:
         """Whether these are mid-run checkpoints, which appear only in CSV files and curves."""
         return self.members[0].status == "kept"
+
+    @property
+    def is_final(self) -> bool:
+        return self.members[0].status == "final"
 
     def common(self, column: str) -> Any:
         """Return a training column or a setting. Counts are averaged; other conflicts give None."""
@@ -111,6 +145,8 @@ def grouped(models: Iterable[ModelInfo]) -> list[Group]:
             config = {"kind": first.kind, **_essential(first), **first.test_set}
             if len(same_kind) > 1 and not (first.run_id or first.settings):  # unknown training
                 config["name"] = first.name
+            if "grid" in first.about and first.train_n_facts:  # its column shows that count
+                del config["data.n_facts"]
             pools += _replicas(alike, config)
     keys = _label_keys(pools)
     return [_group(members, config, keys) for members, config in pools]
@@ -212,22 +248,11 @@ def _scope(key: str, model: ModelInfo, config: Config) -> Hashable:
 
 
 def _group(members: list[ModelInfo], config: Config, keys: Sequence[str]) -> Group:
-    first, start = members[0], config.get("name", config["kind"])
     labelled_by = {key: config[key] for key in keys if key in config}
     short = {key: re.sub(r"\.(name|_target_)$", "", key).rpartition(".")[2] for key in keys}
     names = {key: key if [*short.values()].count(short[key]) > 1 else short[key] for key in keys}
-
-    def label(without: Callable[[str], object]) -> str:
-        words = [f"{names[k]}={_shown(v)}" for k, v in labelled_by.items() if not without(k)]
-        return " ".join([start, *(word for word in words if word not in start.split())])
-
-    run = label(without=lambda key: key in ("step", "seed"))
-    full = {
-        "final": label(without=lambda key: False),
-        "kept": f"{run} step={first.step}",
-        "unfinished": f"{run} (unfinished, step {first.step})",
-    }[first.status]
-    return Group(tuple(members), full, labelled_by, run, label(without=_SCALE.fullmatch))
+    words = {key: f"{names[key]}={_shown(value)}" for key, value in labelled_by.items()}
+    return Group(tuple(members), config.get("name", config["kind"]), words, labelled_by)
 
 
 def _shown(value: Any) -> str:

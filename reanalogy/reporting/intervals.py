@@ -69,6 +69,17 @@ def mean_of(parts: Sequence[Score]) -> Score:
     return Score(value, stderr, value - below, value + above, n)
 
 
+def difference_of(first: Score, second: Score) -> Score:
+    """Return the difference of scores on separate items. Their margins add in quadrature."""
+    value, n = first.value - second.value, first.n + second.n
+    if first.low is None or second.low is None:
+        return Score(value, n=n)
+    below, above = map(math.hypot, first.margins, reversed(second.margins))
+    return Score(
+        value, math.hypot(first.stderr or 0, second.stderr or 0), value - below, value + above, n
+    )
+
+
 def _score_limit(items: np.ndarray, index: np.ndarray, bound: float) -> float:
     """Return the true mean nearest to `bound` that a score test accepts, found by bisection.
 

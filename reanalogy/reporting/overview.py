@@ -30,6 +30,12 @@ def overview(section: Section) -> Iterator[str]:
     present = set(main["metric"])
     for _, alike in groupby([m for m in section.main_metrics if m in present], shape):
         yield _score_grid(section, main, list(alike))
+    if len(section.gaps):  # the files have those of the other metrics
+        gaps = section.gaps.query("metric == 'fact_score'")
+        gaps = gaps.assign(score=gaps["score"].map(in_brackets))
+        yield _as_text(
+            Table("fact_score, seen minus unseen", gaps, section.header, section.columns)
+        )
     pairs = section.differences[section.differences["metric"].isin(section.main_metrics)]
     if (n_pairs := pairs["models"].nunique()) > _MOST_PAIRS:
         yield f"The paired differences for {n_pairs} pairs are in differences.csv."

@@ -22,15 +22,19 @@ from reanalogy.reporting.report import render_report
 from reanalogy.reporting.result_files import MODELS, REPORT, SAMPLES, Record, with_all_columns
 from reanalogy.reporting.samples import Row, row_from_sample
 from reanalogy.reporting.section import Section
+from reanalogy.reporting.sweep_breakdowns import SweepBreakdown, sweep_breakdowns
+from reanalogy.reporting.sweep_charts import sweep_charts
 from reanalogy.reporting.sweep_section import SweepSection
 from reanalogy.reporting.tables import as_latex, as_markdown
 from reanalogy.scoring import Sample
-from reanalogy.scoring.sweep import BASELINE_MODEL
+from reanalogy.scoring.methods import BASELINE_MODEL
 from reanalogy.suites.suite import Suite, builtin_suite, suite_for_report
 from reanalogy.utils.outputs import write_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+FrameName = Literal["samples", "results", "summary", "differences", "breakdowns"]
 
 _VERSION = {"format_version": result_files.FORMAT_VERSION}
 
@@ -56,22 +60,28 @@ class Results:
         self._groups = groups.grouped(self.models)
         self._settings = groups.differing_settings(self.models)
         self._sections: list[Section] = []
+        self._sweep: SweepSection | None = None
         for name, own in groups.group_by(rows, lambda row: row.suite).items():
             table = sample_table(own, self._groups)
             if name:
                 suite = builtin_suite(name) or (suites or {}).get(name) or suite_for_report({})
                 self._sections.append(Section(name, suite, table))
             else:
-                self._sections.insert(0, SweepSection(table))
+                self._sweep = SweepSection(table)
+                self._sections.insert(0, self._sweep)
 
     @classmethod
     def load(cls, *folders: str | Path) -> Self:
         """Read the evaluations in these folders, and merge them. No code of the user's is run."""
         return cls(*read_evaluations(folders))
 
-    def frame(
-        self, name: Literal["samples", "results", "summary", "differences"] = "samples"
-    ) -> pd.DataFrame:
+    def of_model(self, name: str, corpus: str) -> "Results":
+        """Return one model's results in a sweep, on one of its corpora."""
+        rows = (row for each in self._sections for row in each.samples["row"] if row.model == name)
+        own = [row for row in rows if row.fields.get("corpus", corpus) == corpus]
+        return Results(own, [model for model in self.models if model.name == name])
+
+    def frame(self, name: FrameName = "samples") -> pd.DataFrame:
         """Return samples.jsonl, or the CSV file of this name, as a data frame."""
         if name != "samples":
             return pd.DataFrame(self.rows if name == "results" else getattr(self, name))
@@ -104,12 +114,23 @@ class Results:
         """The rows of differences.csv: `model` minus `other_model`, by setting and metric."""
         rows = []
         for section in self._sections:
-            for pair in section.differences.itertuples():
+            for pair in chain(section.differences.itertuples(), section.gaps.itertuples()):
                 value, _, low, high, _ = pair.score
                 more = {"metric": pair.metric, "difference": value, "low": low, "high": high}
                 more |= {"n_seeds": pair.n_seeds, "other_n_seeds": pair.other_n_seeds}
                 rows.append(section.difference_row(pair) | more | _VERSION)
         return with_all_columns(rows)
+
+    @cached_property
+    def breakdowns(self) -> list[Record]:
+        """The rows of breakdowns.csv: a sweep's scores by kind of rule, and its misses by cause."""
+        return with_all_columns(
+            [row | _VERSION for each in self._breakdowns for row in each.rows()]
+        )
+
+    @cached_property
+    def _breakdowns(self) -> list[SweepBreakdown]:
+        return list(sweep_breakdowns(self._sweep)) if self._sweep else []
 
     def _describe(self, group: Group, columns: Iterable[str]) -> Record:
         """Return its status, these columns, and the settings that differ between the models."""
@@ -123,13 +144,11 @@ class Results:
         It starts with the model only if there are several, so that evaluations of one line up.
         """
         cells = [(s, c) for s in self._sections for c in s.cells.itertuples() if not c.is_kept]
-        several = len({cell.group for _, cell in cells if not cell.is_baseline}) > 1
+        several = len({cell.label for _, cell in cells if not cell.is_baseline}) > 1
         scalars = {}
         for section, cell in cells:
             with_model = cell.label != BASELINE_MODEL if cell.is_baseline else several
-            path = [cell.label if with_model else "", cell.task]
-            path += [f"top_k_{cell.top_k}" if cell.top_k else ""]
-            path += [section.wandb_setting.format(cell.setting)]
+            path = [cell.label if with_model else "", *section.wandb_path(cell)]
             for metric, score in cell.scores.items():
                 words = [_identifier(word).strip("_") for word in (*path, metric) if word]
                 scalars["/".join(words)] = score.value
@@ -142,7 +161,9 @@ class Results:
     def figures(self) -> "dict[str, Figure]":
         from reanalogy.reporting.figures import draw  # matplotlib is slow to import
 
-        return {chart.name: draw(chart) for section in self._sections for chart in section.charts()}
+        charts = list(sweep_charts(self._sweep, self._breakdowns)) if self._sweep else []
+        charts += [chart for section in self._sections for chart in section.charts()]
+        return {_identifier(chart.name): draw(chart) for chart in charts}
 
     def write(
         self, folder: Path, about: Mapping[str, str] | None = None, *, force: bool = False
@@ -167,6 +188,8 @@ class Results:
             files["results.csv"] = result_files.as_csv(self.rows, of_model)
             files["summary.csv"] = result_files.as_csv(self.summary, of_group)
             files["differences.csv"] = result_files.as_csv(self.differences, of_group)
+            if self.breakdowns:
+                files["breakdowns.csv"] = result_files.as_csv(self.breakdowns, of_group)
             files |= self._report_files(models)
         finally:  # everything else can be made again from the samples
             write_files(folder, files, force)
@@ -180,6 +203,7 @@ class Results:
             "differences": [table for each in self._sections for table in each.difference_tables()],
             "breakdowns": [table for each in self._sections for table in breakdown_tables(each)],
         }
+        tables["breakdowns"] += [breakdown.table() for breakdown in self._breakdowns]
         files, images = {}, {}
         for table in chain(*tables.values()):
             if table.is_main:

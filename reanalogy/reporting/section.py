@@ -27,10 +27,10 @@ class Section:
     """A metric in `samples` that the suite doesn't describe is one of the user's own."""
 
     unit = "Items"
-    wandb_setting = "{}"
     header: Sequence[str] = ("task", "label")  # the columns that label a line of scores
     pair_header: Sequence[str] = ("task", "metric")  # and a line of one pair's differences
     pair_name = "{0.label} minus {0.other_label}"
+    gaps = pd.DataFrame()  # like `differences`, but between a model's seen and unseen rules
 
     def __init__(self, name: str, suite: Suite[Any], samples: pd.DataFrame) -> None:
         self.name, self.suite = name, suite
@@ -44,12 +44,13 @@ class Section:
         self.meanings = {**suite.meanings, **others}
 
         self.is_pooled = any(len(group.members) > 1 for group in set(samples["group"]))
-        self.columns = {setting: setting for setting in self.samples["setting"]}  # their headings
+        self.columns = {
+            setting: str(setting) for setting in self.samples["setting"]
+        }  # their headings
         self.main_metrics = list(self.meanings)  # these are printed, and have files in tables/
         if suite.meanings.keys() >= set(HEADLINE_METRICS):
             self.main_metrics = [*HEADLINE_METRICS, *others]
         self.paired_metrics = [metric for metric in self.meanings if metric not in RATES]
-        self.failure_metrics = list(suite.meanings)  # less than full marks in one is a failure
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -91,6 +92,10 @@ class Section:
         """Return the CSV rows for a row of `cells`, without the model."""
         place = {"task": cell.task, "setting": cell.setting}
         return [place | {"metric": m} | score._asdict() for m, score in cell.scores.items()]
+
+    def wandb_path(self, cell: Any) -> list[str]:
+        """Return the parts of a cell's key in W&B that lie between its model and its metric."""
+        return [cell.task, cell.setting]
 
     def counterpart(self, task: str, tasks: list[str]) -> str | None:
         """Return which of another model's `tasks` a task is compared with."""
@@ -138,7 +143,7 @@ class Section:
 
     def score_tables(self) -> Iterator[Table]:
         """Yield a table for each metric, with the main ones first."""
-        entries = dict(iter(self.entries.groupby("metric")))
+        entries = dict(iter(pd.concat([self.entries, self.gaps]).groupby("metric")))
         for metric in sorted(entries, key=[*self.main_metrics, *self.meanings].index):
             notes = self.meanings[metric], self.attribution(entries[metric])
             title, is_main = f"{self.name} {metric}".strip(), metric in self.main_metrics

@@ -36,6 +36,8 @@ class Chart(NamedTuple):
     title: str
     x_label: str = ""
     y_label: str = ""
+    is_difference: bool = False
+    kinds: Sequence[str] = ()  # along the x axis, if not in the order of `points`
 
 
 @dataclass

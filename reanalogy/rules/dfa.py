@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from random import Random
 
+from reanalogy.rules.matching.budget import Budget, OutOfSteps
 from reanalogy.rules.matching.derivatives import Dfa, compile_dfa
-from reanalogy.rules.matching.nfa import Budget, OutOfSteps
 from reanalogy.rules.rule import MAX_LENGTH, Rule
 from reanalogy.rules.sampling.outline import counts
 from reanalogy.rules.sampling.sampler import Sampler

@@ -11,5 +11,13 @@ class Job:
     folder: Path  # for a job of a sweep, the sweep's
     number: int | None  # in a sweep
     swept: list[str]  # the keys that the sweep varies
-    overridden: list[str]  # the keys that this job's overrides set
-    chosen: list[str]  # with `init_from`: those, and what an experiment or the user's files set
+    overrides: list[str]  # as typed, with a sweep's values for this job
+    chosen: list[str]  # the keys that those, an experiment or the user's config files set
+
+    @property
+    def overridden(self) -> list[str]:
+        return list(map(key_of, self.overrides))
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+")

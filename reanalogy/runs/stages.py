@@ -25,12 +25,19 @@ def is_private(stage: Stage) -> bool:
     return not public.issuperset(parts_of(stage.source["name"]))
 
 
-def stage_corpus(stage: Stage, folder: Path) -> Corpus | None:
-    """Return the stage's corpus, from its copy or its source, or None if both are gone."""
+def saved_corpus(stage: Stage, folder: Path) -> Corpus | None:
+    """Return the copy of the stage's corpus, if `folder` has one."""
     for path in (folder / EARLIER_CORPORA / f"{stage.fingerprint}.json", folder / CORPUS):
         with suppress(UserError):
             if (corpus := Corpus.read(path)).fingerprint == stage.fingerprint:
                 return corpus
+    return None
+
+
+def stage_corpus(stage: Stage, folder: Path) -> Corpus | None:
+    """Return the stage's corpus, from its copy or its source, or None if both are gone."""
+    if corpus := saved_corpus(stage, folder):
+        return corpus
     try:
         corpus = load_corpus(**stage.source)
     except UserError:
@@ -62,7 +69,7 @@ def copy_hashes(stages: Iterable[Stage], source: Path, target: Path) -> None:
     """Store the stages' hashes in `target`, so that its model needs none of their corpora."""
     for stage in stages:
         if hashes := _hashes(stage, source):
-            trained.write_hashes(target, stage.fingerprint, hashes)
+            trained.write_hashes(target, stage.hashes_key, hashes)
 
 
 def totals(stages: Sequence[Stage]) -> dict[str, Any]:
@@ -73,10 +80,10 @@ def totals(stages: Sequence[Stage]) -> dict[str, Any]:
 
 def _hashes(stage: Stage, folder: Path, corpus: Corpus | None = None) -> trained.Hashes | None:
     for place in (folder, shipped.FOLDER, cache_folder() / "corpora"):
-        if hashes := trained.read_hashes(place, stage.fingerprint):
+        if hashes := trained.read_hashes(place, stage.hashes_key):
             return hashes
     corpus = corpus or stage_corpus(stage, folder)
-    return trained.training_hashes(corpus) if corpus else None
+    return trained.training_hashes(corpus, stage.n_rules) if corpus else None
 
 
 def _is_split_by_form(stage: Stage) -> bool:

@@ -15,6 +15,7 @@ from reanalogy.runs.settings import LoggerSettings
 from reanalogy.utils.terminal import notice
 
 _UNFLUSHED_ROWS = 200  # several times what W&B's process keeps in its buffer
+_LONGEST_NAME = 128
 
 
 def _tolerant(method: Callable[..., None]) -> Callable[..., None]:
@@ -61,6 +62,16 @@ class Tracker:
             self.run.log({name: wandb.Table(columns=list(rows[0]), data=cells)})
 
     @_tolerant
+    def log_lines(
+        self, name: str, x: str, y: str, points: Sequence[tuple[str, float, float]]
+    ) -> None:
+        """Log an interactive chart. Each point is the name of its line, its x and its y."""
+        import wandb
+
+        table = wandb.Table(columns=["line", x, y], data=[list(map(_cell, p)) for p in points])
+        self.run.log({name: wandb.plot.line(table, x, y, stroke="line", title=f"{y} by {x}")})
+
+    @_tolerant
     def log_figures(self, draw: Callable[[], Mapping[str, Any]]) -> None:
         import wandb
 
@@ -77,12 +88,14 @@ class Tracker:
 
 
 @contextmanager
-def tracked(
-    settings: LoggerSettings, folder: Path, *, job_type: str, run_id: str, group: str, config: Any
-) -> Iterator[Tracker]:
-    """Start a W&B run and finish it after the block. It is marked as failed if the block raises."""
-    details = {"dir": folder, "id": run_id, "job_type": job_type, "config": config}
-    start = partial(_start_wandb, settings, group=settings.group or group, **details)
+def tracked(settings: LoggerSettings, folder: Path, **details: Any) -> Iterator[Tracker]:
+    """Start a W&B run and finish it after the block. It is marked as failed if the block raises.
+
+    `details` go to `wandb.init`. The user's `name` and `group` replace those given.
+    """
+    details["name"] = settings.name or details["name"][:_LONGEST_NAME]
+    details["group"] = settings.group or details["group"]
+    start = partial(_start_wandb, settings, dir=folder, **details)
     tracker, exit_code = Tracker(run := start()), 1
     try:
         yield tracker
@@ -130,7 +143,6 @@ def _start_wandb(settings: LoggerSettings, **details: Any) -> Any:
             mode=mode,
             project=settings.project,
             entity=settings.entity,
-            name=settings.name or "/".join(details["dir"].absolute().parts[-2:]),
             tags=settings.tags,
             resume="allow",  # offline too, or syncing a resumed run would replace its history
             settings=wandb.Settings(

@@ -1,15 +1,23 @@
-"""The baselines, which need no model: copy, mutate and template."""
+"""The baselines, which need no model: copy, mutate, template and charset."""
 
 import random
 import re
+import string
 from collections.abc import Sequence
 from itertools import pairwise
 
 from reanalogy.rules.syntax.plain import literal
 from reanalogy.scoring.alignment import Column, align, varies
-from reanalogy.scoring.classes import generalise, run
+from reanalogy.scoring.classes import class_members, generalise, run
 
 MAX_OPEN_ENDS = 4  # each multiplies the ways in which `re` can backtrack
+
+_KINDS = {
+    r"\d": string.digits,
+    "a-z": string.ascii_lowercase,
+    "A-Z": string.ascii_uppercase,
+    r"\s": string.whitespace,
+}
 
 
 def copy(facts: Sequence[str], rng: random.Random) -> str:
@@ -50,6 +58,14 @@ def template(facts: Sequence[str]) -> str:
         rest = open_ends[MAX_OPEN_ENDS]
         columns[rest:] = [tuple(map("".join, zip(*columns[rest:], strict=True)))]
     return "".join(run(part).pattern if varies(part) else literal(part[0]) for part in columns)
+
+
+def charset(facts: Sequence[str]) -> str:
+    """Return a regex with no structure: one repeated class of the kinds of characters seen."""
+    seen = set("".join(facts))
+    kinds = [kind for kind, members in _KINDS.items() if seen.intersection(members)]
+    others = seen.difference(*_KINDS.values())
+    return f"[{''.join(kinds)}{class_members(others)}]+"
 
 
 def _columns(facts: Sequence[str]) -> list[Column]:

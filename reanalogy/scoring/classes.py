@@ -56,6 +56,11 @@ def run(column: Column) -> Run:
     return Run(column, members + repeat, bits)
 
 
+def class_members(chars: set[str]) -> str:
+    """Return the characters as they are written between `[` and `]`."""
+    return "".join("\\-" if char == "-" else literal(char) for char in sorted(chars))
+
+
 def _cuts(column: Column) -> Iterator[tuple[Column, Column]]:
     for members in CUTS:
         for places in (
@@ -81,7 +86,7 @@ def _class(column: Column) -> tuple[str, int]:
     others = chars - letters
     if (spaces := set(filter(str.isspace, chars))) - {" "}:
         name, size, others = name + r"\s", size + len(string.whitespace), others - spaces
-    name += "".join("\\-" if char == "-" else literal(char) for char in sorted(others))
+    name += class_members(others)
     return name if name in (r"\d", r"\w", r"\s") else f"[{name}]", size + len(others)
 
 

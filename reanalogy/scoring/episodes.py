@@ -1,10 +1,11 @@
 """Episodes: a hidden rule, the facts to show of it, and the strings that test a guess at it."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from typing import Any, Literal
+from itertools import islice
+from typing import Any, Literal, Self
 
 from reanalogy.errors import UserError
 from reanalogy.rules import Dialect, InvalidRule, Rule, distinct_facts
@@ -76,7 +77,18 @@ class Episode:
         """Return everything that a score depends on, ready for JSON."""
         strings = {"facts": self.shown, "unseen": self.unseen, "near_misses": self.near_misses}
         strings |= {"counterexamples": self.counterexamples} if self.n_counterexamples else {}
-        return {"id": self.id, "rule": self.pattern, "dialect": self.dialect, **strings}
+        # The seed is text, since many readers of JSON would round so large a number.
+        draws = {"sampler": self.sampler, "episode_seed": hex(self.seed)}
+        return {"id": self.id, "rule": self.pattern, "dialect": self.dialect, **strings, **draws}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        """Return an episode that scores a reply as the recorded one did, with nothing to draw."""
+        facts, unseen = tuple(record["facts"]), tuple(record["unseen"])
+        seed = int(record["episode_seed"], 16)
+        episode = cls(record["rule"], record["dialect"], seed, facts, unseen[0], record["sampler"])
+        vars(episode).update(unseen=unseen, near_misses=tuple(record["near_misses"]))
+        return episode
 
     def __reduce__(self) -> tuple[object, ...]:
         # Pickle without the cached properties, which the receiver can compute again.
@@ -95,21 +107,22 @@ def make_episodes(
     if n_rules is not None and n_rules < 1:
         raise UserError(f"n_rules must be at least 1, not {n_rules}.")
     check_sampler(sampler, dialect)
+    return list(islice(iter_episodes(patterns, dialect, seed, sampler), n_rules))
+
+
+def iter_episodes(
+    patterns: Sequence[str], dialect: Dialect, seed: int, sampler: EpisodeSampler = "reanalogy"
+) -> Iterator[Episode]:
+    """Yield an episode for each pattern that has enough facts, in a seeded order."""
     seeds = {pattern: stable_seed(seed, "episode", pattern) for pattern in patterns}
-    episodes: list[Episode] = []
     for pattern in sorted(seeds, key=seeds.__getitem__):
-        if len(episodes) == n_rules:
-            break
         try:
             rule = rule_for(pattern, dialect, sampler)
         except InvalidRule:
             continue
         facts = tuple(distinct_facts(rule, MAX_FACTS + 1, random.Random(seeds[pattern])))
         if len(facts) > MAX_FACTS:
-            episodes.append(
-                Episode(pattern, dialect, seeds[pattern], facts[:-1], facts[-1], sampler)
-            )
-    return episodes
+            yield Episode(pattern, dialect, seeds[pattern], facts[:-1], facts[-1], sampler)
 
 
 def rule_for(pattern: str, dialect: Dialect, sampler: EpisodeSampler) -> Rule:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal
 
-from reanalogy.scoring.baselines import copy, mutate, template
+from reanalogy.scoring.baselines import charset, copy, mutate, template
 from reanalogy.scoring.protocol import Goal, Reply
 
 
@@ -31,7 +31,10 @@ BASELINE_METHODS = (
     Method("copy", "fact", lambda facts, rng: Reply(fact=copy(facts, rng))),
     Method("mutate", "fact", lambda facts, rng: Reply(fact=mutate(facts, rng))),
     Method("template", "rule", lambda facts, rng: Reply(rule=template(facts))),
+    Method("charset", "rule", lambda facts, rng: Reply(rule=charset(facts))),
 )
 BY_NAME = {method.name: method for method in MODEL_METHODS + BASELINE_METHODS}
 METHODS = tuple(method.name for method in MODEL_METHODS)
-BASELINES = tuple(method.name for method in BASELINE_METHODS)
+RETRIEVAL = "retrieval"  # a baseline that needs training rules, so it runs only on request
+BASELINES = (*(method.name for method in BASELINE_METHODS), RETRIEVAL)
+BASELINE_MODEL = "baseline"

@@ -1,10 +1,12 @@
 """The metrics. Each scores one output, and the results average them over rules."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, harmonic_mean
 
 from reanalogy.rules import Dialect, InvalidRule, MatchTimeout, Rule
+from reanalogy.rules.matching.budget import spend_shared
 from reanalogy.scoring.episodes import Episode, EpisodeSampler, rule_for
 
 Scores = dict[str, float]
@@ -30,6 +32,12 @@ MEANINGS = {
 }
 METRICS = tuple(MEANINGS)
 HEADLINE_METRICS = ("fact_score", "novel_fact_score", "rule_score")
+MISS_CAUSES = (
+    *("repeated", "timeout", "no answer", "wrong fact"),
+    *("invalid rule", "rule misses prompt", "rule too wide"),  # where a rule drew the fact
+)
+# Negated classes and ranges beyond Latin-1 may each cost a scan of Unicode.
+_COSTLY_CLASS = re.compile(r"\[\^|-(?:\\?[^\x00-\xff]|\\[uUN])")
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,9 @@ class Sample:
     scores: Scores
     attempt: int = 0  # counts up to `n_samples`
     counterexamples: tuple[str, ...] = ()
+    corpus: str = ""  # these two are set only where an evaluation has several
+    split: str = ""
+    train_distance: int | None = None  # in edits, from the rule to the nearest training rule
 
     @property
     def verdict(self) -> str:
@@ -59,13 +70,30 @@ class Sample:
             return "missing"
         return "timeout" if self.scores["timed_out"] else "wrong"
 
+    @property
+    def miss_cause(self) -> str | None:
+        """Return the first of `MISS_CAUSES` that applies, or None for a novel true fact."""
+        if self.verdict == "novel":
+            return None
+        if self.verdict in ("repeated", "timeout"):
+            return self.verdict
+        if self.inferred_rule is None or self.method == "iil_model":  # no rule drew the fact
+            return "no answer" if self.fact is None else "wrong fact"
+        if self.fact is None:
+            return "invalid rule"
+        return "rule too wide" if self.scores.get("rule_fits") else "rule misses prompt"
+
 
 def read_rule(
     pattern: str | None, dialect: Dialect, sampler: EpisodeSampler = "reanalogy"
 ) -> Rule | None:
     """Parse the rule that a model wrote. Return None if it is missing or invalid."""
+    if pattern is None:
+        return None
+    if not spend_shared(20 * len(pattern) + 3000 * len(_COSTLY_CLASS.findall(pattern))):
+        return None
     try:
-        return None if pattern is None else rule_for(pattern, dialect, sampler)
+        return rule_for(pattern, dialect, sampler)
     except InvalidRule:
         return None
 
@@ -95,10 +123,15 @@ def score_rule(inferred: Rule | None, episode: Episode, shown: Sequence[str]) ->
     scores["rule_exact"] = float(inferred.normal_form == episode.rule.normal_form)
     try:
         scores["rule_fits"] = float(all(map(inferred.matches, shown)))
-        recall = fmean(map(inferred.matches, episode.unseen))
-        rejected = [not inferred.matches(text) for text in episode.near_misses]
+        return scores | classification_scores(inferred, episode)
     except MatchTimeout:  # if a time-out counted as a rejection, being slow would earn points
         return scores | {"timed_out": 1.0}
+
+
+def classification_scores(inferred: Rule, episode: Episode) -> Scores:
+    """Return `rule_recall`, `rule_rejection`, and their harmonic mean, `rule_score`."""
+    recall = fmean(map(inferred.matches, episode.unseen))
+    rejected = [not inferred.matches(text) for text in episode.near_misses]
     rejection = fmean(rejected) if rejected else 1.0
     both = float(harmonic_mean([recall, rejection]))
-    return scores | {"rule_recall": recall, "rule_rejection": rejection, "rule_score": both}
+    return {"rule_recall": recall, "rule_rejection": rejection, "rule_score": both}

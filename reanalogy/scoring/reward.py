@@ -1,13 +1,14 @@
-"""The reward for an inferred rule: what `iil` can expect to score with it."""
+"""Rewards for an inferred rule: ReGPT's in reward training, and a stricter one for LLMs."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from random import Random
+from statistics import fmean
 from typing import NamedTuple
 
-from reanalogy.rules import Dialect, RuleError, distinct_facts
+from reanalogy.rules import Dialect, MatchTimeout, RuleError, distinct_facts
 from reanalogy.scoring.episodes import Episode, EpisodeSampler, rule_for
-from reanalogy.scoring.metrics import read_rule, score_fact, score_rule
+from reanalogy.scoring.metrics import classification_scores, read_rule, score_fact, score_rule
 
 _DRAWS = 12
 
@@ -50,3 +51,22 @@ def reward(pattern: str | None, episode: Episode) -> Reward:
         for draw in rule.sample(_DRAWS, Random(episode.seed)):
             novel += score_fact(draw, episode.rule, episode.shown)["novel_fact_score"] / _DRAWS
     return Reward(score_rule(rule, episode, ())["rule_score"], novel)
+
+
+def strict_reward(pattern: str | None, dialect: Dialect, episode: Episode) -> float:
+    """Return `rule_score`, times the share of decoys that the rule rejects.
+
+    Decoys are false strings made of the facts' characters, so a rule with no structure accepts
+    them. They aren't drawn from the inferred rule, since a model could steer those draws.
+    """
+    if not (rule := read_rule(pattern, dialect, episode.sampler)):
+        return 0.0
+    rng, alphabet = Random(episode.seed), "".join(episode.shown)
+    scrambled = ["".join(rng.choices(alphabet, k=len(fact))) for fact in episode.unseen]
+    try:
+        rule_score = classification_scores(rule, episode)["rule_score"]
+        decoys = [text for text in scrambled if not episode.rule.matches(text)]
+        rejected = [not rule.matches(text) for text in decoys]
+    except MatchTimeout:
+        return 0.0
+    return rule_score * fmean(rejected) if rejected else rule_score

@@ -13,12 +13,10 @@ from reanalogy.errors import UserError
 from reanalogy.rules import Dialect
 from reanalogy.scoring.episodes import Episode
 from reanalogy.scoring.grid import Grid
-from reanalogy.scoring.methods import BASELINE_METHODS, BASELINES, MODEL_METHODS, Method
+from reanalogy.scoring.methods import BASELINE_METHODS, BASELINE_MODEL, MODEL_METHODS, Method
 from reanalogy.scoring.metrics import Sample
 from reanalogy.scoring.protocol import Goal, Learner, Prompt, Reply
 from reanalogy.scoring.trial import Trial
-
-BASELINE_MODEL = "baseline"
 
 Replies = dict[tuple[Method, int], Reply]  # of one trial, by method and top-k
 
@@ -50,7 +48,7 @@ def methods_of(learner: Any, grid: Grid) -> list[Method]:
         and _has(learner, str(method.reply))
         and (method.goal == "fact" or writes_rules)
     ]
-    names = [*BASELINES, *(method.name for method in methods + own)]
+    names = [method.name for method in methods + own]
     if taken := [name for name in names if names.count(name) > 1]:
         raise UserError(f"{learner.name} can't call a method {taken[0]}: that name is taken.")
     if not (own or _has(learner, "answer") or _has(learner, "induce")):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from reanalogy.rules import Dialect, MatchTimeout, Rule, RuleError
+from reanalogy.rules.matching.budget import spend_shared
 from reanalogy.scoring.episodes import Episode
 from reanalogy.scoring.methods import BASELINE_METHODS, Method
 from reanalogy.scoring.metrics import Sample, Scores, read_rule, score_fact, score_rule
@@ -57,6 +58,7 @@ class Trial:
                 fact, timed_out = _draw(inferred, self.seed("draw", top_k))
         of_fact = score_fact(fact, episode.rule, self.shown)
         timed_out = any([timed_out, of_fact["timed_out"], of_rule.get("timed_out")])
+        timed_out = timed_out or not spend_shared(0)
         return Sample(
             model=model,
             method=method.name,

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import PositiveInt
 
 from reanalogy.benchmark import Benchmark, load_benchmark
 from reanalogy.corpus import Corpus, load_corpus
 from reanalogy.rules import MAX_LENGTH
+from reanalogy.rules.matching.budget import shared_budget
 from reanalogy.scoring import Episode, Sample, make_episodes
 from reanalogy.scoring.methods import BY_NAME
 from reanalogy.scoring.metrics import MEANINGS
@@ -19,6 +20,8 @@ from reanalogy.settings import EpisodeDataSettings, FactCount, OneOrMore, Settin
 from reanalogy.suites.regex_replies import read_fact, read_pattern
 from reanalogy.suites.runner import Output
 from reanalogy.suites.suite import Item, Suite, Verdict
+
+REPLY_STEPS = 60_000  # to read and score one reply, so that no regex takes a second
 
 _FACTS = "One hidden regular expression matches each of these strings in full. They are in JSON."
 _ASK_FOR_FACT = (
@@ -39,7 +42,7 @@ class Options(Settings):
     benchmark: Benchmark | None = None
     data: EpisodeDataSettings
     default_data: str
-    split: Literal["train", "val", "test"]
+    split: Literal["train", "val", "test", "all"]
     n_rules: PositiveInt | None
     methods: OneOrMore[Literal["direct", "iil"]]
     n_facts: OneOrMore[FactCount]
@@ -92,40 +95,52 @@ def as_outputs(model: str, samples: Iterable[Sample], asked: Sequence[Item]) -> 
         )
 
 
-def _item(trial: Trial, method: str, baselines: dict[str, Reply]) -> Item:
+def task_row(trial: Trial, goal: str) -> dict[str, Any]:
+    """Return the prompt, a full-marks answer and the answer key. `goal` is "fact" or "rule"."""
     episode = trial.episode
-    if method == "direct":
-        question, judge, oracle = _ASK_FOR_FACT, _judge_fact, _tagged(_quoted(episode.held_out))
+    if goal == "fact":
+        question, answer = _ASK_FOR_FACT, _tagged(_quoted(episode.held_out))
+    elif episode.dialect == "brics":
+        question, answer = _ASK_FOR_RULE + _OR_IN_BRICS, _tagged(episode.pattern, "brics")
+    else:
+        question, answer = _ASK_FOR_RULE, _tagged(episode.pattern)
+    prompt = "\n\n".join([_FACTS, "\n".join(map(_quoted, trial.shown)), question])
+    strings = {"facts": trial.shown, "unseen": episode.unseen, "near_misses": episode.near_misses}
+    lists = {key: list(values) for key, values in strings.items()}
+    return {"prompt": prompt, "answer": answer, "goal": goal} | episode.record() | lists
+
+
+@shared_budget(REPLY_STEPS)
+def judge(trial: Trial, goal: str, reply: str) -> Verdict:
+    """Read the fact or the rule from a reply's final text, and score it."""
+    if goal == "fact":
+        fact = read_fact(reply, trial.shown)
+        fits = fact is not None and len(fact.encode(errors="replace")) <= MAX_LENGTH
+        sample = trial.judge("", BY_NAME["direct"], 0, Reply(fact=fact if fits else None), "python")
+        return Verdict(None if fact is None else {"fact": fact}, sample.scores)
+    pattern, dialect = read_pattern(reply, trial.shown)
+    sample = trial.judge("", BY_NAME["iil"], 0, Reply(rule=pattern), dialect)
+    return Verdict(None if pattern is None else _answer(sample), sample.scores)
+
+
+def _item(trial: Trial, method: str, baselines: dict[str, Reply]) -> Item:
+    goal = BY_NAME[method].goal
+    row = task_row(trial, goal)
+    if goal == "fact":
         replies = {name: _quoted(reply.fact) for name, reply in baselines.items() if reply.fact}
     else:
-        in_brics = episode.dialect == "brics"
-        question = _ASK_FOR_RULE + _OR_IN_BRICS if in_brics else _ASK_FOR_RULE
-        judge = _judge_rule
-        oracle = _tagged(episode.pattern, "brics" if in_brics else "answer")
         replies = {name: reply.rule for name, reply in baselines.items() if reply.rule}
     return Item(
         task=method,
         setting=f"{trial.n_facts} facts",
-        id=episode.pattern,
-        prompt="\n\n".join([_FACTS, "\n".join(map(_quoted, trial.shown)), question]),
-        judge=partial(judge, trial),
-        oracle=oracle,
+        id=row["rule"],
+        prompt=row["prompt"],
+        judge=partial(judge, trial, goal),
+        oracle=row["answer"],
         baselines={name: _tagged(reply) for name, reply in replies.items()},
-        details={"rule": episode.pattern, "n_facts": trial.n_facts, "facts": trial.shown},
+        details={"rule": row["rule"], "n_facts": trial.n_facts, "facts": trial.shown},
+        answer_key=row,
     )
-
-
-def _judge_fact(trial: Trial, reply: str) -> Verdict:
-    fact = read_fact(reply, trial.shown)
-    fits = fact is not None and len(fact.encode(errors="replace")) <= MAX_LENGTH
-    sample = trial.judge("", BY_NAME["direct"], 0, Reply(fact=fact if fits else None), "python")
-    return Verdict(None if fact is None else {"fact": fact}, sample.scores)
-
-
-def _judge_rule(trial: Trial, reply: str) -> Verdict:
-    pattern, dialect = read_pattern(reply, trial.shown)
-    sample = trial.judge("", BY_NAME["iil"], 0, Reply(rule=pattern), dialect)
-    return Verdict(None if pattern is None else _answer(sample), sample.scores)
 
 
 def _answer(sample: Sample) -> dict[str, str | None]:

@@ -44,6 +44,8 @@ def read_pattern(reply: str, shown: Sequence[str]) -> tuple[str | None, Dialect]
     def reading(text: str, tag: str) -> tuple[str, Dialect]:
         dialect: Dialect = "brics" if tag == "brics" else "python"
         readings = list(_unwrapped(text))
+        if len(readings) == 1:
+            return text, dialect
         counts = [_count_matches(each, dialect, shown) for each in readings]
         return readings[counts.index(max(counts)) if any(counts) else -1], dialect
 

@@ -48,6 +48,7 @@ class Item:
     details: Mapping[str, Any] = field(default_factory=dict)  # the question as data, fit for JSON
     cluster: str | None = None  # items that share one count as one observation
     follow_ups: Callable[[str], Sequence["Item"]] | None = None  # questions made from the reply
+    answer_key: Mapping[str, Any] = field(default_factory=dict)  # further columns of an export
 
 
 class Quoted(NamedTuple):

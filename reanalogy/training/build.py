@@ -48,6 +48,7 @@ def datamodule(run: Run, data: DataSettings, layout: Layout) -> FactDataModule:
     return FactDataModule(
         run.corpus,
         layout,
+        n_rules=data.n_rules,
         sampler=data.sampler,
         batch_tokens=data.batch_tokens,
         seed=run.settings.seed,

@@ -19,7 +19,7 @@ from reanalogy.training.memory import MicroBatches
 from reanalogy.training.resume import open_run
 from reanalogy.training.run import Run
 from reanalogy.training.settings import TrainSettings
-from reanalogy.training.sweeps import choose_run_dir, wandb_group
+from reanalogy.training.sweeps import choose_run_dir, wandb_group, wandb_name
 from reanalogy.utils.targets import import_target
 from reanalogy.utils.terminal import notice
 
@@ -38,6 +38,7 @@ def run_job(
     with ExitStack() as stack:
         ranks.on_rank_zero(lambda: stack.enter_context(run_dir.lock()))
         run = ranks.on_rank_zero(lambda: open_run(run_dir, settings, job.overridden))
+        run.name = wandb_name(job, run.settings.model.name)
         if not run.is_finished:
             micro_batches = MicroBatches(settings.data.batch_tokens, settings.trainer, ranks)
             ranks.on_all_ranks(lambda: micro_batches.require_room(run.settings.backbone))

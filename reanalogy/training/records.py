@@ -63,7 +63,7 @@ def recording(
         point_to_gpu_preset(run.settings.data.batch_tokens, ranks.device)
         config = run.settings.model_dump(mode="json") | provenance() | metadata
         config["corpus_fingerprint"] = run.corpus.fingerprint
-        details = {"job_type": "train", "run_id": run.id, "group": run.id}
+        details = {"job_type": "train", "id": run.id, "name": run.name, "group": run.id}
         wandb = tracked(run.settings.logger, run.dir.path, config=config, **details)
         logger.tracker = stack.enter_context(wandb)
 
@@ -99,7 +99,7 @@ def _announce(run: Run, parameters: int) -> None:
     notice(
         f"{'Resuming' if run.resumed else 'Training'} {settings.model.name} "
         f"({backbone}, {parameters:,} parameters{details}) on "
-        f"{len(run.corpus.train):,} {run.corpus.name} rules, in {run.dir}"
+        f"{len(run.corpus.train[: settings.data.n_rules]):,} {run.corpus.name} rules, in {run.dir}"
     )
     if (settings.trainer.max_tokens or 0) > settings.trainer.max_steps * settings.data.batch_tokens:
         notice("trainer.max_steps will end this run before trainer.max_tokens does.")

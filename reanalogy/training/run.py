@@ -23,6 +23,7 @@ class Run:
     earlier_stages: list[Stage]  # from `init_from`
     resume_from: Path | None = None
     resumed: Checkpoint | None = None  # without its tensors, which the `Trainer` loads
+    name: str = ""  # in W&B
     unseen_val_rules: list[str] = field(init=False)  # those that no stage trains on
 
     def __post_init__(self) -> None:

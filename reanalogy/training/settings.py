@@ -51,6 +51,7 @@ def _range(value: Any) -> Any:
 
 class DataSettings(CorpusSettings):
     name: str
+    n_rules: PositiveInt | None = None
     sampler: Literal["reanalogy", "exrex", "authors"]
     n_facts: Annotated[tuple[FactCount, FactCount], BeforeValidator(_range)]
     n_counterexamples: CounterexampleCount | None = None
@@ -202,7 +203,7 @@ class TrainSettings(Settings):
         if "model" not in chosen:
             keys |= _MODEL_KEYS
         if "data" not in chosen and "data.name" not in chosen:
-            keys |= CORPUS_KEYS
+            keys |= {*CORPUS_KEYS, "data.n_rules"}
         return self.model_copy(update={"inherited": tuple(sorted(keys.difference(chosen)))})
 
     def as_begun(self, stored: Mapping[str, Any], overridden: Collection[str]) -> Self:

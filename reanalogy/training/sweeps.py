@@ -1,4 +1,4 @@
-"""Which folder a job belongs in, so that a sweep can be resumed and extended."""
+"""A job's folder, so that a sweep can be resumed and extended, and its names in W&B."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from filelock import FileLock
 from reanalogy.errors import UserError
 from reanalogy.migrations import PRESETS_VERSION, presets_version
 from reanalogy.runs.folder import RECORD, RUNS, RunDir, new_run_id
-from reanalogy.runs.jobs import Job
+from reanalogy.runs.jobs import Job, key_of
 from reanalogy.training.settings import TrainSettings, defines_run
 from reanalogy.utils.seeds import stable_seed
 
@@ -36,6 +36,18 @@ def wandb_group(sweep: Path) -> str:
     """Return a name that is the same at every launch, and differs between folders of one name."""
     place = sweep.resolve()
     return f"{place.name[:100]}-{stable_seed(str(place)) % 16**6:06x}"
+
+
+def wandb_name(job: Job, model: str) -> str:
+    """Return a name such as `regpt seed=1`. What is swept comes first, as a long name is cut."""
+    words = [model]
+    for override in sorted(job.overrides, key=lambda each: key_of(each) not in job.swept):
+        key, value = key_of(override), override.partition("=")[2].strip("'")
+        if key == "model":
+            words[0] = value
+        elif key.split(".")[0] not in ("run_dir", "logger"):
+            words.append(f"{key}={value}")
+    return " ".join(words)
 
 
 def _claim(run_dir: RunDir, settings: TrainSettings) -> bool:

@@ -36,7 +36,7 @@ def test_results_can_be_recounted_from_the_samples(lab, tmp_path, capsys):
     assert {row["model"] for row in rows(tmp_path)} == {"shipped", "baseline"}  # the default
     assert "fact_score / novel_fact_score" in capsys.readouterr().out
     samples, keys = lab.lines(tmp_path / "samples.jsonl"), ("model", "method", "top_k", "n_facts")
-    assert len(rows(tmp_path)) == 4 * 2 * 2 + 3 * 2
+    assert len(rows(tmp_path)) == 4 * 2 * 2 + 4 * 2
     for row in rows(tmp_path):
         cell = [s for s in samples if all(str(s[key]) == row[key] for key in keys)]
         true = [s["fact"] is not None and bool(re.fullmatch(s["rule"], s["fact"])) for s in cell]
@@ -70,15 +70,16 @@ def test_gpt_skips_iil_and_stands_beside_regpt(lab, tmp_path, capsys, monkeypatc
     }
 
 
-def test_another_corpus_leaves_out_the_rules_trained_on(lab, tmp_path):
+def test_another_corpus_is_divided_by_the_rules_trained_on(lab, tmp_path):
     patterns = list(Corpus.read(RUN / "corpus.json").train)
     respelt = [f"^(?:{pattern})$" for pattern in patterns]
     new = [rf"new{n}\d+" for n in range(9)]
-    (tmp_path / "other.txt").write_text("\n".join(patterns + respelt + new))
-    other = ("data=file", f"data.path={tmp_path}/other.txt", "split=train", "top_k=2", "n_facts=2")
-    lab.evaluate(tmp_path / "out", f"checkpoint={RUN}", *other)
-    scored = {sample["rule"] for sample in lab.lines(tmp_path / "out/samples.jsonl")}
-    assert scored and scored <= set(new)
+    (tmp_path / "other.txt").write_text("\n".join(respelt + new))
+    other = ("data=file", f"data.path={tmp_path}/other.txt", "top_k=2", "n_facts=2")
+    lab.evaluate(tmp_path / "out", f"checkpoint={RUN}", *other, "split=[train,all]")
+    scored = {(s["split"], s["rule"]) for s in lab.lines(tmp_path / "out/samples.jsonl")}
+    assert {rule for split, rule in scored if split == "all"} == set(new)
+    assert {rule for split, rule in scored if split == "train"} == set(respelt)
 
 
 @pytest.mark.parametrize("trained_on_it", [False, True])
@@ -123,7 +124,7 @@ def test_a_full_disk_loses_nothing(lab, tmp_path, monkeypatch, refused, capsys, 
 
 def test_baselines_need_no_checkpoint(lab, tmp_path):
     lab.evaluate(tmp_path, "methods=[template]", "data=file", f"data.path={lab.rules}", "n_rules=2")
-    assert {row["method"] for row in rows(tmp_path)} == {"copy", "mutate", "template"}
+    assert {row["method"] for row in rows(tmp_path)} == {"copy", "mutate", "template", "charset"}
 
 
 def test_the_shipped_model_stands_beside_another_on_that_ones_corpus(lab, tmp_path):

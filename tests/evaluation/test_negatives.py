@@ -15,7 +15,7 @@ HARDER = ("n_counterexamples=2", "noise=0.5", "n_rules=3", "top_k=2", "n_facts=4
 
 @pytest.mark.parametrize("trained_with", ["3", "null"])
 def test_only_a_model_that_knows_counterexamples_is_shown_them(
-    lab, tmp_path, capsys, monkeypatch, trained_with
+    packed_samples, lab, tmp_path, capsys, monkeypatch, trained_with
 ):
     run = lab.train(
         tmp_path / "run",
@@ -29,8 +29,8 @@ def test_only_a_model_that_knows_counterexamples_is_shown_them(
     assert {prompt.count(b"\xfb") for prompt in prompts} == {2 if trained_with == "3" else 0}
     assert ("leave them out" in capsys.readouterr().err) == (trained_with == "null")
     assert {len(sample["counterexamples"]) for sample in lab.lines(out / "samples.jsonl")} == {2}
-    assert "counterexamples" in (out / "report.html").read_text()
-    assert len(Results.load(out).rows) == 5
+    assert len(packed_samples((out / "report.html").read_text())[0]["counterexamples"]) == 2
+    assert len(Results.load(out).rows) == 6
 
 
 def test_a_report_keeps_noisy_episodes_apart(lab, tmp_path):

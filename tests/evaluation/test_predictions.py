@@ -175,7 +175,7 @@ def test_a_suite_is_scored_where_it_is_answered_and_skipping_raises_nothing(tmp_
     }
 
 
-@pytest.mark.parametrize("name", ["x.parquet", "x.CSV", "x.json", "x.jsonl.gz"])
+@pytest.mark.parametrize("name", ["x.xlsx", "x.CSV", "x.json", "x.jsonl.gz"])
 def test_an_export_in_another_format_is_refused_before_any_work(name, tmp_path, settings):
     with pytest.raises(UserError, match=r"End its name in \.jsonl"):
         export(settings(export=str(tmp_path / name), checkpoint="missing"), [])

@@ -39,7 +39,8 @@ def test_the_shipped_model_is_small_and_beats_the_template():
         return sum(sample.scores.get("rule_score", 0) for sample in samples)
 
     verified = sweep(learner, episodes, grid, batch_size=8)
-    assert total(verified) > total(sweep(None, episodes, grid, batch_size=8))
+    baselines = sweep(None, episodes, grid, batch_size=8)
+    assert total(verified) > total(s for s in baselines if s.method == "template") > 0
     assert all(s.scores["rule_fits"] and s.fact not in (None, *s.facts) for s in verified)
     alone = sweep(learner, episodes, grid, batch_size=1)
     assert [(s.fact, s.inferred_rule) for s in alone] == [

@@ -13,8 +13,8 @@ from reanalogy.rules.dialects.export import to_syntax
 SPACED_PATTERNS = r"""
     \d+ \w+ \s \D \W \S . [\s\S] .{2} [^,]{2} \w{2} [0-9]+ [^\W\d_]+ [\W_] [^\d\s] [\w\s-]+
     [а-я]+ [à-ÿ\d]+ [^а-я] [一-鿿]+ [\wа-яé]+ 😀+ [😀-🙏a]+ [😀😎] [^😀a] [\U0001d400-\U0001e000]
-    (?i)ok|k (?i:é)\d (?s:.) (?a:\w+) a|bc (a|b)(c|) (ab)+?c{,2} (?!(?:12|a\.)\Z)\w+\.? a$\n?
-    ^a\b.* (?<!b)a(?=\d).* \-\_\#\/ [\]\[\\^/-] [:=.] a{ \{1\} \x00\v\a\t \u2028|\U000e0001|\xa0
+    (?i:ok|k) (?i:é)\d (?s:.) (?a:\w+) (a|bc) (a|b)(c|) (ab)+?c{,2} (?!(?:12|a\.)\Z)\w+\.?
+    \-\_\#\/ [\]\[\\^/-] [:=.] a{ \{1\} \x00\v\a\t \u2028|\U000e0001|\xa0
 """
 PATTERNS = ["", *SPACED_PATTERNS.split()]
 PLAIN = [*"a\n _/-", "", "12", "12\n", "a\n", "a.", "OK", "bc", "abc", "ac", "a1"]

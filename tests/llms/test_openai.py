@@ -115,11 +115,11 @@ def test_a_server_that_answers_nothing_stops_the_run(ask, mock, status):
         ask(40, concurrency=8)
 
 
-def test_a_reply_stays_text(bench, mock, capsys):
+def test_a_reply_stays_text(bench, mock, capsys, packed_samples):
     mock.reply = lambda prompt: "<script>alert(1)</script>\x1b[2J"
     bench.run(*mock.settings(), "llm.model='=1+1'")
     page = (bench.folder / "report.html").read_text()
-    assert "&lt;script&gt;" in page
-    assert "<script" not in page
+    assert ["<script>alert(1)</script>\x1b[2J"] in [s["reply"] for s in packed_samples(page)]
+    assert "<script>alert" not in page
     assert "\x1b" not in page + capsys.readouterr().out
     assert bench.rows()[0]["model"] == "'=1+1"

@@ -55,7 +55,7 @@ def test_results_can_be_recounted_from_samples_with_re(folder):
         keys = (line["model"], line["method"], line["top_k"], line["n_facts"])
         cells[tuple(spreadsheet_safe(str(key)) for key in keys)].append(line)
     rows = read_rows(folder)
-    assert len(rows) == len(cells) == (4 + 1 + 4) * 4 + 3 * 2
+    assert len(rows) == len(cells) == (4 + 1 + 4) * 4 + 4 * 2
     for row in rows:
         lines = cells[row["model"], row["method"], row["top_k"], row["n_facts"]]
         written = [line for line in lines if line["fact"] is not None]
@@ -197,11 +197,12 @@ def test_the_report_is_self_contained_and_shows_markup_as_text(folder):
     page.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     page.handle_data = texts.append
     page.feed((folder / "report.html").read_text("utf-8"))
-    assert not {"script", "link", "iframe"} & {tag for tag, _ in tags}
-    assert [found["src"][:14] for _, found in tags if "src" in found] == ["data:image/svg"] * 4
+    assert not {"link", "iframe"} & {tag for tag, _ in tags}
+    assert [found.get("id") for tag, found in tags if tag == "script"] == ["packed", None]
+    assert {found["src"][:14] for _, found in tags if "src" in found} == {"data:image/svg"}
     assert all(found["href"].startswith("#") for _, found in tags if "href" in found)
-    for text in ("=1+1<script>alert(1)</script>", "<b>.+</b>", "Differences between models"):
-        assert text in texts
+    assert "Differences between models" in texts
+    assert any(text.startswith("=1+1<script>alert(1)</script>") for text in texts)
 
 
 def test_one_rule_and_no_model_still_make_a_report(episodes, tmp_path):
@@ -209,6 +210,7 @@ def test_one_rule_and_no_model_still_make_a_report(episodes, tmp_path):
     results.write(tmp_path / "new", {})
     assert "template" in (tmp_path / "new" / "report.html").read_text("utf-8")
     assert results.differences == []
+    assert not {"by_n_facts", "by_top_k", "by_rule_length"} & results.figures().keys()
 
 
 def test_no_samples_or_two_models_of_one_name_are_refused():

@@ -119,7 +119,8 @@ def test_a_label_is_as_short_as_is_unambiguous(first, second, expected):
 
 def test_a_legend_has_the_whole_label():
     models = [run("gpt", 0, **{f"setting_{n}": value for n in range(12)}) for value in (1, 2)]
-    results = Results([s for model in models for s in samples_of(model, [0, 1])], models)
+    samples = [s for model in models for s in samples_of(model, [0, 1])]
+    results = Results([replace(s, n_facts=n) for s in samples for n in (2, 5)], models)
     (legend,) = results.figures()["by_n_facts"].legends
     shown = [" ".join(text.get_text().split()) for text in legend.get_texts()]
     assert shown == [f"{label} direct" for label in labels(*models)]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -90,17 +91,19 @@ def test_a_wide_grid_continues_below_and_loses_no_setting(monkeypatch):
     assert text.count("1.00 / 0.00") == text.count(r"\x1b[31m") == 20
 
 
-def test_a_failure_in_any_metric_is_shown_with_the_end_of_its_reply(tmp_path):
+def test_a_failure_in_any_metric_is_shown_with_the_end_of_its_reply(tmp_path, packed_samples):
     good = {"right": 1, "neat": 1, "timed_out": 0}
     samples = [sample("a", id, **good | {"right": id % 2}) for id in range(60)]
     long = "The start. " + "hm " * 10_000 + "<b>The end."
     samples.append(sample("a", "rare", reply=long, **good | {"neat": 0.5}))
-    page = report(samples, tmp_path)
-    assert "plain: 31 of 61 (right 30, neat 1)" in page
-    assert (page.count("<code>right 0<"), page.count("<code>neat 0.5<")) == (4, 1)
-    assert f"{len(long) - 2000:,} characters left out" in page
-    assert "&lt;b&gt;The end." in page
-    assert "The start." not in page
+    shown = packed_samples(report(samples, tmp_path))
+    assert Counter(tuple(each["cause"]) for each in shown) == {
+        ("none",): 30,
+        ("right",): 30,
+        ("neat",): 1,
+    }
+    (rare,) = (each["reply"] for each in shown if each["cause"] == ["neat"])
+    assert rare == [f"[{len(long) - 2000:,} characters left out]", long[-2000:]]
 
 
 def test_tokens_are_totalled_with_a_repeated_prompt_once(tmp_path):

@@ -16,8 +16,8 @@ from reanalogy.rules import dfa as dfa_module
 from reanalogy.rules.dfa import DfaRule, compile_nfa, draw_guided
 from reanalogy.rules.matching import derivatives
 from reanalogy.rules.matching.automaton import Automaton
+from reanalogy.rules.matching.budget import OutOfSteps
 from reanalogy.rules.matching.derivatives import compile_dfa
-from reanalogy.rules.matching.nfa import OutOfSteps
 from reanalogy.rules.sampling import sampler
 from reanalogy.rules.syntax import brics_parser
 

@@ -1,6 +1,7 @@
 """W&B, always offline or mocked."""
 
 import json
+from pathlib import Path
 from unittest.mock import MagicMock
 
 import pytest
@@ -9,9 +10,11 @@ import wandb
 
 from reanalogy.cli.main import main
 from reanalogy.models import module
+from reanalogy.runs.jobs import Job
 from reanalogy.runs.tracking import Tracker
 from reanalogy.scoring import METRICS, Results
 from reanalogy.settings import flattened
+from reanalogy.training.sweeps import wandb_name
 
 SMALL = ("n_rules=1", "top_k=2", "n_facts=2")
 
@@ -141,3 +144,35 @@ def test_a_group_is_passed_on_and_checkpoints_become_artifacts(lab, tmp_path, in
     ]
     main(["evaluate", f"checkpoint={tmp_path}/run", f"run_dir={tmp_path}/out", *SMALL])
     assert [call.kwargs["group"] for call in init.call_args_list] == ["study"] * 2
+
+
+def test_a_run_is_named_by_its_overrides():
+    def name(*overrides):
+        return wandb_name(Job({}, Path(), None, [], overrides, []), "regpt")
+
+    assert name("seed=1", "run_dir=runs/a", "logger.group=a", "+x.y='z'") == "regpt seed=1 x.y=z"
+    assert name("seed=1", "model=regpt_plain") == "regpt_plain seed=1"
+
+
+@pytest.mark.usefixtures("no_figures", "short_samples")
+def test_each_checkpoint_has_a_run_with_its_config_and_the_same_keys(lab, tmp_path, init):
+    def evaluated(*given):
+        """Each run's arguments, and its summary."""
+        init.reset_mock()
+        main(["evaluate", *given, "n_rules=1", "top_k=[2,6]", "n_facts=[2,3]"])
+        summaries = (call.args[0] for call in init.return_value.summary.update.call_args_list)
+        return list(zip((call.kwargs for call in init.call_args_list), summaries, strict=True))
+
+    runs = lab.train(tmp_path, "-m", "optimizer.lr=0.1,0.2", "trainer.max_steps=1", "logger=wandb")
+    assert init.call_args.kwargs["name"].startswith("regpt optimizer.lr=0.2 ")
+    ((lone, alone),) = evaluated(f"checkpoint={runs}/1", f"run_dir={runs}/a")
+    *each, (_, both) = evaluated(f"checkpoint={runs}", f"run_dir={runs}/b", "split=[train,test]")
+    assert [(run["name"], run["config"]["optimizer"]["lr"]) for run, _ in each] == [
+        ("regpt lr=0.1 on file", 0.1),
+        ("regpt lr=0.2 on file", 0.2),
+    ]
+    assert lone["config"]["optimizer"] == each[1][0]["config"]["optimizer"]
+    for key in (f"iil/top_k_2/facts_3/{metric}" for metric in ("fact_score", "bits_per_byte")):
+        assert each[1][1][key] == pytest.approx(alone[key]) == both[f"regpt_lr_0_2/{key}"]
+        assert f"train/{key}" in each[1][1]
+    assert {"fact_score_by_top_k", "rule_score_by_n_facts"} <= logged(init)

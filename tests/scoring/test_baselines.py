@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from reanalogy.corpus.building import split_of
 from reanalogy.scoring import Grid, Results, make_episodes, sweep, template
-from reanalogy.scoring.baselines import mutate
+from reanalogy.scoring.baselines import charset, mutate
 from reanalogy.scoring.metrics import read_rule
+from reanalogy.scoring.retrieval import Retrieval
 
 PYPI = Path(__file__).parents[3] / "shared/data/corpora/pypi-uniquePatterns.json"
 AWKWARD = st.text("ab01AF_ \n\t\x00\x1c-^]\\[.{}&|~#é٣²\u2028\ud800😀", max_size=12)
@@ -86,3 +87,32 @@ def test_the_baselines_are_no_straw_men_on_real_rules():
     assert rows["mutate"]["novel_fact_score"] >= 0.85
     assert rows["template"]["rule_score"] >= 0.68
     assert rows["template"]["rule_fits"] == 1
+
+
+@pytest.mark.parametrize(
+    ("facts", "expected"),
+    [(["AB-12", "Q-7"], r"[\dA-Z\-]+"), (["a b", "c\n"], r"[a-z\s]+"), (["^]é"], r"[\]\^é]+")],
+)
+def test_charset_has_the_kinds_of_characters_and_no_structure(facts, expected):
+    assert charset(facts) == expected
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.lists(AWKWARD.filter(bool), min_size=1, max_size=4))
+def test_charset_matches_its_facts_in_any_order(facts):
+    assert re.fullmatch(charset(facts), "".join(facts)[::-1])
+
+
+def test_retrieval_takes_the_tightest_rule_that_matches_every_fact():
+    known = [".*", r"v\d+\.\d+", r"v[\d.]+", r"v1\.\d+", r"\w+", "("]
+    episodes = make_episodes([r"v[2-9]\.\d\d", r"a\n\d+"], "python", n_rules=None, seed=0)
+    samples = sweep(Retrieval(known), episodes, Grid(("retrieval",), (2,), (2, 5)), batch_size=4)
+    found = {(sample.rule, sample.inferred_rule) for sample in samples}
+    assert found == {(r"v[2-9]\.\d\d", r"v\d+\.\d+"), (r"a\n\d+", None)}
+
+
+def test_a_method_of_your_own_may_share_a_baselines_name(episodes):
+    mine = Retrieval([".*"])
+    mine.name, grid = "mine", Grid(("direct",), (2,), (2,))
+    samples = sweep(mine, episodes, grid, batch_size=8) + sweep(None, episodes, grid, batch_size=8)
+    assert Results(samples).rows[0]["model"] == "mine"  # the baselines come last

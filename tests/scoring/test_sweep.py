@@ -10,6 +10,7 @@ import pytest
 from reanalogy.errors import UserError
 from reanalogy.scoring import BASELINES, METHODS, Grid, Method, make_episodes, sweep
 from reanalogy.scoring.protocol import Learner, Reply
+from reanalogy.scoring.retrieval import Retrieval
 
 GRID = Grid(METHODS, top_k=(2, 6), n_facts=(2, 5))
 
@@ -81,7 +82,7 @@ def test_a_learner_needs_only_the_parts_that_it_has(episodes):
 
 @pytest.mark.parametrize(
     ("methods", "message"),
-    [([], "needs `answer`"), ([Method("copy", "fact", lambda *_: Reply())], "name is taken")],
+    [([], "needs `answer`"), ([Method("a", "fact", lambda *_: Reply())] * 2, "name is taken")],
 )
 def test_a_learner_that_cannot_be_run_is_told_so(episodes, methods, message):
     with pytest.raises(UserError, match=message):
@@ -99,6 +100,7 @@ def test_more_samples_start_with_the_one_that_would_stand_alone(learner, episode
 
 def test_every_method_sees_the_same_facts(learner, episodes):
     baselines = sweep(None, episodes, GRID, batch_size=9)
+    baselines += sweep(Retrieval([r"\d+"]), episodes, GRID, batch_size=9)
     assert sorted(sample.method for sample in baselines) == sorted(BASELINES * 16)
     facts = {episode.pattern: episode.facts for episode in episodes}
     for sample in baselines + sweep(learner(), episodes, GRID, batch_size=9):

@@ -1,4 +1,4 @@
-"""FLoRE's verifier and Earley recogniser, against the paper's examples and brute force."""
+"""FLoRE's verifier and chart, against the paper's examples and brute force."""
 
 from itertools import product
 
@@ -91,7 +91,7 @@ def test_the_verifier_agrees_with_brute_force(grammar):
 
 @settings(max_examples=100)
 @given(grammars(NONTERMINALS))
-def test_earley_agrees_with_the_enumerated_language(grammar):
+def test_the_chart_agrees_with_the_enumerated_language(grammar):
     words = {"a": {"a"}, "b": {"b"}, "S": set(), "A": set(), "B": set()}
     size = 0
     while size < (size := sum(map(len, words.values()))):

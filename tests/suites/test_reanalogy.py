@@ -32,7 +32,7 @@ def test_the_oracle_is_right_and_the_baselines_are_the_core_ones(pattern, dialec
     assert scores["fact_score"] == scores["rule_score"] == scores["rule_exact"] == 1
     episodes = make_episodes([pattern], dialect, n_rules=1, seed=0)
     for sample in sweep(None, episodes, Grid(("direct",), (1,), (3,)), batch_size=1):
-        asked = iil if sample.method == "template" else direct
+        asked = iil if sample.method in ("template", "charset") else direct
         assert asked.judge(asked.baselines[sample.method]).scores == sample.scores
 
 

@@ -156,7 +156,7 @@ def test_predictions_for_exported_items_are_scored_with_their_follow_ups(bench, 
 
 def test_predictions_have_no_rows_where_they_give_no_reply(bench, refused):
     path = bench.root / "items.jsonl"
-    assert ".jsonl" in refused(bench.run, f"export={bench.root}/x.parquet", "data.path=missing")
+    assert ".jsonl" in refused(bench.run, f"export={bench.root}/x.xlsx", "data.path=missing")
     bench.run(f"export={path}", "n_facts=[3,5]")
     first = json.loads(path.read_text().splitlines()[0])
     path.write_text(json.dumps(first | {"reply": first["oracle"]}))

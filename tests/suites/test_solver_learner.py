@@ -35,9 +35,9 @@ def test_the_oracle_answers_every_task():
 def test_any_one_word_or_sentence_determines_its_rule():
     ciphers = [task for task in (TASKS | OTHER_TASKS).values() if task.family == "cipher"]
     for task in ciphers:
-        for coded in map(task.encode, WORDS.split()):
+        for coded in map(task.encode, WORDS):
             assert task.decode(coded) not in (coded, coded[::-1])
-    words = " ".join(WORDS_BY_ROLE.values()).split()
+    words = [word for role in WORDS_BY_ROLE.values() for word in role]
     assert len(words) == len(set(words))
 
 

@@ -101,8 +101,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def reply(self, text, ending, tokens=3):
         choice = {"message": {"role": "assistant", "content": text}, "finish_reason": ending}
-        usage = {"prompt_tokens": 7, "completion_tokens": tokens}
-        body = {"choices": [choice], "usage": usage, **self.server.reported}
+        usage = {"prompt_tokens": 7, "completion_tokens": tokens, "total_tokens": 7 + tokens}
+        body = {"choices": [choice | {"index": 0}], "usage": usage, **self.server.reported}
         self.send(200, json.dumps(body).encode())
 
     def send(self, status, body):

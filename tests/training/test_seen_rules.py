@@ -35,14 +35,14 @@ def scored(lab, folder, *overrides):
 
 @pytest.fixture
 def validated(monkeypatch):
-    """The rules of every validation."""
-    rules, sweep = set(), fact_score.sweep
+    """The rules behind every `val/` score."""
+    rules, means = set(), fact_score._means
 
-    def spy(learner, episodes, *arguments, **keywords):
-        rules.update(episode.pattern for episode in episodes)
-        return sweep(learner, episodes, *arguments, **keywords)
+    def spy(split, samples):
+        rules.update(sample.rule for sample in samples if split == "val")
+        return means(split, samples)
 
-    monkeypatch.setattr(fact_score, "sweep", spy)
+    monkeypatch.setattr(fact_score, "_means", spy)
     return rules
 
 

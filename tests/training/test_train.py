@@ -152,7 +152,7 @@ def test_validation_decodes_its_first_rules_in_one_batch(lab, tmp_path, monkeypa
     Corpus("many", "python", (r"\d+",), tuple(rf"{n}\d+" for n in range(50)), ()).save(many)
     limits = ("trainer.val_rules=50", "trainer.val_decoded_rules=40", "trainer.max_steps=1")
     lab.train(tmp_path / "run", f"data.path={many}", "data.batch_tokens=4096", *limits)
-    assert sizes == [40, 40]  # for `direct` and for `iil`
+    assert sizes == [40, 40, 1, 1]  # for `direct` and `iil`, and then on the one training rule
 
 
 @pytest.mark.parametrize("sweep", [(), ("-m", "seed=0")], ids=["a run", "a sweep"])

@@ -1,4 +1,4 @@
-"""Translate a Python pattern to JavaScript or PCRE, so that it gives the same verdicts there.
+"""Translate an inferred rule to JavaScript or PCRE, so that it gives the same verdicts there.
 
 Beyond ASCII, the engines disagree on `\\d`, `\\w`, `\\s` and `.`. Listing all that Python means by
 them would take pages, so a class is written out only for the scripts that some given strings use.
@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
-from reanalogy.rules.errors import RuleError, quoted
 from reanalogy.rules.syntax import anchors, ast, python_parser
 from reanalogy.rules.syntax.charclass import ASCII, BEYOND_ASCII, CharClass, characters
 from reanalogy.rules.syntax.printer import format_lookaround, quantifier
@@ -19,7 +18,6 @@ Syntax = Literal["python", "javascript", "pcre"]
 _ANCHORS = {"python": (r"\A", r"\Z"), "javascript": ("^", "$"), "pcre": (r"\A", r"\z")}
 _CATEGORIES = (r"\w", r"\d", r"\s")
 _CONTROLS = {"\t": r"\t", "\n": r"\n", "\r": r"\r"}
-_GLOBAL_FLAGS = re.compile(r"(?:\(\?[a-z]+\))*")
 
 _LATIN = (0x80, 0x24F)
 _BMP, _ASTRAL = ((0, 0xFFFF),), ((0x10000, 0x10FFFF),)
@@ -32,25 +30,13 @@ _ODD_SPACES = "\x1c\x1d\x1e\x1f\x85\u180e\ufeff"
 def to_syntax(pattern: str, syntax: Syntax, *, anchored: bool, texts: Iterable[str]) -> str:
     """Return the pattern in `syntax`, where it gives the same verdicts on `texts` as in Python.
 
-    With `anchored`, a search finds only whole strings. JavaScript may have the `u` flag or not.
+    The pattern is as `infer` writes it: any `|` or flag is inside a group, and its only assertion
+    is `(?!...\\Z)`. With `anchored`, a search finds only whole strings. JavaScript may have the
+    `u` flag or not.
     """
-    if syntax == "python":
-        return _anchored_python(pattern) if anchored else pattern
-    tree = python_parser.parse(pattern)[0]
-    if ast.contains(tree, ast.Backref, ast.Conditional, ast.Atomic):
-        raise RuleError(
-            f"Can't write {quoted(pattern)} for {syntax}, as it has a backreference, conditional "
-            "or atomic group. Use Python's syntax."
-        )
-    body = _Printer(syntax, set("".join(texts))).sequence(tree)
-    return body.join(_ANCHORS[syntax]) if anchored else body
-
-
-def _anchored_python(pattern: str) -> str:
-    body = _GLOBAL_FLAGS.sub("", pattern, count=1)  # which must stay first
-    has_bare_bar = isinstance(python_parser.parse(body + "x")[0], ast.Alternation)
-    enclosed = f"(?:{body})" if has_bare_bar else body
-    return pattern.removesuffix(body) + enclosed.join(_ANCHORS["python"])
+    if syntax != "python":
+        pattern = _Printer(syntax, set("".join(texts))).sequence(python_parser.parse(pattern)[0])
+    return pattern.join(_ANCHORS[syntax]) if anchored else pattern
 
 
 class _Printer:
@@ -71,13 +57,13 @@ class _Printer:
                 return "".join(map(self.sequence, items))
             case ast.Alternation():
                 return f"(?:{self._alternatives(node)})"
-            case ast.Repeat(body, low, high, greedy):
-                return self._atom(body) + (quantifier(low, high) or "{1}") + ("" if greedy else "?")
+            case ast.Repeat(body, low, high):
+                return self._atom(body) + quantifier(low, high)
             case ast.Lookaround(body):
                 return format_lookaround(node, self._alternatives(body))
-            case ast.Anchor() if node in (anchors.START, anchors.END):
-                return _ANCHORS[self._syntax][node is anchors.END]
-        return self.sequence(*ast.children(node))  # any other anchor, as lookarounds
+            case anchors.END:
+                return _ANCHORS[self._syntax][1]
+        raise TypeError(f"an inferred rule has no {type(node).__name__}")
 
     def _alternatives(self, node: ast.Node) -> str:
         options = node.options if isinstance(node, ast.Alternation) else [node]

@@ -6,30 +6,17 @@ import unicodedata
 from collections import defaultdict
 from functools import cache, lru_cache
 
+import regex
+
 from reanalogy.rules.errors import InvalidRule
-from reanalogy.rules.syntax.charclass import ASCII, char_class, every_character
+from reanalogy.rules.syntax.charclass import ASCII, every_character
 from reanalogy.rules.syntax.printer import format_members, format_ranges
 from reanalogy.rules.syntax.ranges import Ranges, complement, intersection, merged, ranges_of
 
 _LAST_CASED = 0x1E943
 
-_POSIX = {
-    "alnum": "a-zA-Z0-9",
-    "alpha": "a-zA-Z",
-    "ascii": r"\0-\x7f",
-    "blank": r" \t",
-    "cntrl": r"\0-\x1f\x7f",
-    "digit": "0-9",
-    "graph": "!-~",
-    "lower": "a-z",
-    "print": " -~",
-    "punct": r"!-/:-@\[-`{-~",
-    "space": r"\s",
-    "upper": "A-Z",
-    "word": r"\w",
-    "xdigit": "0-9a-fA-F",
-}
-POSIX = {name: char_class(f"(?a:[{members}])").among(ASCII) for name, members in _POSIX.items()}
+_POSIX_NAMES = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit"
+POSIX = {name: ranges_of(regex.findall(f"[[:{name}:]]", ASCII)) for name in _POSIX_NAMES.split()}
 _BLANKS = (*ranges_of("\t \xa0\u1680\u202f\u205f\u3000"), (0x2000, 0x200A))
 HORIZONTAL = merged(_BLANKS + ranges_of("\u180e"))
 VERTICAL = ranges_of("\n\v\f\r\x85\u2028\u2029")
@@ -39,8 +26,6 @@ JAVASCRIPT_SPACES = merged(_BLANKS + JAVASCRIPT_LINE_ENDS + ranges_of("\v\f\ufef
 
 @cache
 def unicode_property(name: str) -> Ranges:
-    import regex
-
     try:
         runs = regex.finditer(rf"\p{{{name.replace('L&', 'LC')}}}+", every_character())
     except regex.error:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from reanalogy.rules.matching import nfa
-from reanalogy.rules.matching.nfa import Budget, OutOfSteps, Threads
+from reanalogy.rules.matching.budget import Budget, OutOfSteps
+from reanalogy.rules.matching.nfa import Threads
 from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.charclass import ASCII, BEYOND_ASCII, CharClass
 

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from reanalogy.rules.matching.automaton import Automaton
-from reanalogy.rules.matching.nfa import Budget
+from reanalogy.rules.matching.budget import Budget
 from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.charclass import ANYTHING, ASCII, CharClass, char_class
 

@@ -2,6 +2,7 @@
 
 `re` can't be interrupted, so it gets only the texts on which it provably does little work. The
 automaton gets the rest, and if that runs out of steps, the `regex` package with a time limit.
+Under a shared budget there is no such last resort.
 """
 
 import re
@@ -10,7 +11,7 @@ from functools import cached_property
 from reanalogy.rules.errors import MatchTimeout
 from reanalogy.rules.matching.automaton import Automaton
 from reanalogy.rules.matching.backtracking import safe_length
-from reanalogy.rules.matching.nfa import OutOfSteps
+from reanalogy.rules.matching.budget import OutOfSteps, shared
 from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.charclass import compile_quietly
 from reanalogy.rules.syntax.printer import to_pattern
@@ -34,8 +35,11 @@ class Matcher:
     def matches(self, text: str, *, whole: bool) -> bool:
         if self.compiled and len(text) <= self.safe_length:
             return (self.compiled.fullmatch if whole else self.compiled.match)(text) is not None
+        automata = budget.automata if (budget := shared.get()) else {}
+        if (self, whole) not in automata:
+            automata[self, whole] = Automaton(self.tree, whole=whole)
         try:
-            return Automaton(self.tree, whole=whole).matches(text)
+            return automata[self, whole].matches(text)
         except OutOfSteps:
             return self._timed_match(text, whole)
 
@@ -46,7 +50,7 @@ class Matcher:
     def _timed_match(self, text: str, whole: bool) -> bool:
         import regex
 
-        if self.compiled and _unrolled_size(self.tree) <= _UNROLLED_NODES:
+        if not shared.get() and self.compiled and _unrolled_size(self.tree) <= _UNROLLED_NODES:
             # Reprinted, because `regex` reads `{d}`, `[[:alpha:]]`, `\w` and `\s` differently.
             pattern = to_pattern(self.tree, lambda chars: chars.ranges)
             try:

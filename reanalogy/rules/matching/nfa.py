@@ -13,24 +13,9 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
+from reanalogy.rules.matching.budget import Budget
 from reanalogy.rules.syntax import ast
 from reanalogy.rules.syntax.charclass import CharClass, char_class
-
-
-class OutOfSteps(Exception):
-    """A `Budget` was used up."""
-
-
-@dataclass
-class Budget:
-    """Counts steps rather than seconds, so that the outcome doesn't depend on the machine."""
-
-    left: int
-
-    def spend(self, steps: int) -> None:
-        self.left -= steps
-        if self.left < 0:
-            raise OutOfSteps
 
 
 class Marker(IntEnum):

@@ -4,7 +4,7 @@ from functools import cache
 from random import Random
 
 from reanalogy.rules.matching.automaton import STEPS
-from reanalogy.rules.matching.nfa import Budget
+from reanalogy.rules.matching.budget import Budget
 from reanalogy.rules.sampling.outline import counts, fitting
 from reanalogy.rules.sampling.placeholders import Checks, around, placeholder, resolve
 from reanalogy.rules.syntax import ast

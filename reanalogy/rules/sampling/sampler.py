@@ -9,8 +9,8 @@ from random import Random
 
 from reanalogy.rules.errors import GaveUp, NoMatch, OnlyLongerMatches
 from reanalogy.rules.matching.automaton import Automaton
+from reanalogy.rules.matching.budget import OutOfSteps
 from reanalogy.rules.matching.matcher import Matcher
-from reanalogy.rules.matching.nfa import OutOfSteps
 from reanalogy.rules.sampling.batched import DrawBatch, compile_outline
 from reanalogy.rules.sampling.bounded import draw_bounded
 from reanalogy.rules.sampling.outline import has_conditions, outline

@@ -11,8 +11,8 @@ from random import Random
 from typing import NamedTuple, TypeVar
 
 from reanalogy.rules.matching.automaton import STEPS, Automaton, State
+from reanalogy.rules.matching.budget import OutOfSteps
 from reanalogy.rules.matching.matcher import Matcher
-from reanalogy.rules.matching.nfa import OutOfSteps
 from reanalogy.rules.sampling.outline import counts
 from reanalogy.rules.syntax import ast
 

@@ -7,6 +7,7 @@ import warnings
 from array import array
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
+from threading import Lock
 
 from reanalogy.rules.syntax.ranges import RangeChars, Ranges, intersection, merged, ranges_of
 
@@ -18,6 +19,7 @@ BEYOND_ASCII = "\xe9\u0663\u2003\u20ac\u017f\u212a\u0130\u0131"
 _PRINTABLE = ASCII[0x20:0x7F]
 _LATIN = "".join(map(chr, range(0x250)))
 ENCODABLE = ((0, 0xD7FF), (0xE000, sys.maxunicode))  # all but the surrogates
+_WARNINGS_LOCK = Lock()  # two threads in `catch_warnings` could leave all warnings off
 
 
 class CharClass:
@@ -71,7 +73,7 @@ char_class = lru_cache(maxsize=16384)(CharClass)
 
 
 def compile_quietly(pattern: str) -> re.Pattern[str]:
-    with warnings.catch_warnings(action="ignore"):  # `[[a]` gives a FutureWarning
+    with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):  # `[[a]` gives a FutureWarning
         return re.compile(pattern)
 
 

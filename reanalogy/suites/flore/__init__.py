@@ -7,12 +7,12 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from reanalogy.settings import OneOrMore, Settings
+from reanalogy.suites.data_files import read_figures
 from reanalogy.suites.flore import questions
 from reanalogy.suites.flore.breakdowns import BY_DERIVATION, BY_GRAMMAR, ERROR_TYPES
 from reanalogy.suites.flore.grammar import NORMAL, SWAPPED
 from reanalogy.suites.flore.items import induction_item, recognition_item
-from reanalogy.suites.flore.paper import PAPER, PLOTS
-from reanalogy.suites.suite import Distinct, Item, Suite
+from reanalogy.suites.suite import Distinct, Item, Paper, Plot, Suite
 
 Prompt = Literal["plain", "with_path", "path_only", "guided"]
 
@@ -58,6 +58,11 @@ def _items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
             yield induction_item(n, examples, language)
 
 
+def _by_notation(model: str, task: str, setting: str, metric: str) -> tuple[str, str, str] | None:
+    wanted = ", plain, " in setting and metric in ("acc_positive", "acc_negative")
+    return (metric, model, setting) if wanted else None
+
+
 SUITE = Suite(
     options=Options,
     items=_items,
@@ -72,7 +77,12 @@ SUITE = Suite(
         "rejection": "The share of near misses, proven underivable, that it doesn't derive.",
     },
     means={"acc": ("acc_positive", "acc_negative")},
-    paper=PAPER,
-    plots=PLOTS,
+    paper=Paper(
+        "the FLoRE paper",
+        "It has items of its own and prompts in Chinese. "
+        "We read its Acc in Tables 5 and 7 as ACC+.",
+        read_figures("flore/paper.csv"),
+    ),
+    plots=[Plot("notation", "Normal against swapped notation", "", "accuracy", _by_notation)],
     breakdowns=(ERROR_TYPES, BY_GRAMMAR, BY_DERIVATION),
 )

@@ -4,15 +4,16 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from statistics import fmean
 
+from reanalogy.suites.data_files import read_yaml
 from reanalogy.suites.flore import letter_pairs
 from reanalogy.suites.flore.grammar import NORMAL, START, Grammar, Notation, derives, relaxed
-from reanalogy.suites.flore.prompts import WORDING
 from reanalogy.suites.flore.questions import TERMINALS, Examples, Membership
 from reanalogy.suites.flore.replies import read_decision, read_derivation, read_grammar
 from reanalogy.suites.flore.verifier import TooComplex
 from reanalogy.suites.markup import plain
 from reanalogy.suites.suite import Item, Verdict
 
+WORDING = read_yaml("flore/prompts.yaml")
 _STAND_INS = dict(zip(TERMINALS, "VWXYZ", strict=True))
 
 

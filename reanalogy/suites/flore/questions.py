@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from reanalogy.errors import UserError
 from reanalogy.suites.flore.grammar import START, Derivation, Grammar, Production, steps_from
-from reanalogy.suites.flore.verifier import Relaxation, verify
+from reanalogy.suites.flore.verifier import relaxation, verify
 from reanalogy.utils.seeds import stable_seed
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ def examples(seed: int, steps: tuple[int, int], n_inputs: int, n_tests: int) -> 
         negatives: list[str] = []
         for string in strings:
             for near in _perturbations(string, grammar, rng):
-                if near not in negatives and not Relaxation(grammar, near).admits(START):
+                if near not in negatives and not relaxation(grammar, near).admits(START):
                     negatives.append(near)
                     break
             if len(negatives) == n_tests:

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from reanalogy.settings import Settings
+from reanalogy.suites.data_files import read_figures
 from reanalogy.suites.solver_learner import arithmetic, cipher, sandbox, spatial, syntax
 from reanalogy.suites.solver_learner.items import SHOT_POOL, Experiment
-from reanalogy.suites.solver_learner.paper import PAPER, PLOTS
 from reanalogy.suites.solver_learner.task import Task
-from reanalogy.suites.suite import Distinct, Item, Suite
+from reanalogy.suites.suite import Distinct, Item, Paper, Plot, Suite
 
 SET_SIZE = 100  # questions in a task, shots included
 _PAPERS_TASKS = [*arithmetic.VARIANTS, *syntax.VARIANTS, *spatial.VARIANTS, *cipher.VARIANTS]
@@ -71,6 +71,14 @@ def _check(options: Options) -> None:
         sandbox.check()
 
 
+def _bars(name: str, subject: str, figure: int, *settings: str) -> Plot:
+    def locate(model: str, task: str, setting: str, metric: str) -> tuple[str, str, str] | None:
+        wanted = metric == "accuracy" and setting.startswith(settings)
+        return (model, task, setting) if wanted else None
+
+    return Plot(name, f"{subject}, as in the paper's Figure {figure}", "", "accuracy", locate)
+
+
 SUITE = Suite(
     options=Options,
     items=_items,
@@ -80,6 +88,20 @@ SUITE = Suite(
         "agreement": "Share of a solver's answers that the model reproduces when it runs it.",
     },
     check=_check,
-    paper=PAPER,
-    plots=PLOTS,
+    paper=Paper(
+        "Cheng et al.",
+        "They have questions and prompts of their own, and their executor ran correct code.",
+        read_figures("solver_learner/paper.csv"),
+    ),
+    plots=(
+        _bars("deductive", "Deduction", 3, "zero_shot", "with_mapping"),
+        _bars("inductive", "Induction", 4, "solver_learner", "without_mapping"),
+        _bars(
+            "inductive_against_deductive",
+            "Induction against deduction",
+            5,
+            "solver_learner",
+            "zero_shot",
+        ),
+    ),
 )

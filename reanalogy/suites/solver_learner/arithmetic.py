@@ -7,6 +7,8 @@ from random import Random
 from string import ascii_uppercase, digits
 from typing import Any
 
+from numpy import base_repr
+
 from reanalogy.suites.answers import Claim, final_answer
 from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.task import Question, Task, code_format
@@ -29,11 +31,7 @@ def add(n1: str, n2: str, base: int) -> str | None:
     """Return the sum in `base`, or None if the numbers have digits that the base lacks."""
     if not set(n1 + n2) <= set(DIGITS[:base]):
         return None
-    total, written = int(n1, base) + int(n2, base), ""
-    while total:
-        total, digit = divmod(total, base)
-        written = DIGITS[digit] + written
-    return written or "0"
+    return base_repr(int(n1, base) + int(n2, base), base)
 
 
 class Addition(Task):

@@ -8,25 +8,14 @@ from string import ascii_lowercase
 from typing import Any
 
 from reanalogy.suites.answers import Claim, Weight, final_answer
+from reanalogy.suites.data_files import read_yaml
 from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.replies import marked
 from reanalogy.suites.solver_learner.task import Question, Task, code_format
 
 SHIFT = 3
 SIGNATURE = "def solver(message: str) -> str:"
-# Any one word determines its cipher: none is in alphabetical order, or in the reverse order.
-WORDS = """
-    anchor animal autumn balance basket blanket bridge bronze butter cabinet camera candle canyon
-    carpet castle circle climate compass copper cotton country crystal curtain desert diamond
-    doctor dolphin dragon engine evening example fabric falcon feather forest fortune freezer
-    galaxy garden giraffe glacier guitar hammer harbor harvest helmet history horizon island
-    jacket jigsaw journal jungle kitchen ladder lantern leather library lizard machine magnet
-    market meadow mirror mixture monkey morning napkin needle number object ocean orange orchard
-    oxygen painter parrot pencil pepper picture planet pocket puzzle quarter question quiver rabbit
-    rainbow river rocket saddle science shadow silver spider square station summer teacher temple
-    thunder ticket tunnel turtle umbrella uniform valley velvet village violin volcano voyage
-    walnut weather whistle window winter wizard yellow yogurt zebra zipper
-"""
+WORDS = read_yaml("solver_learner/words.yaml")["cipher"]
 _CODES = """
     .- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. --
     -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --..
@@ -59,7 +48,7 @@ class Cipher(Task):
     decode: Callable[[str], str]
 
     def draw(self, random: Random) -> Question:
-        return (self.encode(random.choice(WORDS.split())),)
+        return (self.encode(random.choice(WORDS)),)
 
     def answer(self, question: Question) -> str:
         return self.decode(question[0])

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 from reanalogy.suites.answers import Claim, final_entries
+from reanalogy.suites.data_files import read_yaml
 from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.task import Question, Task, code_format
 
@@ -14,15 +15,7 @@ UP, DOWN, RIGHT, LEFT = (0, 1), (0, -1), (1, 0), (-1, 0)
 SIDE = 500
 N_OBJECTS = 3
 SIGNATURE = "def solver(room: dict) -> list[dict]:"
-OBJECTS_BY_ROOM = {
-    "bathroom": "bathtub cabinet mirror shower sink toilet",
-    "bedroom": "bed chair desk dresser nightstand wardrobe",
-    "dining room": "bench chair clock painting sideboard table",
-    "kitchen": "dishwasher fridge microwave oven sink toaster",
-    "laundry room": "basket dryer hamper shelf sink washer",
-    "living room": "armchair bookcase fireplace piano sofa television",
-    "study": "bookcase chair computer desk lamp printer",
-}
+OBJECTS_BY_ROOM = read_yaml("solver_learner/words.yaml")["spatial"]
 
 Placed = list[dict[str, Any]]
 
@@ -63,7 +56,7 @@ class Coordinates(Task):
     def draw(self, random: Random) -> Question:
         room = random.choice(list(OBJECTS_BY_ROOM))
         # Sorted, so that one layout can't pass for two questions.
-        names = sorted(random.sample(OBJECTS_BY_ROOM[room].split(), N_OBJECTS))
+        names = sorted(random.sample(OBJECTS_BY_ROOM[room], N_OBJECTS))
         pairs = zip(names, random.sample(COMPASS, N_OBJECTS), strict=True)
         objects = [{"name": name, "direction": direction} for name, direction in pairs]
         return ({"name": room, "width": SIDE, "height": SIDE, "objects": objects},)

@@ -6,18 +6,14 @@ from itertools import permutations
 from random import Random
 
 from reanalogy.suites.answers import Claim, Weight, final_answer, final_entries, lead_in
+from reanalogy.suites.data_files import read_yaml
 from reanalogy.suites.markup import plain
 from reanalogy.suites.solver_learner.replies import marked
 from reanalogy.suites.solver_learner.sandbox import Outcome
 from reanalogy.suites.solver_learner.task import Question, Task
 
 ROLES = ("subject", "verb", "object")
-# No word fits two roles, so every sentence has one sensible reading.
-WORDS_BY_ROLE = {
-    "subject": "amir bella carlos dana elif felix greta hugo ines jonas",
-    "verb": "buys carries draws finds hides likes needs sells wants washes",
-    "object": "apples baskets candles carpets hats kettles lemons pencils shoes spoons",
-}
+WORDS_BY_ROLE = read_yaml("solver_learner/words.yaml")["syntax"]
 
 _ORDERS = {"".join(role[0] for role in order): order for order in permutations(ROLES)}
 _ROLE = r"\b(subject|verb|object)s?\b"
@@ -57,7 +53,7 @@ class WordOrder(Task):
         self.mapping = f"The word order is {self.solver}."
 
     def draw(self, random: Random) -> Question:
-        return (" ".join(random.choice(WORDS_BY_ROLE[role].split()) for role in self.order),)
+        return (" ".join(random.choice(WORDS_BY_ROLE[role]) for role in self.order),)
 
     def answer(self, question: Question) -> dict[str, str]:
         words = dict(zip(self.order, question[0].split(), strict=True))

@@ -1,5 +1,6 @@
 """Symbolic induction (Chen, Sætre and Miyao): three tasks, each under five experiments."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice, product
 from pathlib import Path
@@ -9,11 +10,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from reanalogy.settings import Settings
-from reanalogy.suites.suite import Distinct, Item, Suite
+from reanalogy.suites.data_files import read_figures
+from reanalogy.suites.suite import Distinct, Item, Paper, Plot, Suite
 from reanalogy.suites.symbolic.grouping import POLYGONS, RULES
 from reanalogy.suites.symbolic.items import Setting, draw_item
 from reanalogy.suites.symbolic.ordering import RANKS, REPEATS
-from reanalogy.suites.symbolic.paper import PAPER, PLOTS
 from reanalogy.suites.symbolic.problem import CHECKS, ERRORS, Experiment
 from reanalogy.suites.symbolic.sentences import usable_sentences
 from reanalogy.utils.seeds import stable_seed
@@ -78,6 +79,19 @@ def _items(options: Options, seed: int, limit: int | None) -> Iterator[Item]:
                 yield draw_item(setting, shuffled[paper_seed], seed, paper_seed, index)
 
 
+def _lines(unit: str, default: int, title: str) -> Plot:
+    """Plot accuracy against the number of `unit`, which a setting's name omits at `default`."""
+    count = re.compile(rf", (\d+) {unit}")
+
+    def locate(model: str, task: str, setting: str, metric: str) -> tuple[str, int, str] | None:
+        if metric not in ("partial_accuracy", "full_accuracy"):
+            return None
+        x = int(named[1]) if (named := count.search(setting)) else default
+        return f"{task}, {metric}", x, f"{model}, {count.sub('', setting)}"
+
+    return Plot(f"by_{unit}", title, unit, "accuracy", locate)
+
+
 SUITE = Suite(
     options=Options,
     items=_items,
@@ -87,6 +101,13 @@ SUITE = Suite(
         "added needlessly; only items with something to correct count.",
         "full_accuracy": "Share of those items with every part right and nothing spurious.",
     },
-    paper=PAPER,
-    plots=PLOTS,
+    paper=Paper(
+        "Chen, Sætre and Miyao",
+        "They have items and prompts of their own.",
+        read_figures("symbolic/paper.csv"),
+    ),
+    plots=(
+        _lines("errors", ERRORS, "More errors than the shots show, as in the paper's Figure 3"),
+        _lines("polygons", POLYGONS, "More units, as in the paper's Figure 4"),
+    ),
 )

@@ -4,18 +4,13 @@ import re
 from itertools import chain
 from random import Random
 
+from reanalogy.suites.data_files import read_yaml
 from reanalogy.suites.symbolic.problem import Parts, Puzzle, numbered, rotated
 
 RANKS = 20
 REPEATS = 5  # as many colors are left out of the list, so it is no copy of the ranking
 _SUB_LIST = 5
-COLORS = re.findall(
-    r"\w+",
-    """red blue green yellow orange purple pink brown black white gray silver gold indigo
-    turquoise cyan magenta lavender maroon beige teal navy olive coral salmon peach ivory tan
-    lilac skyblue mint slate turmeric ruby emerald tangerine pewter champagne mauve brick forest
-    mustard chocolate sapphire blush ash steel apricot pearl""",
-)
+COLORS = read_yaml("symbolic/words.yaml")["ordering"]
 
 _COLOR = "|".join(COLORS)
 _RULE = re.compile(

@@ -6,6 +6,7 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from reanalogy.errors import UserError
+from reanalogy.suites.data_files import read_yaml
 from reanalogy.utils.files import read_user_text
 from reanalogy.utils.terminal import notice
 
@@ -14,25 +15,6 @@ _LENGTH = f"{LENGTHS[0]} to {LENGTHS[-1]} characters"
 _LETTERS = frozenset(ascii_lowercase)
 _OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".yml", ".rtf")
 _SAVE_AS = "Save the sentences as UTF-8 text, one a line."
-
-# Our own sentences join one of each, in the manner of app reviews.
-_SUBJECTS = (
-    "The map|This keyboard|My alarm|The photo editor|Dark mode|The new widget|Voice search|"
-    "Your calendar|The music player|Each quiz|The login page|Cloud backup|This journal|"
-    "The weather tab|Video chat|The QR scanner|Level 12|The step counter"
-)
-_REMARKS = (
-    "works well|freezes|loads quickly|drains the battery|looks gorgeous|forgets my settings|"
-    "is a joy to use|keeps crashing|saves me hours|shows too many ads|feels sluggish|"
-    "does just what I expect|asks for a password|never lets me down|makes an odd buzz|"
-    "needs 2 tries to open|is handy|won't sync"
-)
-_ENDINGS = (
-    ".|, thank you!| on my old tablet.| since the July update.| when I'm offline.| every morning.|"
-    " on long train journeys.|, so I gave it 3 stars.| even after a restart.| at the office.|"
-    ", which nobody warned me about.| in the paid version.| (most of the time).|"
-    ", and my brother says the same.| for some reason.| whenever I zoom in or rotate the screen."
-)
 
 
 def usable_sentences(path: Path | None, n_needed: int, n_letters: int) -> list[str]:
@@ -49,7 +31,8 @@ def usable_sentences(path: Path | None, n_needed: int, n_letters: int) -> list[s
 
 
 def our_sentences() -> list[str]:
-    choices = product(*(part.split("|") for part in (_SUBJECTS, _REMARKS, _ENDINGS)))
+    phrases = read_yaml("symbolic/words.yaml")["mapping"]
+    choices = product(phrases["subjects"], phrases["remarks"], phrases["endings"])
     sentences = (f"{subject} {remark}{ending}" for subject, remark, ending in choices)
     return [sentence for sentence in sentences if len(sentence) in LENGTHS]
 

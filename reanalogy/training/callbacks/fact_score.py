@@ -1,4 +1,4 @@
-"""The Fact Score on held-out rules, at each validation."""
+"""The Fact Score on held-out rules and on training rules, at each validation."""
 
 from collections import defaultdict
 from collections.abc import Container
@@ -13,7 +13,7 @@ from reanalogy.corpus.sources import PUBLISHED
 from reanalogy.models.learner import ByteLearner
 from reanalogy.runs.ranks import Ranks
 from reanalogy.runs.tracking import Tracker
-from reanalogy.scoring import Grid, Sample, sweep
+from reanalogy.scoring import Episode, Grid, Sample, sweep
 from reanalogy.scoring.metrics import HEADLINE_METRICS
 from reanalogy.utils.terminal import notice, visible
 
@@ -25,9 +25,10 @@ _COLUMNS = ["rule", "facts", "inferred_rule", "fact", "verdict"]
 class FactScore(Callback):
     """Logs `val/METHOD/fact_score` and related scores, for a `LanguageModel` on a `FactDataModule`.
 
-    It decodes the first `max_rules` of the validation rules, or all, `batch_size` at a time.
-    With `log_samples`, W&B gets some rules and facts too. By default it does
-    only for a public corpus. With `patterns`, it scores no other rule.
+    `train/METHOD/fact_score` is the same on training rules, and pulls ahead as it memorises them.
+    It decodes the first `max_rules` of each kind, or all, `batch_size` at a time. With
+    `log_samples`, W&B gets some rules and facts too. By default it does only for a public corpus.
+    With `patterns`, it scores no other validation rule.
     """
 
     def __init__(
@@ -43,22 +44,30 @@ class FactScore(Callback):
         self._patterns = patterns
 
     def on_validation_epoch_end(self, trainer: Any, module: Any) -> None:
+        data = trainer.datamodule
+        unseen = [
+            e for e in data.val_episodes if self._patterns is None or e.pattern in self._patterns
+        ]
+        samples = self._score(trainer, module, unseen)
+        means = _means("val", samples) | _means(
+            "train", self._score(trainer, module, data.train_episodes)
+        )
+        module.log_dict(means, sync_dist=True, reduce_fx="max")  # which all ranks agree on
+        self._samples = [sample for sample in samples if sample.method == "iil"] or samples
+
+    def _score(self, trainer: Any, module: Any, episodes: list[Episode]) -> list[Sample]:
+        """Share the episodes among the ranks, and return the samples of all."""
         data, ranks = trainer.datamodule, Ranks.of(trainer)
         dialect = data.corpus.dialect if data.layout.with_rule else None
         fewest, most = data.layout.n_facts
         grids = [Grid((m,), (k,), (min(max(5, fewest), most),)) for m, k in _TOP_K.items()]
         learner = ByteLearner("model", module.backbone, dialect)
-        kept = [
-            e for e in data.val_episodes if self._patterns is None or e.pattern in self._patterns
-        ]
-        episodes = kept[: self._max_rules][ranks.rank :: ranks.size]
+        share = episodes[: self._max_rules][ranks.rank :: ranks.size]
         samples: list[Sample] = []
         with torch.compiler.set_stance("force_eager"):
             for grid in grids:
-                samples += sweep(learner, episodes, grid, batch_size=self._batch_size)
-        samples = sorted(ranks.all_gather(samples), key=lambda sample: sample.facts[0][::-1])
-        module.log_dict(_means(samples), sync_dist=True, reduce_fx="max")  # which all agree on
-        self._samples = [sample for sample in samples if sample.method == "iil"] or samples
+                samples += sweep(learner, share, grid, batch_size=self._batch_size)
+        return sorted(ranks.all_gather(samples), key=lambda sample: sample.facts[0][::-1])
 
     def on_validation_end(self, trainer: Any, module: Any) -> None:
         if trainer.sanity_checking or not trainer.is_global_zero:
@@ -72,12 +81,12 @@ class FactScore(Callback):
         notice(_summary(trainer.global_step, trainer.callback_metrics, self._samples))
 
 
-def _means(samples: list[Sample]) -> dict[str, float]:
+def _means(split: str, samples: list[Sample]) -> dict[str, float]:
     scores = defaultdict(list)
     for sample in samples:
-        scores["val/bits_per_byte"].append(sample.scores["bits_per_byte"])
+        scores[f"{split}/bits_per_byte"].append(sample.scores["bits_per_byte"])
         for metric in filter(sample.scores.__contains__, HEADLINE_METRICS):
-            scores[f"val/{sample.method}/{metric}"].append(sample.scores[metric])
+            scores[f"{split}/{sample.method}/{metric}"].append(sample.scores[metric])
     return {name: fmean(values) for name, values in sorted(scores.items())}
 
 

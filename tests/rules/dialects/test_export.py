@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from reanalogy import RuleError
 from reanalogy.rules.dialects.export import to_syntax
 
 
@@ -20,12 +19,13 @@ def test_a_class_takes_the_rest_of_a_script_that_was_seen():
     assert not re.search(pattern, "×1_")
 
 
-def test_what_has_no_spelling_is_refused():
-    with pytest.raises(RuleError, match="backreference"):
-        to_syntax(r"(a)\1", "javascript", anchored=False, texts=[])
+@pytest.mark.parametrize("pattern", [r"(a)\1", "(?>a)", r"a\b"])
+def test_what_infer_never_writes_is_not_misprinted(pattern):
+    with pytest.raises(TypeError, match="an inferred rule has no"):
+        to_syntax(pattern, "javascript", anchored=False, texts=[])
 
 
-def test_anchors_enclose_alternatives_and_follow_flags():
-    assert to_syntax("(?i)a|b", "python", anchored=True, texts=[]) == r"(?i)\A(?:a|b)\Z"
-    assert to_syntax("a|b", "javascript", anchored=True, texts=[]) == "^(?:a|b)$"
-    assert to_syntax("a{1}?", "pcre", anchored=True, texts=[]) == r"\Aa{1}?\z"
+def test_anchors_enclose_alternatives():
+    assert to_syntax("(a|b)", "python", anchored=True, texts=[]) == r"\A(a|b)\Z"
+    assert to_syntax("(a|b)", "javascript", anchored=True, texts=[]) == "^(?:a|b)$"
+    assert to_syntax("(a|b)", "pcre", anchored=True, texts=[]) == r"\A(?:a|b)\z"
