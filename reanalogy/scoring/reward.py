@@ -6,7 +6,7 @@ from random import Random
 from statistics import fmean
 from typing import NamedTuple
 
-from reanalogy.rules import Dialect, MatchTimeout, RuleError, distinct_facts
+from reanalogy.rules import Dialect, MatchTimeout, Rule, RuleError, distinct_facts
 from reanalogy.scoring.episodes import Episode, EpisodeSampler, rule_for
 from reanalogy.scoring.metrics import classification_scores, read_rule, score_fact, score_rule
 
@@ -61,12 +61,15 @@ def strict_reward(pattern: str | None, dialect: Dialect, episode: Episode) -> fl
     """
     if not (rule := read_rule(pattern, dialect, episode.sampler)):
         return 0.0
-    rng, alphabet = Random(episode.seed), "".join(episode.shown)
-    scrambled = ["".join(rng.choices(alphabet, k=len(fact))) for fact in episode.unseen]
     try:
         rule_score = classification_scores(rule, episode)["rule_score"]
-        decoys = [text for text in scrambled if not episode.rule.matches(text)]
-        rejected = [not rule.matches(text) for text in decoys]
+        return rule_score * _decoy_rejection(rule, episode) if rule_score else 0.0
     except MatchTimeout:
         return 0.0
-    return rule_score * fmean(rejected) if rejected else rule_score
+
+
+def _decoy_rejection(rule: Rule, episode: Episode) -> float:
+    rng, alphabet = Random(episode.seed), "".join(episode.shown)
+    scrambled = ["".join(rng.choices(alphabet, k=len(fact))) for fact in episode.unseen]
+    decoys = [text for text in scrambled if not episode.rule.matches(text)]
+    return fmean(not rule.matches(text) for text in decoys) if decoys else 1.0
