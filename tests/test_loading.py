@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import reanalogy
@@ -43,10 +44,39 @@ def test_gpt_writes_facts_and_no_rules(lab, tmp_path):
         gpt.rule(FACTS)
 
 
-@pytest.mark.parametrize("facts", ["AB-12", [], ["a"] * 13, [""], [7], ["é" * 33]])
-def test_facts_that_no_model_reads_are_refused(shipped, facts):
-    with pytest.raises(UserError, match="1 to"):
+def test_any_iterable_and_numpy_integers_will_do(shipped):
+    expected = shipped.fact(FACTS, top_k=3, seed=4)
+    assert shipped.fact(iter(FACTS), top_k=np.int64(3), seed=np.int64(4)) == expected
+
+
+@pytest.mark.parametrize(
+    ("facts", "message"),
+    [
+        ("AB-12", "list of strings"),
+        (None, "list of strings"),
+        ([], "at least one"),
+        (["a"] * 13, "1 to 12"),
+        ([""], "1 to 64"),
+        (["é" * 33], "1 to 64"),
+        ([7], "not int"),
+        (["\ud800"], "valid Unicode"),
+    ],
+)
+def test_facts_that_no_model_reads_are_refused(shipped, facts, message):
+    with pytest.raises(UserError, match=message):
         shipped.rule(facts)
+
+
+@pytest.mark.parametrize(("name", "value"), [("top_k", 0), ("top_k", 2.5), ("seed", None)])
+def test_sampling_takes_whole_numbers(shipped, name, value):
+    with pytest.raises(UserError, match=f"Can't use {name}={value}"):
+        shipped.fact(FACTS, **{name: value})
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:99"])
+def test_a_device_that_torch_lacks_is_explained(device):
+    with pytest.raises(UserError, match="Try device='cpu'"):
+        reanalogy.load("shipped", device=device)
 
 
 def test_a_missing_model_is_explained(tmp_path):
