@@ -59,9 +59,8 @@ def keys_set_in_files(state: HydraConf) -> Iterator[str]:
     for each in state.runtime.config_sources:
         search_path.append(each.provider, f"{each.schema}://{each.path}")
     loader, overrides = ConfigLoaderImpl(search_path), list(state.overrides.task)
-    for used in loader.compute_defaults_list(
-        state.job.config_name, overrides, RunMode.RUN
-    ).defaults:
+    composed = loader.compute_defaults_list(state.job.config_name, overrides, RunMode.RUN)
+    for used in composed.defaults:
         path = str(used.config_path)
         source = next(each for each in loader.get_sources() if each.is_config(path))
         if path.startswith("experiment/") or source.path not in (CONFIGS, "hydra.conf"):

@@ -59,6 +59,5 @@ def _token_rows(section: Section) -> Iterator[dict[str, Any]]:
     for label, records in section.samples.groupby("label", sort=False)["fields"]:
         n_prompts, totals = total_tokens(records)
         if n_prompts:
-            yield {"model": label, "prompts": n_prompts} | {
-                f"{k} tokens": totals[k] for k in totals
-            }
+            tokens = {f"{kind} tokens": total for kind, total in totals.items()}
+            yield {"model": label, "prompts": n_prompts, **tokens}

@@ -44,9 +44,7 @@ class Section:
         self.meanings = {**suite.meanings, **others}
 
         self.is_pooled = any(len(group.members) > 1 for group in set(samples["group"]))
-        self.columns = {
-            setting: str(setting) for setting in self.samples["setting"]
-        }  # their headings
+        self.columns = {setting: str(setting) for setting in self.samples["setting"]}  # headings
         self.main_metrics = list(self.meanings)  # these are printed, and have files in tables/
         if suite.meanings.keys() >= set(HEADLINE_METRICS):
             self.main_metrics = [*HEADLINE_METRICS, *others]

@@ -89,9 +89,8 @@ def _misses(samples: pd.DataFrame) -> pd.DataFrame:
     """Return the `share` and the number of a cell's outputs for each cause that occurs in it."""
     causes = samples["row"].map(lambda row: row.fields["miss_cause"])
     hits = pd.DataFrame({cause: causes == cause for cause in MISS_CAUSES}, dtype=float)
-    cells = Section(
-        "", suite_for_report(dict.fromkeys(hits, "")), samples[COLUMNS].join(hits)
-    ).cells
+    causes_as_metrics = suite_for_report(dict.fromkeys(hits, ""))
+    cells = Section("", causes_as_metrics, samples[COLUMNS].join(hits)).cells
     keys = ["group", "task", "setting"]
     sizes = samples[keys].assign(bucket=causes).groupby([*keys, "bucket"], sort=False).size()
     entries = as_entries(_by_model(cells, samples)).rename(columns={"metric": "bucket"})

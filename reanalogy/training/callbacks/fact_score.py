@@ -49,9 +49,8 @@ class FactScore(Callback):
             e for e in data.val_episodes if self._patterns is None or e.pattern in self._patterns
         ]
         samples = self._score(trainer, module, unseen)
-        means = _means("val", samples) | _means(
-            "train", self._score(trainer, module, data.train_episodes)
-        )
+        seen_samples = self._score(trainer, module, data.train_episodes)
+        means = _means("val", samples) | _means("train", seen_samples)
         module.log_dict(means, sync_dist=True, reduce_fx="max")  # which all ranks agree on
         self._samples = [sample for sample in samples if sample.method == "iil"] or samples
 
