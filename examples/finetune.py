@@ -17,7 +17,7 @@ parser = ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
 parser.add_argument("--corpus", default="pypi")
 parser.add_argument("--steps", type=int, default=100)
-parser.add_argument("--bf16", action="store_true", help="much faster on a recent GPU or CPU")
+parser.add_argument("--bf16", action="store_true", help="faster, if the GPU or CPU has bf16")
 parser.add_argument("--out", required=True, help="a folder for the trained model")
 args = parser.parse_args()
 
