@@ -50,16 +50,20 @@ class Candidate:
     def trained_rules(self, stage: Stage, corpus: Corpus) -> TrainedRules:
         return trained_rules(stage, model_folder(self.path), corpus)
 
-    def training_patterns(self, loaded: Corpus | None = None) -> tuple[str, ...]:
+    def training_patterns(self, *loaded: Corpus) -> tuple[str, ...]:
         """Return the rules of all its stages, or none unless each corpus is saved or `loaded`."""
+        at_hand = {corpus.fingerprint: corpus for corpus in loaded}
         patterns: list[str] = []
         for stage in self.checkpoint.stages:
-            is_loaded = loaded and loaded.fingerprint == stage.fingerprint
-            corpus = loaded if is_loaded else saved_corpus(stage, model_folder(self.path))
+            corpus = at_hand.get(stage.fingerprint) or saved_corpus(stage, model_folder(self.path))
             if corpus is None:
                 return ()
             patterns += corpus.train[: stage.n_rules]
         return tuple(dict.fromkeys(patterns))
+
+    def count_training_rules(self, *loaded: Corpus) -> None:
+        """Fill in `info.train_rules`. An export has no corpus, so its own must be `loaded`."""
+        self.info = replace(self.info, train_rules=len(self.training_patterns(*loaded)) or None)
 
     def learner(self, device: str) -> ByteLearner:
         full = self.checkpoint if self.checkpoint.state_dict else Checkpoint.read(self.path)
@@ -83,7 +87,6 @@ def read_candidates(settings: EvaluateSettings) -> list[Candidate]:
     for each in found:
         each.backbone_class = cls
         each.info = replace(each.info, settings={**each.info.settings, **settings.sampling})
-        each.info = replace(each.info, train_rules=len(each.training_patterns()) or None)
     return found
 
 

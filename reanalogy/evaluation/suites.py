@@ -68,6 +68,9 @@ class SuiteTest:
             from reanalogy.evaluation.candidates import read_candidates  # torch is slow to import
 
             self._candidates = [c for c in read_candidates(settings) if c.info.status != "kept"]
+            corpus = reanalogy.corpus_of(self._options)
+            for candidate in self._candidates:
+                candidate.count_training_rules(corpus)
 
         self.models = [self._model(c, k) for c in self._candidates for k in sorted(settings.top_k)]
         self.models += [file.info for file in files]

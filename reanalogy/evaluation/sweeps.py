@@ -34,6 +34,8 @@ class SweepTest:
         self._journal = Journal(run_dir.path, ranks.rank)
         self._candidates = found = ranks.on_all_ranks(lambda: read_candidates(settings))
         self._sets, metadata = ranks.on_rank_zero(lambda: choose_episodes(settings, found))
+        for candidate in found:
+            candidate.count_training_rules(*(each.corpus for each in self._sets))
         self._grid, grids = sources.grids(settings, found)
         episodes = [episode for each in self._sets for episode in each.episodes]
         answers = ranks.on_rank_zero(

@@ -56,6 +56,15 @@ def test_all_is_every_rule_that_the_model_did_not_train_on(lab, sweep, corpus, t
     assert found == set(corpus.patterns) - set(corpus.train[:6])
 
 
+@pytest.mark.parametrize("test", [SMALL, ("suite=reanalogy", "llm=oracle", *SMALL)])
+def test_an_export_counts_its_training_rules_on_its_own_corpus(lab, sweep, tmp_path, test):
+    export = tmp_path / "export"
+    main(["export", str(sweep / "1"), "-o", str(export)])
+    data = ("data=file", f"data.path={lab.rules}", "n_rules=2")
+    out = lab.evaluate(tmp_path / "out", f"checkpoint={export}", *data, *test)
+    assert [model.train_rules for model in Results.load(out).models if model.run_id] == [6]
+
+
 def test_retrieval_alone_is_not_tested_on_what_it_remembers(lab, corpus, tmp_path):
     data = ("data=file", f"data.path={lab.rules}", "split=all", "n_rules=9", "n_facts=2")
     samples = lab.lines(lab.evaluate(tmp_path, "methods=[retrieval]", *data) / "samples.jsonl")
