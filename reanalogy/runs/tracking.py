@@ -73,6 +73,7 @@ class Tracker:
 
     @_tolerant
     def log_figures(self, draw: Callable[[], Mapping[str, Any]]) -> None:
+        import matplotlib.pyplot  # noqa: F401 (W&B uses it without importing it)
         import wandb
 
         self.run.log({name: wandb.Image(figure) for name, figure in draw().items()})

@@ -30,3 +30,11 @@ def test_the_key_reaches_no_file_and_no_message(bench, mock, monkeypatch, refuse
     files = [path for path in bench.root.rglob("*") if path.is_file()]
     assert any(path.suffix == ".wandb" for path in files)
     assert not [path for path in files if KEY.encode() in path.read_bytes()]
+
+
+def test_a_suite_logs_its_figures_to_wandb(lab, tmp_path):
+    """A fresh process has imported only what a suite needs."""
+    given = ("suite=flore", "llm=oracle", "limit=2", "logger.mode=offline", f"run_dir={tmp_path}")
+    assert "W&B failed" not in lab.finish(lab.start("evaluate.py", *given))
+    images = list(tmp_path.glob("wandb/offline-*/files/media/images/*.png"))
+    assert len(images) == len(list(tmp_path.glob("figures/*.svg"))) > 0
